@@ -1,0 +1,43 @@
+#include <locale.h>
+
+#include "gprof-commands.h"
+#include "libgprof/gprof-paths-private.h"
+
+static const GprofCommand *const commands[] = {
+  NULL,
+};
+
+static void
+print_help (void)
+{
+  g_print ("%s\n\n", _("Usage: gprofctl COMMAND [OPTION…]"));
+  for (guint i = 0; commands[i] != NULL; i++)
+    g_print ("  %-10s %s\n", commands[i]->name, _(commands[i]->summary));
+  g_print ("\n%s\n", _("“gprofctl COMMAND --help” shows a command’s options and examples."));
+}
+
+int
+main (int argc, char **argv)
+{
+  setlocale (LC_ALL, "");
+  gprof_private_init_i18n ();
+  textdomain (GETTEXT_PACKAGE);
+
+  if (argc < 2 || g_str_equal (argv[1], "--help") || g_str_equal (argv[1], "-h"))
+    {
+      print_help ();
+      return argc < 2 ? GPROF_CLI_EXIT_USAGE : 0;
+    }
+  if (g_str_equal (argv[1], "--version"))
+    {
+      g_print ("gprofctl %s\n", PACKAGE_VERSION);
+      return 0;
+    }
+
+  for (guint i = 0; commands[i] != NULL; i++)
+    if (g_str_equal (argv[1], commands[i]->name))
+      return commands[i]->run (commands[i], argc - 1, argv + 1);
+
+  gprof_cli_say (_("There is no command “%s”. See “gprofctl --help”."), argv[1]);
+  return GPROF_CLI_EXIT_USAGE;
+}

@@ -1,0 +1,12 @@
+libdir_from_bindir = run_command(relative_path,
+  get_option('prefix') / get_option('bindir'), get_option('prefix') / get_option('libdir'),
+  check: true).stdout().strip()
+
+gprofctl = executable('gprofctl',
+  'gprof-cli.c',
+  'gprofctl.c',
+  dependencies: [libgprof_private_dep, gio_unix_dep, json_dep, math_dep],
+  install: true,
+  install_rpath: '$ORIGIN' / libdir_from_bindir,
+)
+meson.override_find_program('gprofctl', gprofctl)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gather/gprof-monitor-private.h"
+#include "gprof-exporter.h"
+#include "libgprof/gprof-private.h"
+
+/* Loads the exporter and checks OPTIONS, an a{sv} or NULL, against those that it declares. A value has the
+ * option's type, or is a string as a user would type it. */
+GPROF_PRIVATE GprofExport *gprof_private_export_new (const char *exporter, GVariant *options, GError **error);
+GPROF_PRIVATE void gprof_private_export_free (GprofExport *self);
+GPROF_PRIVATE const GprofExporterInfo *gprof_private_export_get_info (GprofExport *self);
+
+/* Runs the exporter on this thread. STREAM stays open. */
+GPROF_PRIVATE gboolean gprof_private_export_run (GprofExport *self, GprofProfile *profile,
+                                                 GOutputStream *stream, const GprofMonitor *monitor,
+                                                 GError **error);
+
+/* Returns a new reference to VALUE as a boolean, an int64 or a string, as OPTION asks. */
+GVariant *gprof_option_convert (const GprofExporterOption *option, GVariant *value, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofExport, gprof_private_export_free)

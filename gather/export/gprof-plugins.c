@@ -1,0 +1,122 @@
+#include "gprof-plugins-private.h"
+
+#include <glib/gi18n-lib.h>
+#include <gmodule.h>
+#include <stdlib.h>
+
+#include "gprof-error.h"
+#include "libgprof/gprof-paths-private.h"
+
+#define PLUGIN_SUFFIX ".so"
+#define INFO_SIZE_V1 (G_STRUCT_OFFSET (GprofExporterInfo, write) + sizeof (GprofExporterWriteFunc))
+
+static void
+add_plugins_in (GTree *paths, const char *folder)
+{
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, NULL);
+  const char *file;
+
+  while (dir != NULL && (file = g_dir_read_name (dir)) != NULL)
+    {
+      if (!g_str_has_suffix (file, PLUGIN_SUFFIX) || !g_utf8_validate (file, -1, NULL))
+        continue;
+
+      g_autofree char *name = g_strndup (file, strlen (file) - strlen (PLUGIN_SUFFIX));
+      g_autofree char *path = g_build_filename (folder, file, NULL);
+      if (g_tree_lookup (paths, name) == NULL && g_file_test (path, G_FILE_TEST_IS_REGULAR))
+        g_tree_insert (paths, g_steal_pointer (&name), g_steal_pointer (&path));
+    }
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer unused)
+{
+  return strcmp (a, b);
+}
+
+/* Maps names to paths. A name is only ever looked up here, so a caller cannot make it reach another file. */
+static GTree *
+find_plugins (void)
+{
+  GTree *paths = g_tree_new_full (compare_names, NULL, g_free, g_free);
+  g_auto (GStrv) folders = g_strsplit (secure_getenv ("GPROF_EXPORTER_PATH") ?: "", ":", -1);
+  g_autofree char *bundled = gprof_private_build_library_path ("exporters");
+
+  for (guint i = 0; folders[i] != NULL; i++)
+    add_plugins_in (paths, folders[i]);
+  add_plugins_in (paths, bundled);
+  return paths;
+}
+
+GStrv
+gprof_private_list_exporters (void)
+{
+  g_autoptr (GTree) paths = find_plugins ();
+  g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
+
+  for (GTreeNode *node = g_tree_node_first (paths); node != NULL; node = g_tree_node_next (node))
+    g_strv_builder_add (names, g_tree_node_key (node));
+  return g_strv_builder_end (names);
+}
+
+static gboolean
+is_text (const char *text)
+{
+  return text != NULL && g_utf8_validate (text, -1, NULL);
+}
+
+/* Returns what is wrong with a plugin, or NULL. */
+static const char *
+query_module (GModule *module, const char *name, const GprofExporterInfo **result)
+{
+  const GprofExporterInfo *(*query) (void);
+
+  if (!g_module_symbol (module, "gprof_exporter_query_v1", (gpointer *) &query))
+    return _("it has no gprof_exporter_query_v1, so it is no exporter or was built for another version of libgprof");
+
+  const GprofExporterInfo *info = query ();
+  if (info == NULL || info->size < INFO_SIZE_V1)
+    return _("its description is missing or was built for another version of libgprof");
+  if (g_strcmp0 (info->name, name) != 0)
+    return _("the name that it gives differs from its file’s");
+  if (!is_text (info->title) || !is_text (info->suffix) || strchr (info->suffix, '/') != NULL ||
+      info->write == NULL)
+    return _("it lacks a valid title, suffix or write function");
+  for (const GprofExporterOption *option = info->options; option != NULL && option->name != NULL; option++)
+    if (!is_text (option->name) || !is_text (option->default_value) || !is_text (option->description))
+      return _("one of its options lacks a default value or a description");
+
+  *result = info;
+  return NULL;
+}
+
+const GprofExporterInfo *
+gprof_private_load_exporter (const char *name, GError **error)
+{
+  g_autoptr (GTree) paths = find_plugins ();
+  g_autoptr (GError) open_error = NULL;
+  const GprofExporterInfo *info = NULL;
+  const char *path = g_tree_lookup (paths, name);
+
+  gprof_private_init_i18n ();
+  if (path == NULL)
+    {
+      g_auto (GStrv) names = gprof_private_list_exporters ();
+      g_autofree char *known = g_strjoinv (", ", names);
+
+      g_set_error (error, GPROF_ERROR, GPROF_ERROR_UNKNOWN_EXPORTER,
+                   _("There is no exporter “%s”. Known exporters: %s"), name, known);
+      return NULL;
+    }
+
+  GModule *module = g_module_open_full (path, G_MODULE_BIND_LOCAL, &open_error);
+  const char *fault = module != NULL ? query_module (module, name, &info) : open_error->message;
+  if (fault != NULL)
+    g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _("Cannot use the plugin %s: %s"), path, fault);
+  else
+    g_module_make_resident (module);
+
+  if (module != NULL)
+    g_module_close (module);
+  return info;
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "gprof-error.h"
+#include "gprof-exporter.h"
+#include "gprof-field.h"
+#include "gprof-profile.h"
+#include "gprof-version.h"

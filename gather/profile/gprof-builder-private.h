@@ -1,0 +1,65 @@
+#pragma once
+
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+
+/* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
+ * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first. */
+typedef struct _GprofBuilder GprofBuilder;
+
+/* One row of GprofSamples. */
+typedef struct
+{
+  gint64 time;
+  gint64 duration;
+  guint32 stack;
+  guint32 event_delay;
+  GprofSampleState state;
+} GprofSample;
+
+static inline GprofSample
+gprof_samples_get (const GprofSamples *samples, guint32 i)
+{
+  return (GprofSample){ samples->times[i], samples->durations[i], samples->stacks[i],
+                        samples->event_delays[i], samples->states[i] };
+}
+
+GPROF_PRIVATE GprofBuilder *gprof_private_builder_new (void);
+GPROF_PRIVATE void gprof_private_builder_free (GprofBuilder *self);
+
+/* Sorts samples and markers by time and hands the profile over. The builder can then only be freed. */
+GPROF_PRIVATE GprofProfile *gprof_private_builder_finish (GprofBuilder *self, const GprofProfileInfo *info);
+
+/* The profile so far, to read rows from. Its stacks are not there yet, and rows move when others are added.
+ */
+GPROF_PRIVATE GprofProfile *gprof_private_builder_peek (GprofBuilder *self);
+
+/* These return the index of an equal row where there is one. Libraries are equal by path and build id, and
+ * keep the better symbol level. Functions that differ only in DISCRIMINATOR stay apart. A schema whose name
+ * is taken by other fields gets a number after it. */
+GPROF_PRIVATE guint32 gprof_private_builder_add_library (GprofBuilder *self, const GprofLibrary *library);
+GPROF_PRIVATE guint32 gprof_private_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol);
+GPROF_PRIVATE guint32 gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *function,
+                                                          guint64 discriminator);
+GPROF_PRIVATE guint32 gprof_private_builder_add_frame (GprofBuilder *self, const GprofFrame *frame);
+GPROF_PRIVATE guint32 gprof_private_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame);
+GPROF_PRIVATE guint32 gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema);
+
+/* A frame that has only a name: a label, a wait or a cut. */
+GPROF_PRIVATE guint32 gprof_private_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind,
+                                                             const char *name);
+/* A frame without a symbol, in a function named after ADDRESS. LIBRARY may be GPROF_NONE. */
+GPROF_PRIVATE guint32 gprof_private_builder_add_address_frame (GprofBuilder *self, guint32 library,
+                                                               guint64 address);
+
+/* These always add a row. A thread's samples and n_markers are ignored. */
+GPROF_PRIVATE guint32 gprof_private_builder_add_process (GprofBuilder *self, const GprofProcess *process);
+GPROF_PRIVATE guint32 gprof_private_builder_add_thread (GprofBuilder *self, const GprofThread *thread);
+GPROF_PRIVATE void gprof_private_builder_add_sample (GprofBuilder *self, guint32 thread,
+                                                     const GprofSample *sample);
+GPROF_PRIVATE void gprof_private_builder_add_marker (GprofBuilder *self, guint32 thread,
+                                                     const GprofMarker *marker);
+GPROF_PRIVATE void gprof_private_builder_add_series (GprofBuilder *self, const GprofSeries *series);
+GPROF_PRIVATE void gprof_private_builder_add_note (GprofBuilder *self, const GprofNote *note);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBuilder, gprof_private_builder_free)

@@ -1,0 +1,459 @@
+#include "gprof-profile-private.h"
+
+/**
+ * GprofProfile:
+ *
+ * What was recorded, as exporters see it.
+ *
+ * A profile is a set of tables whose rows refer to each other by index. It never changes, so any thread may
+ * read it, and all that its functions return lives as long as it does.
+ *
+ * Since: 1.0
+ */
+G_DEFINE_FINAL_TYPE (GprofProfile, gprof_profile, G_TYPE_OBJECT)
+
+static void
+free_thread (gpointer data)
+{
+  GprofThreadStore *store = data;
+
+  g_free ((gpointer) store->samples.times);
+  g_free ((gpointer) store->samples.durations);
+  g_free ((gpointer) store->samples.stacks);
+  g_free ((gpointer) store->samples.states);
+  g_free ((gpointer) store->samples.event_delays);
+  g_array_unref (store->markers);
+  g_free (store);
+}
+
+static void
+gprof_profile_finalize (GObject *object)
+{
+  GprofProfile *self = GPROF_PROFILE (object);
+
+  g_string_chunk_free (self->strings);
+  g_ptr_array_unref (self->blocks);
+  g_array_unref (self->libraries);
+  g_array_unref (self->symbols);
+  g_array_unref (self->functions);
+  g_array_unref (self->frames);
+  g_array_unref (self->processes);
+  g_ptr_array_unref (self->threads);
+  g_array_unref (self->schemas);
+  g_array_unref (self->series);
+  g_array_unref (self->notes);
+
+  G_OBJECT_CLASS (gprof_profile_parent_class)->finalize (object);
+}
+
+static void
+gprof_profile_class_init (GprofProfileClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = gprof_profile_finalize;
+}
+
+static void
+gprof_profile_init (GprofProfile *self)
+{
+  self->strings = g_string_chunk_new (16384);
+  self->blocks = g_ptr_array_new_with_free_func (g_free);
+  self->libraries = g_array_new (FALSE, FALSE, sizeof (GprofLibrary));
+  self->symbols = g_array_new (FALSE, FALSE, sizeof (GprofSymbol));
+  self->functions = g_array_new (FALSE, FALSE, sizeof (GprofFunction));
+  self->frames = g_array_new (FALSE, FALSE, sizeof (GprofFrame));
+  self->processes = g_array_new (FALSE, FALSE, sizeof (GprofProcess));
+  self->threads = g_ptr_array_new_with_free_func (free_thread);
+  self->schemas = g_array_new (FALSE, FALSE, sizeof (GprofSchema));
+  self->series = g_array_new (FALSE, FALSE, sizeof (GprofSeries));
+  self->notes = g_array_new (FALSE, FALSE, sizeof (GprofNote));
+}
+
+static gconstpointer
+get_row (GArray *table, guint32 index)
+{
+  g_return_val_if_fail (index < table->len, NULL);
+
+  return table->data + (gsize) index * g_array_get_element_size (table);
+}
+
+/**
+ * gprof_profile_get_info:
+ * @self: a profile
+ *
+ * Gets the time line.
+ *
+ * Returns: (transfer none): the time line
+ * Since: 1.0
+ */
+const GprofProfileInfo *
+gprof_profile_get_info (GprofProfile *self)
+{
+  return &self->info;
+}
+
+/**
+ * gprof_profile_get_stacks:
+ * @self: a profile
+ *
+ * Gets the stacks that samples and markers refer to.
+ *
+ * Returns: (transfer none): the stacks
+ * Since: 1.0
+ */
+const GprofStacks *
+gprof_profile_get_stacks (GprofProfile *self)
+{
+  return &self->stacks;
+}
+
+/**
+ * gprof_profile_get_n_libraries:
+ * @self: a profile
+ *
+ * Counts the libraries.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_libraries (GprofProfile *self)
+{
+  return self->libraries->len;
+}
+
+/**
+ * gprof_profile_get_library:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_libraries]
+ *
+ * Gets a library.
+ *
+ * Returns: (transfer none): the library
+ * Since: 1.0
+ */
+const GprofLibrary *
+gprof_profile_get_library (GprofProfile *self, guint32 index)
+{
+  return get_row (self->libraries, index);
+}
+
+/**
+ * gprof_profile_get_n_symbols:
+ * @self: a profile
+ *
+ * Counts the symbols.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_symbols (GprofProfile *self)
+{
+  return self->symbols->len;
+}
+
+/**
+ * gprof_profile_get_symbol:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_symbols]
+ *
+ * Gets a symbol.
+ *
+ * Returns: (transfer none): the symbol
+ * Since: 1.0
+ */
+const GprofSymbol *
+gprof_profile_get_symbol (GprofProfile *self, guint32 index)
+{
+  return get_row (self->symbols, index);
+}
+
+/**
+ * gprof_profile_get_n_functions:
+ * @self: a profile
+ *
+ * Counts the functions.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_functions (GprofProfile *self)
+{
+  return self->functions->len;
+}
+
+/**
+ * gprof_profile_get_function:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_functions]
+ *
+ * Gets a function.
+ *
+ * Returns: (transfer none): the function
+ * Since: 1.0
+ */
+const GprofFunction *
+gprof_profile_get_function (GprofProfile *self, guint32 index)
+{
+  return get_row (self->functions, index);
+}
+
+/**
+ * gprof_profile_get_n_frames:
+ * @self: a profile
+ *
+ * Counts the frames.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_frames (GprofProfile *self)
+{
+  return self->frames->len;
+}
+
+/**
+ * gprof_profile_get_frame:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_frames]
+ *
+ * Gets a frame.
+ *
+ * Returns: (transfer none): the frame
+ * Since: 1.0
+ */
+const GprofFrame *
+gprof_profile_get_frame (GprofProfile *self, guint32 index)
+{
+  return get_row (self->frames, index);
+}
+
+/**
+ * gprof_profile_get_n_processes:
+ * @self: a profile
+ *
+ * Counts the processes.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_processes (GprofProfile *self)
+{
+  return self->processes->len;
+}
+
+/**
+ * gprof_profile_get_process:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_processes]
+ *
+ * Gets a process.
+ *
+ * Returns: (transfer none): the process
+ * Since: 1.0
+ */
+const GprofProcess *
+gprof_profile_get_process (GprofProfile *self, guint32 index)
+{
+  return get_row (self->processes, index);
+}
+
+/**
+ * gprof_profile_get_n_threads:
+ * @self: a profile
+ *
+ * Counts the threads.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_threads (GprofProfile *self)
+{
+  return self->threads->len;
+}
+
+/**
+ * gprof_profile_get_thread:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_threads]
+ *
+ * Gets a thread.
+ *
+ * Returns: (transfer none): the thread
+ * Since: 1.0
+ */
+const GprofThread *
+gprof_profile_get_thread (GprofProfile *self, guint32 index)
+{
+  g_return_val_if_fail (index < self->threads->len, NULL);
+
+  return &gprof_profile_get_thread_store (self, index)->thread;
+}
+
+/**
+ * gprof_profile_get_n_schemas:
+ * @self: a profile
+ *
+ * Counts the schemas.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_schemas (GprofProfile *self)
+{
+  return self->schemas->len;
+}
+
+/**
+ * gprof_profile_get_schema:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_schemas]
+ *
+ * Gets a schema.
+ *
+ * Returns: (transfer none): the schema
+ * Since: 1.0
+ */
+const GprofSchema *
+gprof_profile_get_schema (GprofProfile *self, guint32 index)
+{
+  return get_row (self->schemas, index);
+}
+
+/**
+ * gprof_profile_get_n_series:
+ * @self: a profile
+ *
+ * Counts the series.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_series (GprofProfile *self)
+{
+  return self->series->len;
+}
+
+/**
+ * gprof_profile_get_series:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_series]
+ *
+ * Gets a series.
+ *
+ * Returns: (transfer none): the series
+ * Since: 1.0
+ */
+const GprofSeries *
+gprof_profile_get_series (GprofProfile *self, guint32 index)
+{
+  return get_row (self->series, index);
+}
+
+/**
+ * gprof_profile_get_n_notes:
+ * @self: a profile
+ *
+ * Counts the notes.
+ *
+ * Returns: their number
+ * Since: 1.0
+ */
+guint32
+gprof_profile_get_n_notes (GprofProfile *self)
+{
+  return self->notes->len;
+}
+
+/**
+ * gprof_profile_get_note:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_notes]
+ *
+ * Gets a note.
+ *
+ * Returns: (transfer none): the note
+ * Since: 1.0
+ */
+const GprofNote *
+gprof_profile_get_note (GprofProfile *self, guint32 index)
+{
+  return get_row (self->notes, index);
+}
+
+/**
+ * gprof_profile_get_marker:
+ * @self: a profile
+ * @thread: a thread's index
+ * @index: less than that thread's `n_markers`
+ *
+ * Gets one of a thread's markers, which are in the order of their starts.
+ *
+ * Returns: (transfer none): the marker
+ * Since: 1.0
+ */
+const GprofMarker *
+gprof_profile_get_marker (GprofProfile *self, guint32 thread, guint32 index)
+{
+  g_return_val_if_fail (thread < self->threads->len, NULL);
+
+  return get_row (gprof_profile_get_thread_store (self, thread)->markers, index);
+}
+
+/**
+ * gprof_profile_lookup_value:
+ * @self: a profile
+ * @marker: one of its markers
+ * @key: a field's key
+ * @type: the type that the field must have
+ *
+ * Finds a value in a marker's payload.
+ *
+ * Returns: (transfer none) (nullable): the value, or `NULL` if the marker has no such field
+ * Since: 1.0
+ */
+const GprofValue *
+gprof_profile_lookup_value (GprofProfile *self, const GprofMarker *marker, const char *key,
+                            GprofFieldType type)
+{
+  if (marker->schema == GPROF_NONE)
+    return NULL;
+
+  const GprofSchema *schema = gprof_profile_get_schema (self, marker->schema);
+  for (guint32 i = 0; i < schema->n_fields; i++)
+    if (schema->fields[i].type == type && g_str_equal (schema->fields[i].key, key))
+      return &marker->values[i];
+  return NULL;
+}
+
+/**
+ * gprof_profile_lookup_metadata:
+ * @self: a profile
+ * @process: a process's index, or `GPROF_NONE` for the first note with this key
+ * @key: a key, such as `tick-source`
+ *
+ * Finds a metadata note of @process or of the whole profile.
+ *
+ * Returns: (transfer none) (nullable): its value
+ * Since: 1.0
+ */
+const char *
+gprof_profile_lookup_metadata (GprofProfile *self, guint32 process, const char *key)
+{
+  for (guint32 i = 0; i < self->notes->len; i++)
+    {
+      const GprofNote *note = &g_array_index (self->notes, GprofNote, i);
+
+      if (note->kind == GPROF_NOTE_METADATA &&
+          (process == GPROF_NONE || note->process == GPROF_NONE || note->process == process) &&
+          g_str_equal (note->key, key))
+        return note->text;
+    }
+  return NULL;
+}

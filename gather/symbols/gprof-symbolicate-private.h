@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gather/gprof-monitor-private.h"
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+
+typedef struct
+{
+  /* Folders with debug files or unpacked debug packages, searched before the system's; may be NULL. */
+  const char *const *debug_dirs;
+  /* Whether to ask the servers in DEBUGINFOD_URLS. */
+  gboolean use_debuginfod;
+  /* Called with the bytes that the symbol readers hold, as that changes; may be NULL. */
+  void (*memory_changed) (gsize bytes);
+} GprofSymbolOptions;
+
+/* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what
+ * cannot be named keeps the name it had. OPTIONS may be NULL. */
+GPROF_PRIVATE GprofProfile *gprof_private_symbolicate (GprofProfile *profile,
+                                                       const GprofSymbolOptions *options,
+                                                       const GprofMonitor *monitor, GError **error);

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gprof-profiler.h"
+
+/* Any thread may call these, unless they say otherwise. */
+
+/* Starts with OPTIONS, an a{sv} from a stranger: interval and stall (a time as text, or microseconds),
+ * buffer-size (a size as text, or bytes) and tick. A bad option changes nothing. */
+gboolean gprof_profiler_start_with_options (GprofProfiler *self, GVariant *options, GError **error);
+
+/* Pauses sampling for a gather, whatever the user's own state, until the matching release. Holds nest.
+ * Returns where the ring ends, in nanoseconds on the monotonic clock. */
+gint64 gprof_profiler_hold (GprofProfiler *self);
+void gprof_profiler_release (GprofProfiler *self);
+
+/* On the main thread: refreshes the built-in keys, emits ::collect-metadata, and returns all keys as a{ss}.
+ */
+GVariant *gprof_profiler_collect_metadata (GprofProfiler *self);
+/* The keys as they last stood, as a{ss}. */
+GVariant *gprof_profiler_dup_metadata (GprofProfiler *self);
+
+/* HOOK is called on the thread that changed the state, with no lock held. ::notify is emitted later, in the
+ * default main context. */
+void gprof_profiler_set_state_hook (GprofProfiler *self, void (*hook) (GprofProfiler *self));

@@ -1,0 +1,18 @@
+subdir('recorder')
+
+public_headers = files('gprof-error.h', 'gprof-field.h', 'gprof-version.h')
+core_sources = files('gprof-error.c', 'gprof-parse.c', 'gprof-paths.c')
+
+# Prints the path to the second folder from the first, so that an installed tree can move.
+relative_path = [find_program('sh'), '-c', 'realpath -ms --relative-to="$0" "$1"']
+localedir_from_libdir = run_command(relative_path,
+  get_option('prefix') / get_option('libdir'), get_option('prefix') / get_option('localedir'),
+  check: true).stdout().strip()
+
+core_lib = static_library('gprof-core', core_sources,
+  c_args: ['-DG_LOG_DOMAIN="Gprof"', '-DLOCALEDIR_FROM_LIBDIR="@0@"'.format(localedir_from_libdir)],
+  include_directories: root_inc,
+  dependencies: gobject_dep,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
