@@ -1,0 +1,5 @@
+bench_dep = declare_dependency(
+  link_with: static_library('gprof-bench', 'bench.c', dependencies: gobject_dep),
+  include_directories: '.',
+  dependencies: gobject_dep,
+)

@@ -1,0 +1,33 @@
+/* Lets tests in other languages export a fixture. */
+
+#include <locale.h>
+#include <stdio.h>
+
+#include "gprof-fixtures.h"
+
+int
+main (int argc, char **argv)
+{
+  static const struct
+  {
+    const char *name;
+    GprofProfile *(*build) (void);
+  } fixtures[] = {
+    { "full", gprof_fixture_full },
+    { "empty", gprof_fixture_empty },
+    { "hostile", gprof_fixture_hostile },
+  };
+
+  setlocale (LC_ALL, "");
+  for (gsize i = 0; argc >= 3 && i < G_N_ELEMENTS (fixtures); i++)
+    if (g_str_equal (argv[1], fixtures[i].name))
+      {
+        g_autoptr (GprofProfile) profile = fixtures[i].build ();
+        g_autoptr (GBytes) bytes = gprof_fixture_export (profile, argv[2], argv[3]);
+
+        return fwrite (g_bytes_get_data (bytes, NULL), 1, g_bytes_get_size (bytes), stdout) !=
+               g_bytes_get_size (bytes);
+      }
+  g_printerr ("Usage: write-fixture full|empty|hostile EXPORTER [OPTIONS] >FILE\n");
+  return 2;
+}
