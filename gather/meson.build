@@ -4,6 +4,7 @@ gather_deps = [gio_dep, gio_unix_dep, gmodule_dep, json_dep, math_dep]
 
 subdir('profile')
 subdir('export')
+subdir('analysis')
 
 libgprof = shared_library('gprof-1', gather_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',

@@ -3,6 +3,7 @@ libdir_from_bindir = run_command(relative_path,
   check: true).stdout().strip()
 
 gprofctl = executable('gprofctl',
+  'gprof-cli-select.c',
   'gprof-cli.c',
   'gprofctl.c',
   dependencies: [libgprof_private_dep, gio_unix_dep, json_dep, math_dep],

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+
+/* The metadata key that describes a selection, and the warning that it hides a pause of the profiler. */
+#define GPROF_SELECTION_KEY "selection"
+#define GPROF_HIDDEN_PAUSE_KEY "profiler-paused"
+
+/* A part of a profile: what meets all of these. Zero selects everything, so that the last ten seconds are
+ * { .last = 10 s }. Lists end with NULL, and each of their items must match something. */
+typedef struct
+{
+  gboolean has_start;
+  gboolean has_end;
+  gint64 start;
+  gint64 end;
+  /* Nanoseconds before the profile's end. */
+  gint64 last;
+  /* Names of interval markers; every thread is kept for their time. */
+  char **markers;
+  /* Names, which may hold * and ?, or ids. “main” is also each process's first thread. */
+  char **threads;
+  char **processes;
+} GprofSelection;
+
+/* Reads “2s..5s”, “2s..”, “..5s”, or “-10s..” for the last ten seconds. */
+GPROF_PRIVATE gboolean gprof_private_selection_parse_range (GprofSelection *self, const char *text,
+                                                            GError **error);
+
+/* Returns a new reference, to PROFILE itself when everything is selected. Waits are cut to the selection.
+ * Markers that reach into it, and the history of the whole run, stay whole. */
+GPROF_PRIVATE GprofProfile *gprof_private_select (GprofProfile *profile, const GprofSelection *selection,
+                                                  GError **error);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gather/profile/gprof-builder-private.h"
+
+/* The kernel's slowest tick, which is how seldom CPU-clock timers may fire. */
+#define GPROF_LONGEST_TICK 10000000
+
+typedef struct
+{
+  gint64 start;
+  gint64 end;
+} GprofSpan;
+
+/* Sorts an array of GprofSpan and joins those that touch. */
+void gprof_spans_merge (GArray *spans);
+/* The index of the first of the merged SPANS that ends at TIME or later; their number when none does. */
+guint gprof_spans_find (const GArray *spans, gint64 time);
+/* Whether SPAN shares time with the merged SPANS; for a moment, whether it lies in one. */
+gboolean gprof_spans_overlap (const GArray *spans, GprofSpan span);
+
+/* Cuts SAMPLE down to its part in SPAN, and returns whether it has one. */
+gboolean gprof_sample_clip (GprofSample *sample, GprofSpan span, gint64 interval);
+
+/* Whether MARKER is the profiler's own of that name, and not an application's namesake. */
+gboolean gprof_marker_is_built_in (const GprofMarker *marker, const char *name);

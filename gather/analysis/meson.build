@@ -1,0 +1,4 @@
+gather_sources += files(
+  'gprof-select.c',
+  'gprof-spans.c',
+)
