@@ -5,4 +5,6 @@ test_env.set('PYTHONDONTWRITEBYTECODE', '1')
 # The system's own, which sees the distribution's modules.
 python = find_program('/usr/bin/python3', 'python3')
 
+subdir('support')
+subdir('bench')
 subdir('profile')

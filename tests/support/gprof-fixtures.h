@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gio/gio.h>
+
 #include "gather/profile/gprof-builder-private.h"
 
 /* Uses every feature of the model. It lasts 200 ms at an interval of 1 ms. Milliseconds by leaf:
