@@ -1,5 +1,7 @@
 #include "gprof-cli.h"
 
+#include "gprof-cli-progress.h"
+
 char *
 gprof_cli_escape (const char *text)
 {
@@ -28,6 +30,7 @@ gprof_cli_say (const char *format, ...)
   va_end (arguments);
 
   g_autofree char *escaped = gprof_cli_escape (message);
+  gprof_cli_clear_progress ();
   g_printerr ("gprofctl: %s\n", escaped);
 }
 

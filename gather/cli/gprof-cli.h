@@ -32,3 +32,6 @@ int gprof_cli_fail (const GError *error);
 
 /* A copy of TEXT that is valid UTF-8 and cannot drive a terminal. */
 char *gprof_cli_escape (const char *text);
+
+/* Ends ERROR's message with the one of NAMES that the user may have meant by TYPED, if any is close. */
+void gprof_cli_add_suggestion (GError **error, const char *typed, const char *const *names);

@@ -3,3 +3,4 @@
 #include "gprof-cli.h"
 
 /* Each is defined in the file of its name, and listed in gprofctl.c. */
+extern const GprofCommand gprof_command_exporters;

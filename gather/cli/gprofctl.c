@@ -4,6 +4,7 @@
 #include "libgprof/gprof-paths-private.h"
 
 static const GprofCommand *const commands[] = {
+  &gprof_command_exporters,
   NULL,
 };
 
@@ -14,6 +15,19 @@ print_help (void)
   for (guint i = 0; commands[i] != NULL; i++)
     g_print ("  %-10s %s\n", commands[i]->name, _(commands[i]->summary));
   g_print ("\n%s\n", _("“gprofctl COMMAND --help” shows a command’s options and examples."));
+}
+
+static int
+refuse_command (const char *typed)
+{
+  const char *names[G_N_ELEMENTS (commands)] = { NULL };
+  g_autoptr (GError) error = g_error_new (G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                                          _("There is no command “%s”; see “gprofctl --help”"), typed);
+
+  for (guint i = 0; commands[i] != NULL; i++)
+    names[i] = commands[i]->name;
+  gprof_cli_add_suggestion (&error, typed, names);
+  return gprof_cli_fail (error);
 }
 
 int
@@ -38,6 +52,5 @@ main (int argc, char **argv)
     if (g_str_equal (argv[1], commands[i]->name))
       return commands[i]->run (commands[i], argc - 1, argv + 1);
 
-  gprof_cli_say (_("There is no command “%s”. See “gprofctl --help”."), argv[1]);
-  return GPROF_CLI_EXIT_USAGE;
+  return refuse_command (argv[1]);
 }

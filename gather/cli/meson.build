@@ -3,8 +3,12 @@ libdir_from_bindir = run_command(relative_path,
   check: true).stdout().strip()
 
 gprofctl = executable('gprofctl',
+  'gprof-cli-output.c',
+  'gprof-cli-progress.c',
   'gprof-cli-select.c',
+  'gprof-cli-suggest.c',
   'gprof-cli.c',
+  'gprof-command-exporters.c',
   'gprofctl.c',
   dependencies: [libgprof_private_dep, gio_unix_dep, json_dep, math_dep],
   install: true,

@@ -9,6 +9,7 @@
 GPROF_PRIVATE GprofExport *gprof_private_export_new (const char *exporter, GVariant *options, GError **error);
 GPROF_PRIVATE void gprof_private_export_free (GprofExport *self);
 GPROF_PRIVATE const GprofExporterInfo *gprof_private_export_get_info (GprofExport *self);
+GPROF_PRIVATE gboolean gprof_private_export_has_option (GprofExport *self, const char *name);
 
 /* Runs the exporter on this thread. STREAM stays open. */
 GPROF_PRIVATE gboolean gprof_private_export_run (GprofExport *self, GprofProfile *profile,

@@ -131,6 +131,12 @@ gprof_private_export_get_info (GprofExport *self)
 }
 
 gboolean
+gprof_private_export_has_option (GprofExport *self, const char *name)
+{
+  return g_hash_table_contains (self->values, name);
+}
+
+gboolean
 gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
                           const GprofMonitor *monitor, GError **error)
 {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "gprof-error.h"
+#include "gprof-sink-private.h"
 #include "libgprof/gprof-paths-private.h"
 
 #define PLUGIN_SUFFIX ".so"
@@ -119,4 +120,38 @@ gprof_private_load_exporter (const char *name, GError **error)
   if (module != NULL)
     g_module_close (module);
   return info;
+}
+
+const char *
+gprof_private_choose_exporter (const char *file_name)
+{
+  g_autofree char *stem = g_ascii_strdown (file_name, -1);
+  g_auto (GStrv) names = gprof_private_list_exporters ();
+  const char *best = GPROF_DEFAULT_EXPORTER;
+  gsize best_length = 0;
+
+  if (g_str_has_suffix (stem, GPROF_COMPRESSED_SUFFIX))
+    *strrchr (stem, '.') = '\0';
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      const GprofExporterInfo *info = gprof_private_load_exporter (names[i], NULL);
+
+      if (info == NULL || !g_str_has_suffix (stem, info->suffix))
+        continue;
+
+      gsize length = strlen (info->suffix);
+      if (length > best_length || (length == best_length && g_str_equal (info->name, GPROF_DEFAULT_EXPORTER)))
+        {
+          best = info->name;
+          best_length = length;
+        }
+    }
+  return best;
+}
+
+const char *
+gprof_private_exporter_get_title (const GprofExporterInfo *info)
+{
+  return info->gettext_domain != NULL ? g_dgettext (info->gettext_domain, info->title) : info->title;
 }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "gprof-export-private.h"
+
+/* Where a profile is written. A file appears under its name only on commit; until then, and after any
+ * failure, an older file of that name is untouched. */
+typedef struct _GprofSink GprofSink;
+
+/* A write that makes no progress for this many seconds fails. */
+#define GPROF_SINK_TIMEOUT 10
+
+#define GPROF_COMPRESSED_SUFFIX ".gz"
+
+typedef enum
+{
+  GPROF_SINK_DEFAULT = 0,
+  GPROF_SINK_COMPRESS = 1 << 0,
+  /* Waits for a reader for ever, as a command should when piped into a pager. */
+  GPROF_SINK_PATIENT = 1 << 1,
+} GprofSinkFlags;
+
+GPROF_PRIVATE GprofSink *gprof_private_sink_new_for_file (GFile *file, GprofSinkFlags flags,
+                                                          GCancellable *cancellable, GError **error);
+/* FD stays the caller's, with its flags unchanged. NAME is for messages. */
+GPROF_PRIVATE GprofSink *gprof_private_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags,
+                                                        GCancellable *cancellable, GError **error);
+GPROF_PRIVATE void gprof_private_sink_free (GprofSink *self);
+
+GPROF_PRIVATE GOutputStream *gprof_private_sink_get_stream (GprofSink *self);
+GPROF_PRIVATE gboolean gprof_private_sink_commit (GprofSink *self, GError **error);
+
+/* Runs the exporter into the sink, and commits. */
+GPROF_PRIVATE gboolean gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
+                                                  const GprofMonitor *monitor, GError **error);
+
+/* Finds out whether FILE could be written, and leaves no trace. */
+GPROF_PRIVATE gboolean gprof_private_sink_check_file (GFile *file, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofSink, gprof_private_sink_free)

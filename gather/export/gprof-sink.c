@@ -1,0 +1,203 @@
+#include "gprof-sink-private.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gprof-draft-private.h"
+#include "gprof-fd-stream-private.h"
+#include "libgprof/gprof-paths-private.h"
+
+#define READER_CHECK_US (20 * G_TIME_SPAN_MILLISECOND)
+
+struct _GprofSink
+{
+  GCancellable *cancellable;
+  int timeout;
+  GOutputStream *base;
+  /* BASE, or a compressor over it. */
+  GOutputStream *stream;
+
+  /* At most one of these three is in use. */
+  GprofDraft *draft;
+  int opened_fd;
+  GFile *remote_draft;
+  GFile *remote_file;
+};
+
+static GprofSink *
+sink_new (GprofSinkFlags flags, GCancellable *cancellable)
+{
+  GprofSink *self = g_new0 (GprofSink, 1);
+
+  gprof_private_init_i18n ();
+  g_set_object (&self->cancellable, cancellable);
+  self->timeout = flags & GPROF_SINK_PATIENT ? 0 : GPROF_SINK_TIMEOUT;
+  self->opened_fd = -1;
+  return self;
+}
+
+static gboolean
+open_fd (GprofSink *self, int fd, const char *name, GError **error)
+{
+  self->base = G_OUTPUT_STREAM (gprof_fd_stream_new (fd, name, self->timeout, self->cancellable, error));
+  return self->base != NULL;
+}
+
+static gboolean
+is_fifo (const char *path)
+{
+  struct stat status;
+
+  return stat (path, &status) == 0 && S_ISFIFO (status.st_mode);
+}
+
+static gboolean
+open_in_place (GprofSink *self, const char *path, const char *name, GError **error)
+{
+  gint64 deadline = g_get_monotonic_time () + self->timeout * G_TIME_SPAN_SECOND;
+
+  /* A blocking open of a FIFO would wait for its reader beyond any cancellation. */
+  while ((self->opened_fd = open (path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0)
+    {
+      int code = errno;
+
+      if (code != ENXIO || !is_fifo (path))
+        return gprof_set_write_error (error, name, code);
+      if (self->timeout > 0 && g_get_monotonic_time () > deadline)
+        return gprof_set_write_error (error, name, ETIMEDOUT);
+      if (g_cancellable_set_error_if_cancelled (self->cancellable, error))
+        return FALSE;
+      g_usleep (READER_CHECK_US);
+    }
+  return open_fd (self, self->opened_fd, name, error);
+}
+
+static gboolean
+open_local (GprofSink *self, const char *path, GError **error)
+{
+  g_autofree char *name = g_filename_display_name (path);
+
+  if (gprof_path_is_stream (path))
+    return open_in_place (self, path, name, error);
+  self->draft = gprof_draft_new (path, error);
+  return self->draft != NULL && open_fd (self, gprof_draft_get_fd (self->draft), name, error);
+}
+
+static gboolean
+open_remote (GprofSink *self, GFile *file, GError **error)
+{
+  g_autoptr (GFile) folder = g_file_get_parent (file);
+  g_autofree char *name = gprof_draft_invent_name ();
+  g_autoptr (GFile) draft = g_file_get_child (folder ?: file, name);
+
+  self->base = G_OUTPUT_STREAM (g_file_create (draft, G_FILE_CREATE_PRIVATE, self->cancellable, error));
+  if (self->base == NULL)
+    return FALSE;
+  self->remote_draft = g_steal_pointer (&draft);
+  self->remote_file = g_object_ref (file);
+  return TRUE;
+}
+
+static GprofSink *
+add_stream (GprofSink *self, GprofSinkFlags flags)
+{
+  if (flags & GPROF_SINK_COMPRESS)
+    {
+      g_autoptr (GZlibCompressor) compressor = g_zlib_compressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
+
+      self->stream = g_converter_output_stream_new (self->base, G_CONVERTER (compressor));
+    }
+  else
+    self->stream = g_object_ref (self->base);
+  return self;
+}
+
+GprofSink *
+gprof_private_sink_new_for_file (GFile *file, GprofSinkFlags flags, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GprofSink) self = sink_new (flags, cancellable);
+  gboolean opened = g_file_is_native (file) ? open_local (self, g_file_peek_path (file), error)
+                                            : open_remote (self, file, error);
+
+  return opened ? add_stream (g_steal_pointer (&self), flags) : NULL;
+}
+
+GprofSink *
+gprof_private_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags, GCancellable *cancellable,
+                               GError **error)
+{
+  g_autoptr (GprofSink) self = sink_new (flags, cancellable);
+
+  return open_fd (self, fd, name, error) ? add_stream (g_steal_pointer (&self), flags) : NULL;
+}
+
+void
+gprof_private_sink_free (GprofSink *self)
+{
+  /* Closed first, or the compressor would end a broken profile with a valid trailer. */
+  if (self->base != NULL)
+    g_output_stream_close (self->base, NULL, NULL);
+  g_clear_object (&self->stream);
+  g_clear_object (&self->base);
+
+  g_clear_pointer (&self->draft, gprof_draft_free);
+  if (self->opened_fd >= 0)
+    close (self->opened_fd);
+  if (self->remote_draft != NULL)
+    g_file_delete (self->remote_draft, NULL, NULL);
+  g_clear_object (&self->remote_draft);
+  g_clear_object (&self->remote_file);
+  g_clear_object (&self->cancellable);
+  g_free (self);
+}
+
+GOutputStream *
+gprof_private_sink_get_stream (GprofSink *self)
+{
+  return self->stream;
+}
+
+gboolean
+gprof_private_sink_commit (GprofSink *self, GError **error)
+{
+  if (!g_output_stream_close (self->stream, self->cancellable, error) ||
+      (GPROF_IS_FD_STREAM (self->base) && !gprof_fd_stream_check (GPROF_FD_STREAM (self->base), error)) ||
+      g_cancellable_set_error_if_cancelled (self->cancellable, error))
+    return FALSE;
+
+  if (self->remote_draft != NULL)
+    {
+      if (!g_file_move (self->remote_draft, self->remote_file, G_FILE_COPY_OVERWRITE, self->cancellable, NULL,
+                        NULL, error))
+        return FALSE;
+      g_clear_object (&self->remote_draft);
+    }
+  return self->draft == NULL || gprof_draft_publish (self->draft, error);
+}
+
+gboolean
+gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
+                           const GprofMonitor *monitor, GError **error)
+{
+  return gprof_private_export_run (export, profile, self->stream, monitor, error) &&
+         gprof_private_sink_commit (self, error);
+}
+
+gboolean
+gprof_private_sink_check_file (GFile *file, GError **error)
+{
+  const char *path = g_file_is_native (file) ? g_file_peek_path (file) : NULL;
+
+  /* Opening a FIFO and closing it again would tell its reader that the profile has ended. */
+  if (path != NULL && is_fifo (path))
+    {
+      g_autofree char *name = g_filename_display_name (path);
+
+      return access (path, W_OK) == 0 || gprof_set_write_error (error, name, errno);
+    }
+
+  g_autoptr (GprofSink) sink = gprof_private_sink_new_for_file (file, GPROF_SINK_DEFAULT, NULL, error);
+  return sink != NULL;
+}
