@@ -1,7 +1,12 @@
 subdir('common')
 
 exporters = []
-foreach name : []
+foreach name : [
+  'chrome',
+  'folded',
+  'pprof',
+  'sysprof',
+]
   # The folder sets exporter_sources, which stays empty when it cannot be built, and may add dependencies.
   exporter_sources = []
   exporter_deps = [exporter_common_dep]
