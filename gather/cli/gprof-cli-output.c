@@ -4,6 +4,7 @@
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/export/gprof-sink-private.h"
+#include "gprof-cli-open.h"
 
 #define STANDARD_OUTPUT "-"
 
@@ -237,14 +238,9 @@ announce (const Target *target)
     gprof_cli_say (_("Wrote %s (%s)"), shown, gprof_private_export_get_info (target->export)->name);
 }
 
-/* Weak until the viewer is in the tree. */
-__attribute__ ((weak)) gboolean gprof_cli_open_in_viewer (const char *path, GError **error);
-
 static gboolean
 open_if_asked (GprofCliOutput *self, GError **error)
 {
-  if (self->open && gprof_cli_open_in_viewer == NULL)
-    return refuse (error, "this build has no viewer", "--open");
   return !self->open || gprof_cli_open_in_viewer (g_file_peek_path (find_first_file (self)->file), error);
 }
 

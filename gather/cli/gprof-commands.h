@@ -4,3 +4,4 @@
 
 /* Each is defined in the file of its name, and listed in gprofctl.c. */
 extern const GprofCommand gprof_command_exporters;
+extern const GprofCommand gprof_command_open;

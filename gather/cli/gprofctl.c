@@ -4,6 +4,7 @@
 #include "libgprof/gprof-paths-private.h"
 
 static const GprofCommand *const commands[] = {
+  &gprof_command_open,
   &gprof_command_exporters,
   NULL,
 };
