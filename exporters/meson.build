@@ -3,6 +3,7 @@ subdir('common')
 exporters = []
 foreach name : [
   'chrome',
+  'flamegraph',
   'folded',
   'pprof',
   'sysprof',
