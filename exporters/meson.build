@@ -2,6 +2,7 @@ subdir('common')
 
 exporters = []
 foreach name : [
+  'gecko',
   'chrome',
   'flamegraph',
   'folded',
