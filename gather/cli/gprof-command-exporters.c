@@ -40,6 +40,11 @@ run (const GprofCommand *self, int argc, char **argv)
         print_option (option, info->gettext_domain);
     }
 
+  g_print ("\n%s\n", _("For every exporter:"));
+  for (const GprofExporterOption *option = gprof_private_get_common_options (); option->name != NULL;
+       option++)
+    print_option (option, GETTEXT_PACKAGE);
+
   g_print ("\n%s\n", _("Options are shown with their defaults. A further .gz compresses any format."));
   return 0;
 }

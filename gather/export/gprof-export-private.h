@@ -4,6 +4,9 @@
 #include "gprof-exporter.h"
 #include "libgprof/gprof-private.h"
 
+/* The options that every exporter has without declaring them, ending with one whose name is NULL. */
+GPROF_PRIVATE const GprofExporterOption *gprof_private_get_common_options (void);
+
 /* Loads the exporter and checks OPTIONS, an a{sv} or NULL, against those that it declares. A value has the
  * option's type, or is a string as a user would type it. */
 GPROF_PRIVATE GprofExport *gprof_private_export_new (const char *exporter, GVariant *options, GError **error);

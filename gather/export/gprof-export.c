@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-redact-private.h"
 #include "gprof-error.h"
 #include "gprof-plugins-private.h"
 
@@ -10,6 +11,12 @@ struct _GprofExport
   const GprofExporterInfo *info;
   GHashTable *values;
   const GprofMonitor *monitor;
+};
+
+static const GprofExporterOption common_options[] = {
+  { "redact", GPROF_OPTION_BOOLEAN, "false", NULL,
+    N_("Leave out arguments, home paths, the host name and marker text") },
+    { NULL },
 };
 
 static GVariant *
@@ -60,29 +67,62 @@ gprof_option_convert (const GprofExporterOption *option, GVariant *value, GError
   return NULL;
 }
 
+/* The common options, then the exporter's own; NULL after the last. */
+static const GprofExporterOption *
+get_option (GprofExport *self, gsize index)
+{
+  const gsize n_common = G_N_ELEMENTS (common_options) - 1;
+
+  if (index < n_common)
+    return &common_options[index];
+  return self->info->options != NULL && self->info->options[index - n_common].name != NULL
+             ? &self->info->options[index - n_common]
+             : NULL;
+}
+
+static gboolean
+store_option (GprofExport *self, const GprofExporterOption *option, GVariant *value, GError **error)
+{
+  GVariant *converted = gprof_option_convert (option, value, error);
+
+  if (converted != NULL)
+    g_hash_table_insert (self->values, (gpointer) option->name, converted);
+  return converted != NULL;
+}
+
 static gboolean
 set_option (GprofExport *self, const char *name, GVariant *value, GError **error)
 {
   g_autoptr (GString) known = g_string_new (NULL);
+  const GprofExporterOption *option;
 
-  for (const GprofExporterOption *option = self->info->options; option != NULL && option->name != NULL;
-       option++)
+  for (gsize i = 0; (option = get_option (self, i)) != NULL; i++)
     {
       if (g_str_equal (option->name, name))
-        {
-          GVariant *converted = gprof_option_convert (option, value, error);
-
-          if (converted != NULL)
-            g_hash_table_insert (self->values, (gpointer) option->name, converted);
-          return converted != NULL;
-        }
+        return store_option (self, option, value, error);
       g_string_append_printf (known, "%s%s", known->len > 0 ? ", " : "", option->name);
     }
 
   g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
                _("The exporter “%s” has no option “%s”. Its options: %s"), self->info->name, name,
-                  known->len > 0 ? known->str : _("none"));
+                  known->str);
   return FALSE;
+}
+
+/* Source text is read by the exporter, so taking it out of the profile would not keep it out of the file. */
+static void
+forbid_sources (GprofExport *self)
+{
+  GVariant *value = g_hash_table_lookup (self->values, "sources");
+
+  if (value != NULL && g_variant_is_of_type (value, G_VARIANT_TYPE_BOOLEAN))
+    g_hash_table_insert (self->values, "sources", g_variant_ref_sink (g_variant_new_boolean (FALSE)));
+}
+
+const GprofExporterOption *
+gprof_private_get_common_options (void)
+{
+  return common_options;
 }
 
 GprofExport *
@@ -97,8 +137,9 @@ gprof_private_export_new (const char *exporter, GVariant *options, GError **erro
   self->info = info;
   self->values = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify) g_variant_unref);
 
-  for (const GprofExporterOption *option = info->options; option != NULL && option->name != NULL; option++)
+  for (gsize i = 0; get_option (self, i) != NULL; i++)
     {
+      const GprofExporterOption *option = get_option (self, i);
       g_autoptr (GVariant) value = g_variant_ref_sink (g_variant_new_string (option->default_value));
 
       if (!set_option (self, option->name, value, error))
@@ -114,6 +155,9 @@ gprof_private_export_new (const char *exporter, GVariant *options, GError **erro
       if (!set_option (self, name, value, error))
         return NULL;
     }
+
+  if (gprof_export_get_boolean (self, "redact"))
+    forbid_sources (self);
   return g_steal_pointer (&self);
 }
 
@@ -140,11 +184,13 @@ gboolean
 gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
                           const GprofMonitor *monitor, GError **error)
 {
+  g_autoptr (GprofProfile) redacted =
+      gprof_export_get_boolean (self, "redact") ? gprof_private_redact (profile) : NULL;
   g_autoptr (GError) failure = NULL;
 
   self->monitor = monitor;
   gprof_export_set_progress (self, 0);
-  gboolean written = self->info->write (profile, stream, self, &failure) && failure == NULL;
+  gboolean written = self->info->write (redacted ?: profile, stream, self, &failure) && failure == NULL;
   if (written)
     gprof_export_set_progress (self, 1);
   self->monitor = NULL;

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+
+/* Copies PROFILE for a public bug report: without arguments, home paths, the host name and marker text, and
+ * with its ids hashed. Samples, times and names stay. */
+GPROF_PRIVATE GprofProfile *gprof_private_redact (GprofProfile *profile);
