@@ -3,3 +3,4 @@ bench_dep = declare_dependency(
   include_directories: '.',
   dependencies: gobject_dep,
 )
+benchmark('symbols', executable('bench-symbols', 'bench-symbols.c', dependencies: [bench_dep, libgprof_private_dep]))
