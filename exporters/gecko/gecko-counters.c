@@ -2,12 +2,23 @@
 
 #include "gecko.h"
 
-/* The viewer wants differences, and takes the first for zero. So row 0 is a zero at the time of the first
- * reading, which lets the graph show real levels. */
-static gint64
-row_time (const GprofSeries *series, guint32 row)
+/* The viewer adds up differences from the start of what it shows, and takes the first for zero. So readings
+ * begin with the one in force at the profile's start, after a row of zero, and the graph has real levels. */
+static GprofSeries
+skip_earlier_readings (GprofSeries series, gint64 start)
 {
-  return series->times[row > 0 ? row - 1 : 0];
+  for (; series.length > 1 && series.times[1] <= start; series.length--)
+    {
+      series.times++;
+      series.values++;
+    }
+  return series;
+}
+
+static void
+put_row_time (Gecko *self, const GprofSeries *series, guint32 row)
+{
+  put_time (self->out, NULL, MAX (series->times[row > 0 ? row - 1 : 0], self->info->start));
 }
 
 static double
@@ -42,9 +53,11 @@ put_display (GprofWriter *out, const char *name, GprofUnit unit)
 }
 
 void
-gecko_put_counter (Gecko *self, const GprofSeries *series)
+gecko_put_counter (Gecko *self, const GprofSeries *whole)
 {
   GprofWriter *out = self->out;
+  const GprofSeries shown = skip_earlier_readings (*whole, self->info->start);
+  const GprofSeries *series = &shown;
   guint32 n_rows = series->length + 1;
 
   /* The viewer can draw neither of these. */
@@ -53,7 +66,7 @@ gecko_put_counter (Gecko *self, const GprofSeries *series)
 
   /* The viewer's own unit "percent" is for fractions of CPU time. */
   g_autofree char *label = g_strconcat (series->name, series->unit == GPROF_UNIT_PERCENT ? " (%)" : "",
-                                        series->is_history ? " (whole run)" : "", NULL);
+                                        series->is_history ? " (history)" : "", NULL);
   put_json (out, NULL, "{");
   put_text (out, "name", series->name);
   put_text (out, "category", series->unit == GPROF_UNIT_BYTES ? "Memory" : "Counter");
@@ -65,7 +78,7 @@ gecko_put_counter (Gecko *self, const GprofSeries *series)
       PUT_ARRAY (out, "data", i, n_rows)
         {
           put_json (out, NULL, "[");
-          put_time (out, NULL, row_time (series, i));
+          put_row_time (self, series, i);
           put_number (out, NULL, row_count (series, i));
           end_array (out);
         }
@@ -74,7 +87,7 @@ gecko_put_counter (Gecko *self, const GprofSeries *series)
   else
     {
       PUT_ARRAY (out, "time", i, n_rows)
-        put_time (out, NULL, row_time (series, i));
+        put_row_time (self, series, i);
       PUT_ARRAY (out, "count", i, n_rows)
         put_number (out, NULL, row_count (series, i));
       end_table (out, n_rows);

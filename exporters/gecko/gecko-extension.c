@@ -62,6 +62,8 @@ gecko_put_extension (Gecko *self)
   put_integer (out, "originRealNs", self->info->origin_real);
   put_integer (out, "originMonotonicNs", self->info->origin_monotonic);
   put_text (out, "clockId", self->info->clock_id);
+  put_time (out, "start", self->info->start);
+  put_time (out, "end", self->info->end);
   PUT_ARRAY (out, "processes", i, gprof_profile_get_n_processes (self->profile))
     put_process (out, gprof_profile_get_process (self->profile, i));
   PUT_ARRAY (out, "series", i, gprof_profile_get_n_series (self->profile))

@@ -4,12 +4,26 @@
 #define STATE_LEAD_IN 4
 
 /* A sample ends at its time, but the viewer draws each up to the next one, and would stretch the last
- * running sample across a long wait. So such a wait gets a row for its first interval. */
+ * running sample across a long wait. So such a wait gets a row for its first interval. So does a long
+ * first sample, because the viewer ignores the CPU time of a thread's first row. */
 static inline gboolean
 has_lead_in (const Gecko *self, const GprofSamples *samples, guint32 i)
 {
-  return samples->states[i] != GPROF_SAMPLE_RUNNING && samples->durations[i] / 2 >= self->interval &&
+  return (samples->states[i] != GPROF_SAMPLE_RUNNING || i == 0) &&
+         samples->durations[i] / 2 >= self->interval &&
          (i == 0 || samples->times[i] - samples->durations[i] + self->interval >= samples->times[i - 1]);
+}
+
+static inline gint64
+own_duration (const Gecko *self, const GprofSamples *samples, guint32 i)
+{
+  return samples->durations[i] - (has_lead_in (self, samples, i) ? self->interval : 0);
+}
+
+static inline void
+put_cpu_time (GprofWriter *out, GprofSampleState state, gint64 duration)
+{
+  put_scaled (out, NULL, state == GPROF_SAMPLE_RUNNING ? duration : 0, 3);
 }
 
 static void
@@ -47,16 +61,14 @@ put_samples (Gecko *self, const GprofSamples *samples)
                      put_time (out, NULL, samples->times[i]));
   PUT_SAMPLE_COLUMN ("eventDelay", put_json (out, NULL, "null"),
                      put_optional (out, NULL, samples->event_delays[i], 3));
-  PUT_SAMPLE_COLUMN (
-      "threadCPUDelta", put_json (out, NULL, "0"),
-      put_scaled (out, NULL, samples->states[i] == GPROF_SAMPLE_RUNNING ? samples->durations[i] : 0, 3));
+  PUT_SAMPLE_COLUMN ("threadCPUDelta", put_cpu_time (out, samples->states[i], self->interval),
+                     put_cpu_time (out, samples->states[i], own_duration (self, samples, i)));
   if (has_weights)
-    PUT_SAMPLE_COLUMN (
-        "weight", put_json (out, NULL, "1"),
-        put_weight (self, samples->durations[i] - has_lead_in (self, samples, i) * self->interval));
+    PUT_SAMPLE_COLUMN ("weight", put_json (out, NULL, "1"),
+                       put_weight (self, own_duration (self, samples, i)));
   else
     put_json (out, "weight", "null");
-  if (has_waits)
+  if (has_waits || n_rows > samples->length)
     PUT_SAMPLE_COLUMN ("gprofState", put_integer (out, NULL, STATE_LEAD_IN),
                        put_integer (out, NULL, samples->states[i]));
   else

@@ -91,7 +91,7 @@ void gecko_put_meta_basics (Gecko *self);
 void gecko_put_libraries (Gecko *self);
 
 /* gecko-counters.c */
-void gecko_put_counter (Gecko *self, const GprofSeries *series);
+void gecko_put_counter (Gecko *self, const GprofSeries *whole);
 void gecko_put_overhead (Gecko *self, const char *key, guint32 process);
 
 /* gecko-sources.c */

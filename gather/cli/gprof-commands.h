@@ -3,5 +3,6 @@
 #include "gprof-cli.h"
 
 /* Each is defined in the file of its name, and listed in gprofctl.c. */
+extern const GprofCommand gprof_command_convert;
 extern const GprofCommand gprof_command_exporters;
 extern const GprofCommand gprof_command_open;

@@ -5,6 +5,7 @@
 
 static const GprofCommand *const commands[] = {
   &gprof_command_open,
+  &gprof_command_convert,
   &gprof_command_exporters,
   NULL,
 };

@@ -220,7 +220,7 @@ def _check_shared(shared, n_libraries, categories):
 
 def _check_extension(extension):
     _check_members("gprof", extension, version=_equal(1), originRealNs=_is_integer, originMonotonicNs=_is_integer,
-                   clockId=_is_text)
+                   clockId=_is_text, start=_is_number, end=_at_least(extension["start"]))
     process = _below(len(extension["processes"]))
     _check_unique("process ids", [row["id"] for row in extension["processes"]])
     for row in extension["processes"]:
@@ -240,7 +240,7 @@ def _check_states(samples):
         _check_table("samples", samples, gprofState=_below(LEAD_IN + 1))
         _require(samples["gprofState"][-1:] != [LEAD_IN], "a lead-in has no sample")
         for state, cpu in zip(samples["gprofState"], samples["threadCPUDelta"]):
-            _require(state == 0 or cpu == 0, "a wait has CPU time")
+            _require(state in (0, LEAD_IN) or cpu == 0, "a wait has CPU time")
 
 
 def _check_processed(document):
@@ -401,7 +401,7 @@ class Profile:
     def __init__(self, document):
         meta, own = document["meta"], document["gprof"]
         self.json, self.interval = document, meta["interval"]
-        self.start, self.end = meta["profilingStartTime"], meta["profilingEndTime"]
+        self.start, self.end = own["start"], own["end"]
         self._names = {None: ()}
         self.threads = [Thread(self, thread) for thread in document["threads"] if thread["gprof"] is not None]
         self.processes = [

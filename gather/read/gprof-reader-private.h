@@ -1,0 +1,29 @@
+#pragma once
+
+#include "gather/profile/gprof-builder-private.h"
+#include "gprof-json-private.h"
+
+/* What the parts of the reader share. The layout is described in docs/gecko-format.md. */
+typedef struct
+{
+  GprofJson json;
+  GprofBuilder *builder;
+  GprofProfileInfo info;
+  GPtrArray *strings;
+  GArray *stacks; /* the builder's index for each of the file's */
+  guint32 n_processes;
+  gint64 total_duration;
+  gboolean has_sources;
+} GprofReader;
+
+/* The entry of MAP, an array of indices, that VALUE refers to. */
+guint32 gprof_read_mapped (GprofJsonValue value, GArray *map);
+/* The same, with GPROF_NONE for null. */
+guint32 gprof_read_mapped_or_none (GprofJsonValue value, GArray *map);
+const char *gprof_read_listed_text (GprofJsonValue value, GPtrArray *texts);
+gint64 gprof_read_time (GprofJsonValue value);
+
+/* Libraries, symbols, functions, frames and stacks. */
+void gprof_read_code (GprofReader *self, const GprofJsonValue *root);
+/* Threads, with their samples and markers. */
+void gprof_read_threads (GprofReader *self, const GprofJsonValue *root);
