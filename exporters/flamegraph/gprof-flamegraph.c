@@ -69,11 +69,10 @@ match_functions (GprofProfile *profile)
       const GprofFunction *function = gprof_profile_get_function (profile, i);
       /* No UTF-8 has this byte. */
       g_autofree char *key = g_strconcat (function->name, "\xff", get_library_name (profile, function), NULL);
-      gpointer first = GUINT_TO_POINTER (i);
 
-      if (!g_hash_table_lookup_extended (firsts, key, NULL, &first))
-        g_hash_table_insert (firsts, g_steal_pointer (&key), first);
-      same_as[i] = GPOINTER_TO_UINT (first);
+      if (!g_hash_table_contains (firsts, key))
+        g_hash_table_insert (firsts, g_strdup (key), GUINT_TO_POINTER (i));
+      same_as[i] = GPOINTER_TO_UINT (g_hash_table_lookup (firsts, key));
     }
   return same_as;
 }

@@ -1,7 +1,5 @@
 // The parts that no selection changes: the heading, warnings, growth charts and notes.
 
-const MOST_CAVEATS_UNFOLDED = 4;
-
 function showHeading() {
   document.title = byId('title').textContent = profile.title || processes[0]?.name || 'Empty profile';
   const runs = side => Number(processes.find(process => process.side === side)?.runs ?? 1);
@@ -25,8 +23,10 @@ function showNotes() {
     ...profile.notes.filter(note => note.isCaveat).map(note => note.text),
     ...threads.filter(thread => thread.unsampled).map(({label, unsampled}) => `${label} is unsampled: ${unsampled}`),
   ];
-  const box = Object.assign(byId('caveats'), {hidden: caveats.length === 0, open: caveats.length <= MOST_CAVEATS_UNFOLDED});
-  box.querySelector('summary').textContent = `${formatCount(caveats.length, 'warning')} about this profile`;
+  const box = byId('caveats');
+  box.hidden = caveats.length === 0;
+  box.querySelector('summary').append(
+    element('b', {}, formatCount(caveats.length, 'warning')), element('span', {}, caveats.slice(0, 3).join(' · ')));
   fill(box.querySelector('ul'), caveats);
   fill(byId('notes'), [
     ...processes.map(({label, name, commandLine, overhead}) =>

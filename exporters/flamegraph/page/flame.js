@@ -18,14 +18,14 @@ function changeColour(change) {
   return `hsl(${change > 0 ? SLOWER_HUE : FASTER_HUE} ${strength * themed('box-saturation')}% ${lightness}%)`;
 }
 
-// Code is warm, with one hue for a library; waits are cool, as on the time line.
+// Code is warm, with a similar hue throughout a library; waits are cool, as on the time line.
 function boxColour(box) {
   if (isComparison) return changeColour((box.after - box.before) / Math.max(box.after, box.before));
   if (box.func < 0) return themed('line');
   const func = functions[box.func];
   if (func.kind === 'wait') return themed(STATES[functionStates[box.func]]);
   if (func.kind !== 'native') return themed(func.kind);
-  func.hue ??= 6 + hashText(func.library) % 44;
+  func.hue ??= 14 + hashText(func.library) % 34 + hashText(func.name) % 7;
   func.tint ??= hashText(func.name) % 9 - 4;
   return `hsl(${func.hue} ${themed('box-saturation')}% ${Number(themed('box-lightness')) + func.tint}%)`;
 }
@@ -75,6 +75,7 @@ class Flame {
   }
 
   zoom(box = this.#root) {
+    if (box.nMerged) box = box.parent;
     this.#zoomed = box;
     this.#hovered = null;
     byId('reset-zoom').hidden = !this.isZoomed;
@@ -108,15 +109,33 @@ class Flame {
       for (let box = this.#zoomed; box; box = box.parent) this.#rows[box.depth] = [{box, x: 0, width: fullWidth}];
     }
     for (let row = this.#rows.at(-1); row?.length > 0;) {
-      row = row.flatMap(({box, x}) => this.#children(box)
-        .map(child => ({box: child, width: this.#size(child) * scale}))
-        .filter(cell => cell.width >= LEAST_BOX_WIDTH)
-        .map(cell => Object.assign(cell, {x: (x += cell.width) - cell.width})));
+      row = row.flatMap(cell => this.#layOutChildren(cell, scale));
       this.#rows.push(row);
     }
     byId('extent').style.height = `${(this.#rows.length - 1) * ROW_HEIGHT}px`;
     this.#canvas.style.height = `${this.#scroller.clientHeight}px`;
     this.#draw();
+  }
+
+  // Those that are too narrow to draw share one box, or their time would look like the parent's own.
+  #layOutChildren({box: parent, x}, scale) {
+    const cells = [];
+    const rest = {func: -1, parent, depth: parent.depth + 1, before: 0, after: 0, children: [], nMerged: 0};
+    const place = box => {
+      const width = this.#size(box) * scale;
+      if (width < LEAST_BOX_WIDTH) return false;
+      cells.push({box, x, width});
+      x += width;
+      return true;
+    };
+    for (const child of this.#children(parent)) {
+      if (place(child)) continue;
+      rest.before += child.before;
+      rest.after += child.after;
+      rest.nMerged++;
+    }
+    place(rest);
+    return cells;
   }
 
   #size(box) {
@@ -128,6 +147,7 @@ class Flame {
   }
 
   #name(box) {
+    if (box.nMerged) return formatCount(box.nMerged, 'narrow box', 'narrow boxes');
     return box.func < 0 ? 'All' : functions[box.func].name;
   }
 

@@ -54,7 +54,7 @@ function showTooltip(event, lines) {
 
 const hideTooltip = () => showTooltip(null, null);
 
-const TIME_UNITS = [[3600e6, 'h'], [60e6, 'min'], [1e6, 's'], [1e3, 'ms'], [1, 'µs']];
+const TIME_UNITS = [[3600e6, 'h'], [1e6, 's'], [1e3, 'ms'], [1, 'µs']];
 const BYTE_UNITS = [[2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [2 ** 10, 'KiB'], [1, 'bytes']];
 
 function formatIn(units, value) {
