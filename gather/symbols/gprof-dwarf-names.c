@@ -176,11 +176,16 @@ gprof_dwarf_names_describe (GprofDwarfNames *self, Dwarf_Die *die, GprofScope *s
   scope->lacks_linkage_name = linkage_name == NULL || !gprof_name_is_mangled (linkage_name);
   if (!scope->lacks_linkage_name)
     scope->name = gprof_places_take_string (self->places, gprof_name_clean (linkage_name));
-  else if (name != NULL)
+  else if (name == NULL)
+    scope->name = gprof_places_take_string (self->places, g_strdup (linkage_name));
+  else
     scope->name = gprof_places_take_string (self->places, dwarf_hasattr_integrate (die, DW_AT_external)
                                                               ? g_strdup (name)
                                                               : qualify_name (self, die, name));
 
+  /* gcc places only a lambda's class. */
+  if (!dwarf_hasattr_integrate (die, DW_AT_decl_file) && g_str_has_prefix (name ?: "", "operator()"))
+    die = find_enclosing (self, die) ?: die;
   if (dwarf_attr_integrate (die, DW_AT_decl_file, &attribute) != NULL)
     scope->file = gprof_dwarf_names_get_path (self, attribute.cu, gprof_dwarf_get_file (&attribute));
   scope->line = gprof_dwarf_get_number (dwarf_attr_integrate (die, DW_AT_decl_line, &attribute));

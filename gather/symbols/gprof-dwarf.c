@@ -13,6 +13,8 @@ typedef struct
   guint64 base;
   Dwarf_Die unit;
   gboolean unit_is_c;
+  /* Up to this address, the unit's line table mixes real rows with those of discarded functions. */
+  Dwarf_Addr discarded_end;
 } Walk;
 
 /* Steps through the places in a DIE's ranges. */
@@ -36,6 +38,8 @@ next_place (Walk *self, PlaceIter *iter)
       if (iter->next_range <= 0)
         return NULL;
       /* Linkers move discarded functions to 0 or 1, from where they would cover real ones. */
+      if (start <= 1)
+        self->discarded_end = MAX (self->discarded_end, end);
       if (start <= self->base + 1 || end <= start)
         continue;
       iter->next = gprof_places_find (self->places, start - self->base);
@@ -162,6 +166,7 @@ resolve_unit (Walk *self)
   PlaceIter iter = { &self->unit };
   gboolean is_walked = FALSE;
 
+  self->discarded_end = 0;
   self->unit_is_c = gprof_dwarf_unit_is_c (&self->unit);
   for (GprofPlace *place; (place = next_place (self, &iter)) != NULL;)
     {
@@ -174,13 +179,25 @@ resolve_unit (Walk *self)
       if (place->scope == NULL)
         continue;
 
-      Dwarf_Line *row = dwarf_getsrc_die (&self->unit, self->base + place->address);
+      Dwarf_Addr address = self->base + place->address;
+      Dwarf_Line *row = address >= self->discarded_end ? dwarf_getsrc_die (&self->unit, address) : NULL;
       int line;
       if (dwarf_lineno (row, &line) == 0 &&
           is_same_file (dwarf_linesrc (row, NULL, NULL), place->scope->file))
         place->line = line;
       place->detail = GPROF_DETAIL_SOURCE;
     }
+}
+
+/* libdw trusts the last string of a table to end. The bytes are a copy, and ours to mend. */
+static void
+terminate_strings (GprofElf *file, const char *section_name)
+{
+  GElf_Shdr header;
+  Elf_Data *data = elf_getdata (gprof_elf_find_section (file, section_name, &header), NULL);
+
+  if (data != NULL && data->d_buf != NULL && data->d_size > 0)
+    ((char *) data->d_buf)[data->d_size - 1] = '\0';
 }
 
 /* libdw reads and inflates every section that it knows, and would follow .gnu_debugaltlink to any path, with
@@ -208,7 +225,11 @@ begin_dwarf (GprofElf *file)
           gelf_update_shdr (section, &header);
         }
     }
-  return dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+
+  Dwarf *dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+  terminate_strings (file, ".debug_str");
+  terminate_strings (file, ".debug_line_str");
+  return dwarf;
 }
 
 gboolean

@@ -72,7 +72,7 @@ apply_symbol (Resolver *self, GprofPlace *place, const GprofElfSymbol *symbol)
 {
   const GprofElfSymbol *whole = gprof_symbol_table_get_whole (self->symbols, symbol);
 
-  if (whole != self->last_symbol)
+  if (self->last_scope == NULL || whole != self->last_symbol)
     self->last_scope = add_bare_scope (self, gprof_name_clean (whole->name), whole->address);
   self->last_symbol = whole;
 

@@ -20,7 +20,7 @@ iberty_dep = cc.find_library('iberty', has_headers: demangle_header, required: g
 if iberty_dep.found()
   gather_deps += declare_dependency(
     dependencies: iberty_dep,
-    compile_args: '-DDEMANGLE_HEADER=<@0@>'.format(demangle_header),
+    compile_args: '-DDEMANGLE_HEADER="@0@"'.format(demangle_header),
     link_args: '-Wl,--exclude-libs,libiberty.a',
   )
 endif

@@ -147,7 +147,7 @@ main (int argc, char **argv)
 
   if (profile != NULL)
     print_profile (profile);
-  else
+  if (error != NULL)
     printf ("error\t%s\n", error->message);
   return 0;
 }

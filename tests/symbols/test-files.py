@@ -117,6 +117,17 @@ class WrongFiles(symbols.TestCase):
             make(program.path)
             self.assert_has_only_offsets(program, self.symbolicate(program))
 
+    def test_strings_end_with_their_section(self):
+        program = self.program("gcc", "-g")
+        strings = self.dir / "strings"
+        output("objcopy", f"--dump-section=.debug_str={strings}", program.path)
+        size = strings.stat().st_size
+        strings.write_bytes(b"x" * size)
+        output("objcopy", f"--update-section=.debug_str={strings}", program.path)
+        names = self.symbolicate(program).names("inner")
+        self.assertRegex(names[-1], r"^x+$")
+        self.assertLess(len(names[-1]), size)
+
     def test_damaged_files_do_no_harm(self):
         program = self.program("gcc", "-g")
         whole = program.path.read_bytes()

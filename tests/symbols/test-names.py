@@ -54,6 +54,17 @@ class Lines(symbols.TestCase):
                 compared += 1
         self.assertGreater(compared, len(starts) * 0.7)
 
+    def test_a_discarded_function_lends_no_lines(self):
+        (self.dir / "gc.c").write_text("volatile int x;\nint main (void) { " + "x++; " * 50 + "}\n"
+                                       "void unused (void) {\n" + "x++;\n" * 2000 + "}\n")
+        for version in ("-gdwarf-4", "-gdwarf-5"):
+            self.command("gcc", "-O2", version, "-ffunction-sections", "-Wl,--gc-sections", "gc.c", "-o", "gc")
+            program = self.dir / "gc"
+            start, size = symbols.symbols(program)["main"]
+            result = self.look_up(program, symbols.build_id(program), {i: start + i for i in range(size)})
+            self.assertLessEqual({(frame.name, frame.line) for (frame,) in result.stacks.values()},
+                                 {("main", 2), ("main", 0)})
+
     def test_a_stall_is_given_its_callback_and_not_what_that_inlines(self):
         callbacks = self.symbolicate(self.program("gcc", "-g")).callbacks
         self.assertEqual(callbacks["inner"], ["a source", "main"])

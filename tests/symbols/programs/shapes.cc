@@ -36,4 +36,5 @@ main (int argc, char **argv)
   shapes::Circle<float> ().draw (argc);
   shapes::Circle<float> ().draw (argc * 0.5);
   [] () NOINLINE { HERE ("lambda"); }();
+  [] () { HERE ("inlined-lambda"); }();
 }
