@@ -8,6 +8,7 @@ foreach name : [
   'folded',
   'pprof',
   'sysprof',
+  'text',
 ]
   # The folder sets exporter_sources, which stays empty when it cannot be built, and may add dependencies.
   exporter_sources = []

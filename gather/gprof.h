@@ -4,4 +4,5 @@
 #include "gprof-exporter.h"
 #include "gprof-field.h"
 #include "gprof-profile.h"
+#include "gprof-report.h"
 #include "gprof-version.h"

@@ -5,6 +5,9 @@
 /* The kernel's slowest tick, which is how seldom CPU-clock timers may fire. */
 #define GPROF_LONGEST_TICK 10000000
 
+/* Orders two numbers, as a comparison function must. */
+#define GPROF_COMPARE(first, second) (((first) > (second)) - ((first) < (second)))
+
 typedef struct
 {
   gint64 start;

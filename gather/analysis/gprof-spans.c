@@ -5,7 +5,7 @@ compare_starts (gconstpointer a, gconstpointer b)
 {
   const GprofSpan *first = a, *second = b;
 
-  return (first->start > second->start) - (first->start < second->start);
+  return GPROF_COMPARE (first->start, second->start);
 }
 
 void

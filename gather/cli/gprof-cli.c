@@ -1,23 +1,12 @@
 #include "gprof-cli.h"
 
+#include "gather/analysis/gprof-report-private.h"
 #include "gprof-cli-progress.h"
 
 char *
 gprof_cli_escape (const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *escaped = g_string_new (NULL);
-
-  for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next))
-    {
-      gunichar character = g_utf8_get_char (next);
-
-      if (g_unichar_iscntrl (character))
-        g_string_append_printf (escaped, "\\x%02x", character);
-      else
-        g_string_append_unichar (escaped, character);
-    }
-  return g_string_free (escaped, FALSE);
+  return gprof_private_escape (text);
 }
 
 void

@@ -1,0 +1,302 @@
+/* Samples are summed into one tree of functions for each cause. From the leaves up, a node that holds a
+ * notable share becomes a culprit and keeps that time; lesser time passes to the caller. So a thousand
+ * different stacks under one function are blamed on that function. */
+
+#include "gprof-blame-private.h"
+
+#include "gather/profile/gprof-index-private.h"
+
+#define NOTABLE_SHARE 0.08
+
+typedef struct
+{
+  gint64 time;
+  guint32 stack;
+  GprofSampleState state;
+} Weight;
+
+typedef struct
+{
+  /* Its own time and what its callees passed up. */
+  gint64 time;
+  guint32 parent;
+  guint32 stack;
+  guint32 heaviest_child;
+  GprofCause cause;
+  /* It is a library's work for a function of the application, which answers for it. */
+  gboolean is_on_behalf;
+  gboolean answers_for_callees;
+} Node;
+
+typedef struct
+{
+  const GprofCode *code;
+  /* The first nodes are the causes' roots. */
+  GArray *nodes;
+  GprofIndex by_function;
+  GHashTable *by_stack[GPROF_N_CAUSES];
+  GArray *pending;
+} Tree;
+
+static int
+compare_episodes (gconstpointer a, gconstpointer b)
+{
+  const GprofEpisode *first = a, *second = b;
+
+  return first->thread != second->thread ? GPROF_COMPARE (first->thread, second->thread)
+                                         : GPROF_COMPARE (first->span.start, second->span.start);
+}
+
+static int
+compare_weights (gconstpointer a, gconstpointer b)
+{
+  return GPROF_COMPARE (((const Weight *) b)->time, ((const Weight *) a)->time);
+}
+
+static int
+compare_culprits (gconstpointer a, gconstpointer b)
+{
+  return GPROF_COMPARE (((const GprofCulprit *) b)->time, ((const GprofCulprit *) a)->time);
+}
+
+static guint32
+find_first_after (const GprofSamples *samples, gint64 time)
+{
+  guint32 low = 0, high = samples->length;
+
+  while (low < high)
+    {
+      guint32 middle = low + (high - low) / 2;
+
+      if (samples->times[middle] <= time)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
+
+static void
+weigh_episode (GprofProfile *profile, const GprofEpisode *episode, const guint8 *only_stacks,
+               GprofIndex *index, GArray *weights)
+{
+  const GprofSamples *samples = gprof_profile_get_thread (profile, episode->thread)->samples;
+  gint64 interval = gprof_profile_get_info (profile)->interval;
+
+  for (guint32 i = find_first_after (samples, episode->span.start); i < samples->length; i++)
+    {
+      GprofSample sample = gprof_samples_get (samples, i);
+      guint64 key = (guint64) sample.state << 32 | sample.stack;
+
+      /* Ticks may lie inside a wait that is recorded after them, so one sample past the end settles nothing.
+       */
+      if (sample.time - sample.duration >= episode->span.end + GPROF_LONGEST_TICK)
+        break;
+      if (!gprof_sample_clip (&sample, episode->span, interval) ||
+          (only_stacks != NULL && (sample.state != GPROF_SAMPLE_RUNNING || sample.stack == GPROF_NONE ||
+                                   !only_stacks[sample.stack])))
+        continue;
+
+      guint32 number = gprof_index_add (index, &key);
+      if (number == weights->len)
+        g_array_append_vals (weights, &(Weight){ 0, sample.stack, sample.state }, 1);
+      g_array_index (weights, Weight, number).time += sample.duration;
+    }
+}
+
+/* Returns the time of each distinct stack, longest first, and adds the episodes' length to LENGTH. */
+static GArray *
+weigh (GprofProfile *profile, const GprofEpisode *episodes, guint n_episodes, const guint8 *only_stacks,
+       gint64 *length)
+{
+  g_autofree GprofEpisode *sorted = g_memdup2 (episodes, n_episodes * sizeof *episodes);
+  g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
+  GArray *weights = g_array_new (FALSE, FALSE, sizeof (Weight));
+
+  if (n_episodes > 1)
+    qsort (sorted, n_episodes, sizeof *sorted, compare_episodes);
+  for (guint i = 0; i < n_episodes;)
+    {
+      GprofEpisode joined = sorted[i++];
+
+      for (; i < n_episodes && sorted[i].thread == joined.thread && sorted[i].span.start <= joined.span.end;
+           i++)
+        joined.span.end = MAX (joined.span.end, sorted[i].span.end);
+      weigh_episode (profile, &joined, only_stacks, &index, weights);
+      if (only_stacks == NULL)
+        *length += joined.span.end - joined.span.start;
+    }
+  g_array_sort (weights, compare_weights);
+  return weights;
+}
+
+static Node *
+get_node (Tree *self, guint32 index)
+{
+  return &g_array_index (self->nodes, Node, index);
+}
+
+static guint32
+add_child (Tree *self, guint32 parent, guint32 stack)
+{
+  guint32 function = gprof_code_get_leaf (self->code, stack);
+  GprofCodeFlags flags = self->code->flags[function];
+  guint64 key = (guint64) parent << 32 | function;
+  guint32 index = GPROF_N_CAUSES + gprof_index_add (&self->by_function, &key);
+
+  if (index == self->nodes->len)
+    {
+      Node node = { 0, parent, stack, GPROF_NONE, get_node (self, parent)->cause };
+
+      node.is_on_behalf = get_node (self, parent)->answers_for_callees &&
+                          !(flags & (GPROF_CODE_APPLICATION | GPROF_CODE_LOOP));
+      node.answers_for_callees = node.cause == GPROF_CAUSE_COMPUTATION && !(flags & GPROF_CODE_MAIN) &&
+                                 (node.is_on_behalf || flags & GPROF_CODE_APPLICATION);
+      g_array_append_val (self->nodes, node);
+    }
+  return index;
+}
+
+static guint32
+add_path (Tree *self, GprofCause cause, guint32 stack)
+{
+  guint32 node = cause;
+
+  if (self->by_stack[cause] == NULL)
+    self->by_stack[cause] = g_hash_table_new (NULL, NULL);
+
+  for (; stack != GPROF_NONE; stack = self->code->stacks->parents[stack])
+    {
+      gpointer known = g_hash_table_lookup (self->by_stack[cause], GUINT_TO_POINTER (stack));
+
+      if (known != NULL)
+        {
+          node = GPOINTER_TO_UINT (known);
+          break;
+        }
+      g_array_append_val (self->pending, stack);
+    }
+
+  while (self->pending->len > 0)
+    {
+      stack = g_array_index (self->pending, guint32, --self->pending->len);
+      node = add_child (self, node, stack);
+      g_hash_table_insert (self->by_stack[cause], GUINT_TO_POINTER (stack), GUINT_TO_POINTER (node));
+    }
+  return node;
+}
+
+static void
+pick_culprits (Tree *self, GprofBlame *blame)
+{
+  for (guint32 i = self->nodes->len; i-- > 0;)
+    {
+      const Node *node = get_node (self, i);
+
+      if (node->time == 0)
+        continue;
+      if (node->parent != GPROF_NONE && (node->is_on_behalf || node->time < NOTABLE_SHARE * blame->time))
+        {
+          Node *parent = get_node (self, node->parent);
+
+          parent->time += node->time;
+          if (parent->heaviest_child == GPROF_NONE ||
+              node->time > get_node (self, parent->heaviest_child)->time)
+            parent->heaviest_child = i;
+          continue;
+        }
+
+      GprofCulprit culprit = { node->cause, node->time };
+      while (node->heaviest_child != GPROF_NONE &&
+             get_node (self, node->heaviest_child)->time > culprit.time / 2)
+        node = get_node (self, node->heaviest_child);
+      culprit.stack = node->stack;
+      g_array_append_val (blame->culprits, culprit);
+    }
+  g_array_sort (blame->culprits, compare_culprits);
+}
+
+static guint32
+elect_callback (const GprofCode *code, GArray *weights)
+{
+  g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
+  g_autofree gint64 *votes = g_new0 (gint64, weights->len);
+  guint32 winner = GPROF_NONE;
+  gint64 most = 0, all = 0;
+
+  for (guint i = 0; i < weights->len; i++)
+    {
+      const Weight *weight = &g_array_index (weights, Weight, i);
+      guint64 callback = gprof_code_find_callback (code, weight->stack);
+      gint64 *vote = &votes[gprof_index_add (&index, &callback)];
+
+      if (weight->stack != GPROF_NONE && code->stacks->parents[weight->stack] != GPROF_NONE)
+        all += weight->time;
+      *vote += weight->time;
+      if (callback != GPROF_NONE && *vote > most)
+        {
+          most = *vote;
+          winner = callback;
+        }
+    }
+  /* When the toolkit did nearly all the work, a handler that happened to run is not to blame. */
+  return most >= all / 4 ? winner : GPROF_NONE;
+}
+
+static void
+tree_clear (Tree *self)
+{
+  g_array_unref (self->nodes);
+  g_array_unref (self->pending);
+  gprof_index_clear (&self->by_function);
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_clear_pointer (&self->by_stack[cause], g_hash_table_unref);
+}
+
+GprofBlame *
+gprof_blame_new (const GprofCode *code, const GprofEpisode *episodes, guint n_episodes,
+                 const guint8 *only_stacks)
+{
+  GprofBlame *self = g_new0 (GprofBlame, 1);
+  gint64 length = 0;
+  g_autoptr (GArray) weights = weigh (code->profile, episodes, n_episodes, only_stacks, &length);
+  Tree tree = { code, g_array_new (FALSE, FALSE, sizeof (Node)), GPROF_INDEX_INIT (1),
+                .pending = g_array_new (FALSE, FALSE, sizeof (guint32)) };
+
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_array_append_vals (tree.nodes, &(Node){ 0, GPROF_NONE, GPROF_NONE, GPROF_NONE, cause }, 1);
+
+  for (guint i = 0; i < weights->len; i++)
+    {
+      const Weight *weight = &g_array_index (weights, Weight, i);
+      GprofCause cause = gprof_code_find_cause (code, weight->stack, weight->state);
+      guint32 node = add_path (&tree, cause, weight->stack);
+
+      get_node (&tree, node)->time += weight->time;
+      self->by_cause[cause] += weight->time;
+      self->time += weight->time;
+    }
+  if (length > self->time)
+    {
+      self->by_cause[GPROF_CAUSE_UNSAMPLED] += length - self->time;
+      get_node (&tree, GPROF_CAUSE_UNSAMPLED)->time += length - self->time;
+      self->time = length;
+    }
+
+  self->cause = GPROF_CAUSE_UNSAMPLED;
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    if (self->by_cause[cause] > self->by_cause[self->cause])
+      self->cause = cause;
+  self->callback = elect_callback (code, weights);
+  self->culprits = g_array_new (FALSE, FALSE, sizeof (GprofCulprit));
+  pick_culprits (&tree, self);
+  tree_clear (&tree);
+  return self;
+}
+
+void
+gprof_blame_free (GprofBlame *self)
+{
+  g_array_unref (self->culprits);
+  g_free (self);
+}

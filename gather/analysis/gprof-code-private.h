@@ -1,0 +1,81 @@
+#pragma once
+
+#include "gprof-profile.h"
+
+/* What a function is to somebody who reads a stack. */
+typedef enum
+{
+  /* Outside GLib, GTK, the C library and what they are built on. */
+  GPROF_CODE_APPLICATION = 1 << 0,
+  /* main(), which holds everything and so explains nothing. */
+  GPROF_CODE_MAIN = 1 << 1,
+  /* Runs a main loop. */
+  GPROF_CODE_LOOP = 1 << 2,
+  /* Calls a main loop's sources. */
+  GPROF_CODE_DISPATCH = 1 << 3,
+  /* Only passes control on, as signal emission does. */
+  GPROF_CODE_PLUMBING = 1 << 4,
+  /* Has no symbol. */
+  GPROF_CODE_UNNAMED = 1 << 5,
+} GprofCodeFlags;
+
+typedef enum
+{
+  GPROF_CAUSE_COMPUTATION,
+  GPROF_CAUSE_CPU_WAIT,
+  GPROF_CAUSE_DBUS,
+  GPROF_CAUSE_DISPLAY,
+  GPROF_CAUSE_CHILD,
+  GPROF_CAUSE_THREAD,
+  GPROF_CAUSE_MUTEX,
+  GPROF_CAUSE_FUTEX,
+  GPROF_CAUSE_SLEEP,
+  GPROF_CAUSE_READ,
+  GPROF_CAUSE_WRITE,
+  GPROF_CAUSE_FILE_SYSTEM,
+  GPROF_CAUSE_POLL,
+  GPROF_CAUSE_BLOCKED,
+  GPROF_CAUSE_IDLE,
+  GPROF_CAUSE_UNSAMPLED,
+  GPROF_N_CAUSES,
+} GprofCause;
+
+/* Reads meaning into a profile's stacks. */
+typedef struct
+{
+  GprofProfile *profile;
+  const GprofStacks *stacks;
+  /* GprofCodeFlags for each function. */
+  guint8 *flags;
+} GprofCode;
+
+void gprof_code_init (GprofCode *self, GprofProfile *profile);
+void gprof_code_clear (GprofCode *self);
+
+/* Whether a function's total time says anything: the toolkit's nameless and connecting code holds it all. */
+static inline gboolean
+gprof_code_is_telling (GprofCodeFlags flags)
+{
+  return flags & GPROF_CODE_APPLICATION || !(flags & (GPROF_CODE_PLUMBING | GPROF_CODE_UNNAMED));
+}
+
+/* The index of STACK's innermost function. */
+static inline guint32
+gprof_code_get_leaf (const GprofCode *self, guint32 stack)
+{
+  return gprof_profile_get_frame (self->profile, self->stacks->frames[stack])->function;
+}
+
+/* The application's function that the innermost main loop of STACK called, or GPROF_NONE. */
+guint32 gprof_code_find_callback (const GprofCode *self, guint32 stack);
+/* The part of STACK that ends in the application's innermost function, or GPROF_NONE. */
+guint32 gprof_code_find_caller (const GprofCode *self, guint32 stack);
+GprofCause gprof_code_find_cause (const GprofCode *self, guint32 stack, GprofSampleState state);
+
+gboolean gprof_function_is_unnamed (GprofProfile *profile, const GprofFunction *function);
+/* Judges by the name alone, for a callback that has no frame. */
+gboolean gprof_name_is_toolkit (const char *name);
+
+/* The name for programs, and the translated words for people. */
+const char *gprof_cause_get_id (GprofCause cause);
+const char *gprof_cause_describe (GprofCause cause);

@@ -1,0 +1,299 @@
+#include "gprof-code-private.h"
+
+#include <glib/gi18n-lib.h>
+
+/* What explains a wait is near the leaf. The bound keeps a file of very deep stacks quick to read. */
+#define MAX_SEARCH_DEPTH 512
+
+/* Each list is of patterns between spaces. A pattern may begin or end with a star. */
+static const char toolkit_libraries[] =
+    "libglib-2.0.* libgobject-2.0.* libgio-2.0.* libgmodule-2.0.* libffi.* libgprof-* "
+    "libgtk-* libgdk-* libgdk_pixbuf-* libadwaita-* libhandy-* libgraphene-* libatk-* libatspi.* librsvg-* "
+    "libc.* libm.* libpthread.* libdl.* librt.* ld-linux* linux-vdso* [vdso] libstdc++.* libgcc_s.* "
+    "libcairo* libpixman-* libpango* libharfbuzz* libfreetype.* libfontconfig.* libfribidi.* libexpat.* "
+    "libpng* libjpeg.* libz.* libpcre* libdbus-1.* libX* libxcb* libxkb* libwayland-* "
+    "libepoxy.* libGL* libEGL* libglapi.* libgallium* libvulkan* libLLVM* libdrm* libnvidia-* *_dri.so";
+static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
+static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
+static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
+static const char plumbing_names[] =
+    "_start __libc_start_* start_thread clone clone3 __clone* g_thread_proxy g_thread_pool_thread_proxy "
+    "g_signal_emit* signal_emit_* g_closure_invoke _g_closure_invoke_va g_cclosure_marshal_* ffi_call* "
+    "g_idle_dispatch g_timeout_dispatch syscall";
+
+/* The first cause that fits wins, so a D-Bus call is not taken for the poll inside it. */
+static const struct
+{
+  const char *id;
+  const char *words;
+  const char *functions;
+  const char *system_calls;
+} causes[GPROF_N_CAUSES] = {
+  [GPROF_CAUSE_COMPUTATION] = {
+      "computation", N_("running a computation") },
+      [GPROF_CAUSE_CPU_WAIT] = {
+          "cpu-wait", N_("waiting for a CPU") },
+          [GPROF_CAUSE_DBUS] = {
+              "dbus",
+              N_("waiting in a synchronous D-Bus call"),
+                  "g_dbus_connection_send_message_with_reply_sync g_dbus_connection_call_sync* "
+                  "g_dbus_connection_call_with_unix_fd_list_sync g_dbus_connection_flush_sync "
+                  "g_dbus_connection_new_for_address_sync g_dbus_proxy_call_sync* g_dbus_proxy_new_sync "
+                  "g_dbus_proxy_new_for_bus_sync g_bus_get_sync dbus_pending_call_block sd_bus_call" },
+              [GPROF_CAUSE_DISPLAY] = {
+                  "display",
+                  N_("waiting for the display server"),
+                      "xcb_wait_for_* xcb_writev _XReply XSync wl_display_roundtrip* wl_display_dispatch*" },
+                  [GPROF_CAUSE_CHILD] = {
+                      "child",
+                      N_("waiting for a child process"),
+                          "g_spawn_sync g_spawn_command_line_sync g_subprocess_wait* "
+                          "g_subprocess_communicate*",
+                          "wait4 waitid vfork" },
+                      [GPROF_CAUSE_THREAD] = {
+                          "thread",
+                          N_("waiting for another thread"),
+                              "g_thread_join g_cond_wait* g_async_queue_* g_task_run_in_thread_sync "
+                              "pthread_join "
+                              "__pthread_clockjoin* pthread_cond_* __pthread_cond_* ___pthread_cond_* "
+                              "pthread_barrier_wait sem_wait sem_timedwait" },
+                          [GPROF_CAUSE_MUTEX] = {
+                              "mutex",
+                              N_("waiting for a mutex"),
+                                  "g_mutex_lock* g_rec_mutex_lock g_rw_lock_* g_bit_lock g_pointer_bit_lock "
+                                  "*pthread_mutex_lock *pthread_mutex_timedlock pthread_rwlock_* "
+                                  "*lll_lock_wait*" },
+                              [GPROF_CAUSE_FUTEX] = {
+                                  "futex", N_("waiting for a lock or another thread"), NULL, "futex*" },
+                                  [GPROF_CAUSE_SLEEP] = {
+                                      "sleep",
+                                      N_("waiting in a sleep"), "g_usleep usleep sleep *nanosleep",
+                                          "*nanosleep pause" },
+                                      [GPROF_CAUSE_READ] = {
+                                          "read",
+                                          N_("waiting in a read"),
+                                              "read __read __libc_read g_input_stream_read* "
+                                              "g_socket_receive*",
+                                              "read readv pread* recv*" },
+                                          [GPROF_CAUSE_WRITE] = {
+                                              "write",
+                                              N_("waiting in a write"),
+                                                  "write __write __libc_write g_output_stream_write* "
+                                                  "g_socket_send*",
+                                                  "write writev pwrite* send*" },
+                                              [GPROF_CAUSE_FILE_SYSTEM] = {
+                                                  "file-system",
+                                                  N_("waiting for the file system"), NULL,
+                                                      "open* *stat statx *fstatat *sync getdents* rename* "
+                                                      "unlink* mkdir* *access flock" },
+                                                  [GPROF_CAUSE_POLL] = {
+                                                      "poll",
+                                                      N_("waiting in a poll"), "g_poll poll __poll",
+                                                          "*poll *select pselect6 epoll_*" },
+                                                      [GPROF_CAUSE_BLOCKED] = {
+                                                          "blocked", N_("waiting") },
+                                                          [GPROF_CAUSE_IDLE] = {
+                                                              "idle", N_("idle in the main loop") },
+                                                              [GPROF_CAUSE_UNSAMPLED] = { "unsampled",
+                                                                                          N_("not sampled") },
+                                                              };
+
+/* Not GPatternSpec, which would need each of several hundred patterns compiled and kept. */
+static gboolean
+is_listed (const char *list, const char *name, gsize name_length)
+{
+  while (list != NULL && *list != '\0')
+    {
+      const char *end = strchrnul (list, ' ');
+      gboolean is_suffix = list[0] == '*', is_prefix = end[-1] == '*';
+      gsize length = end - list - is_suffix - is_prefix;
+
+      if ((is_suffix || is_prefix ? name_length >= length : name_length == length) &&
+          (is_suffix && is_prefix
+               ? memmem (name, name_length, list + 1, length) != NULL
+               : memcmp (is_suffix ? name + name_length - length : name, list + is_suffix, length) == 0))
+        return TRUE;
+      list = end + (*end == ' ');
+    }
+  return FALSE;
+}
+
+static gboolean
+has_name (const char *list, const char *name)
+{
+  /* A symbol may carry its version, as in pthread_join@GLIBC_2.2.5. */
+  return is_listed (list, name, strcspn (name, "@"));
+}
+
+gboolean
+gprof_name_is_toolkit (const char *name)
+{
+  return has_name (toolkit_names, name) || is_listed (toolkit_libraries, name, strcspn (name, "+"));
+}
+
+gboolean
+gprof_function_is_unnamed (GprofProfile *profile, const GprofFunction *function)
+{
+  if (function->library == GPROF_NONE)
+    return function->kind == GPROF_FUNCTION_NATIVE && g_str_has_prefix (function->name, "0x");
+
+  const char *library = gprof_profile_get_library (profile, function->library)->name;
+  return g_str_has_prefix (function->name, library) &&
+         g_str_has_prefix (function->name + strlen (library), "+0x");
+}
+
+static GprofCodeFlags
+classify (GprofProfile *profile, const GprofFunction *function, const gboolean *is_toolkit)
+{
+  const char *name = function->name;
+  GprofCodeFlags flags = gprof_function_is_unnamed (profile, function) ? GPROF_CODE_UNNAMED : 0;
+
+  if (function->library == GPROF_NONE)
+    return flags;
+  if (!is_toolkit[function->library] && !g_str_equal (name, "_start"))
+    return flags | GPROF_CODE_APPLICATION | (g_str_equal (name, "main") ? GPROF_CODE_MAIN : 0);
+  if (has_name (dispatch_names, name))
+    return GPROF_CODE_DISPATCH | GPROF_CODE_LOOP | GPROF_CODE_PLUMBING;
+  if (has_name (loop_names, name))
+    return GPROF_CODE_LOOP | GPROF_CODE_PLUMBING;
+  if (has_name (plumbing_names, name) ||
+      g_str_has_prefix (gprof_profile_get_library (profile, function->library)->name, "libgprof-"))
+    flags |= GPROF_CODE_PLUMBING;
+  return flags;
+}
+
+void
+gprof_code_init (GprofCode *self, GprofProfile *profile)
+{
+  g_autofree gboolean *is_toolkit = g_new0 (gboolean, gprof_profile_get_n_libraries (profile));
+  guint32 n_functions = gprof_profile_get_n_functions (profile);
+
+  for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
+    is_toolkit[i] = has_name (toolkit_libraries, gprof_profile_get_library (profile, i)->name);
+
+  *self =
+      (GprofCode){ g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions) };
+  for (guint32 i = 0; i < n_functions; i++)
+    self->flags[i] = classify (profile, gprof_profile_get_function (profile, i), is_toolkit);
+}
+
+void
+gprof_code_clear (GprofCode *self)
+{
+  g_object_unref (self->profile);
+  g_free (self->flags);
+}
+
+guint32
+gprof_code_find_callback (const GprofCode *self, guint32 stack)
+{
+  guint32 outermost = GPROF_NONE;
+
+  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+       stack = self->stacks->parents[stack], depth++)
+    {
+      guint32 function = gprof_code_get_leaf (self, stack);
+      GprofCodeFlags flags = self->flags[function];
+
+      /* A loop that calls nothing of the application's may be the inside of a synchronous call. */
+      if (flags & GPROF_CODE_DISPATCH || (flags & GPROF_CODE_LOOP && outermost != GPROF_NONE))
+        return outermost;
+      if (flags & GPROF_CODE_APPLICATION)
+        outermost = function;
+    }
+  return GPROF_NONE;
+}
+
+guint32
+gprof_code_find_caller (const GprofCode *self, guint32 stack)
+{
+  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+       stack = self->stacks->parents[stack], depth++)
+    if (self->flags[gprof_code_get_leaf (self, stack)] & GPROF_CODE_APPLICATION)
+      return stack;
+  return GPROF_NONE;
+}
+
+static GprofCause
+find_cause_of_call (const char *leaf)
+{
+  static const char prefix[] = "[blocked in ";
+
+  if (g_str_has_prefix (leaf, prefix))
+    {
+      const char *call = leaf + strlen (prefix);
+
+      for (GprofCause cause = 0; cause < GPROF_CAUSE_BLOCKED; cause++)
+        if (is_listed (causes[cause].system_calls, call, strcspn (call, "]")))
+          return cause;
+    }
+  return GPROF_CAUSE_BLOCKED;
+}
+
+/* g_mutex_lock() leaves the stack by a tail call. Of GLib's functions that wait on a futex, only the one
+ * that it jumps to has no name in a stripped library. */
+static gboolean
+is_glib_mutex (const GprofCode *self, guint32 stack)
+{
+  for (; stack != GPROF_NONE; stack = self->stacks->parents[stack])
+    {
+      guint32 index = gprof_code_get_leaf (self, stack);
+      const GprofFunction *function = gprof_profile_get_function (self->profile, index);
+
+      if (function->kind != GPROF_FUNCTION_WAIT && !g_str_equal (function->name, "syscall"))
+        return self->flags[index] & GPROF_CODE_UNNAMED && g_str_has_prefix (function->name, "libglib-2.0.");
+    }
+  return FALSE;
+}
+
+static GprofCause
+find_cause_of_block (const GprofCode *self, guint32 stack)
+{
+  GprofCause best = find_cause_of_call (
+      gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack))->name);
+
+  if (best == GPROF_CAUSE_FUTEX && is_glib_mutex (self, stack))
+    best = GPROF_CAUSE_MUTEX;
+
+  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+       stack = self->stacks->parents[stack], depth++)
+    {
+      guint32 function = gprof_code_get_leaf (self, stack);
+      const char *name = gprof_profile_get_function (self->profile, function)->name;
+
+      if (self->flags[function] & GPROF_CODE_DISPATCH)
+        break;
+      for (GprofCause cause = 0; cause < best; cause++)
+        if (has_name (causes[cause].functions, name))
+          best = cause;
+    }
+  return best;
+}
+
+GprofCause
+gprof_code_find_cause (const GprofCode *self, guint32 stack, GprofSampleState state)
+{
+  switch (state)
+    {
+    case GPROF_SAMPLE_RUNNING:
+      return stack == GPROF_NONE ? GPROF_CAUSE_UNSAMPLED : GPROF_CAUSE_COMPUTATION;
+    case GPROF_SAMPLE_RUNNABLE:
+      return GPROF_CAUSE_CPU_WAIT;
+    case GPROF_SAMPLE_IDLE:
+      return GPROF_CAUSE_IDLE;
+    default:
+      return stack == GPROF_NONE ? GPROF_CAUSE_BLOCKED : find_cause_of_block (self, stack);
+    }
+}
+
+const char *
+gprof_cause_get_id (GprofCause cause)
+{
+  return causes[cause].id;
+}
+
+const char *
+gprof_cause_describe (GprofCause cause)
+{
+  return _(causes[cause].words);
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+
+#define GPROF_DEFAULT_ROWS 8
+
+/* How text for people is laid out. */
+typedef struct
+{
+  /* The most rows in a table, or 0 for all, with no name cut short. */
+  guint rows;
+  gboolean is_translated;
+  gboolean has_colour;
+} GprofLayout;
+
+/* Each returns whole lines of UTF-8 that are safe for a terminal. */
+GPROF_PRIVATE char *gprof_private_report_text (GprofProfile *profile, const GprofLayout *layout);
+/* The few lines that matter most. */
+GPROF_PRIVATE char *gprof_private_report_summary (GprofProfile *profile, const GprofLayout *layout);
+GPROF_PRIVATE char *gprof_private_report_json (GprofProfile *profile);
+
+/* A copy of TEXT that is valid UTF-8, and can neither drive a terminal nor reorder what is around it. */
+GPROF_PRIVATE char *gprof_private_escape (const char *text);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdio.h>
+
+#include "gather/analysis/gprof-report-private.h"
+#include "gather/analysis/gprof-select-private.h"
+#include "gprof-cli.h"
+
+/* What the commands that print an analysis share. */
+
+/* A terminal gets translations and, unless NO_COLOR is set, colour. Anything else gets what a file would. */
+GprofLayout gprof_cli_get_layout (FILE *stream, guint rows);
+gboolean gprof_cli_check_rows (int rows, GError **error);
+
+/* Fails when STREAM does not take all of TEXT. */
+gboolean gprof_cli_print (FILE *stream, const char *text, GError **error);
+
+/* Prints the few lines of PROFILE's report that matter most, on stderr. */
+void gprof_cli_print_summary (GprofProfile *profile);
