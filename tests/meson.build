@@ -7,6 +7,7 @@ python = find_program('/usr/bin/python3', 'python3')
 
 subdir('support')
 subdir('bench')
+subdir('consumers')
 subdir('profile')
 subdir('symbols')
 subdir('project')

@@ -69,16 +69,17 @@ launch_named_browser (const char *commands, const char *address, GError **error)
   g_auto (GStrv) candidates = g_strsplit (commands, ":", -1);
   g_autofree char *quoted = g_shell_quote (address);
 
-  for (guint i = 0; candidates[i] != NULL; i++)
+  for (guint i = 0;; i++)
     {
       g_autoptr (GString) line = g_string_new (candidates[i]);
 
       if (g_string_replace (line, "%s", quoted, 0) == 0)
         g_string_append_printf (line, " %s", quoted);
-      if (g_spawn_command_line_async (line->str, candidates[i + 1] == NULL ? error : NULL))
+      if (candidates[i + 1] == NULL)
+        return g_spawn_command_line_async (line->str, error);
+      if (g_spawn_command_line_async (line->str, NULL))
         return TRUE;
     }
-  return FALSE;
 }
 
 static gboolean

@@ -32,6 +32,17 @@ extern const char *const gprof_fixture_hostile_texts[]; /* ends with NULL */
  * same arguments give the same profile. */
 GprofProfile *gprof_fixture_generate (guint32 n_samples, guint32 n_threads, guint32 n_stacks);
 
+/* One thread blocks for an hour. Then "even" and a label named "(idle)" take turns for 10,000 samples of 1
+ * ms, whose times jitter. */
+GprofProfile *gprof_fixture_long (void);
+
+/* Two runs before and one after. Mean milliseconds under main: parse 100 and 130, draw 50 and 50, cache 20
+ * and none, index none and 10. */
+GprofProfile *gprof_fixture_comparison (void);
+
+/* A million generated samples. */
+GprofProfile *gprof_fixture_million (void);
+
 /* OPTIONS is an a{sv} in GVariant's text format, such as "{'layout': <'raw'>}", or NULL. Both abort on
  * failure. The bytes are followed by a NUL that their size does not count. */
 GBytes *gprof_fixture_export (GprofProfile *profile, const char *exporter, const char *options);

@@ -1,5 +1,6 @@
 fixtures_dep = declare_dependency(
   link_with: static_library('gprof-fixtures', 'gprof-fixtures.c', 'gprof-fixture-full.c',
+    'gprof-fixture-viewers.c',
     dependencies: libgprof_private_dep,
   ),
   include_directories: '.',

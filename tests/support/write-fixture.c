@@ -16,6 +16,9 @@ main (int argc, char **argv)
     { "full", gprof_fixture_full },
     { "empty", gprof_fixture_empty },
     { "hostile", gprof_fixture_hostile },
+    { "long", gprof_fixture_long },
+    { "comparison", gprof_fixture_comparison },
+    { "million", gprof_fixture_million },
   };
 
   setlocale (LC_ALL, "");
@@ -28,6 +31,6 @@ main (int argc, char **argv)
         return fwrite (g_bytes_get_data (bytes, NULL), 1, g_bytes_get_size (bytes), stdout) !=
                g_bytes_get_size (bytes);
       }
-  g_printerr ("Usage: write-fixture full|empty|hostile EXPORTER [OPTIONS] >FILE\n");
+  g_printerr ("Usage: write-fixture FIXTURE EXPORTER [OPTIONS] >FILE\n");
   return 2;
 }

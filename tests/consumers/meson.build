@@ -1,0 +1,10 @@
+if sysprof_capture_dep.found()
+  read_sysprof = executable('read-sysprof', 'read-sysprof.c', dependencies: dependency('sysprof-4'))
+endif
+
+foreach name : ['consumers', 'open']
+  test(name, python, args: files('test-@0@.py'.format(name)),
+    suite: 'consumers', protocol: 'tap', env: test_env, timeout: 600)
+endforeach
+test('flamegraph', find_program('run-node'), args: ['--test-reporter=tap', files('test-flamegraph.mjs')],
+  suite: 'consumers', protocol: 'tap', env: test_env, timeout: 600)

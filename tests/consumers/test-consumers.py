@@ -1,0 +1,206 @@
+"""Every format, read by its real viewer, has the profile's times."""
+
+import json
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import tap
+import viewers
+
+WRITE_FIXTURE = tap.BUILD_DIR / "tests/support/write-fixture"
+SUFFIXES = {"chrome": "trace.json", "pprof": "pb", "folded": "folded", "flamegraph": "html", "sysprof": "syscap"}
+
+
+def original_name(name):
+    """Undoes the escapes, and drops what tells functions of one name apart."""
+    name = re.sub(r"(?<=.) \[[^][]+\](?= #\d+$|$)| #\d+$", "", name)
+    return re.sub(r"\\x(..)|\\u(202.)", lambda match: chr(int(match[1] or match[2], 16)), name)
+
+
+class Agreement:
+    """Converts the Gecko file that `make_profile` writes, and compares what each viewer shows with it."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="gprof-test-")))
+        source = cls.folder / "profile.json"
+        cls.make_profile(source)
+        cls.expected = viewers.read_gecko(source)
+        cls.files = {name: cls.folder / f"out.{suffix}" for name, suffix in SUFFIXES.items()}
+        cls.files["pprof"] = cls.folder / "out.pb.gz"
+        viewers.run(tap.GPROFCTL, "convert", source, *(f"--output={path}" for path in cls.files.values()))
+        viewers.run(tap.GPROFCTL, "convert", source, "-o", cls.folder / "wall.folded", "-O", "time=wall")
+        viewers.run(tap.GPROFCTL, "convert", source, "-o", cls.folder / "cpu.trace.json", "-O", "time=cpu")
+        cls.seen = viewers.read_in_viewers(
+            devtools=("devtools", cls.files["chrome"]),
+            devtools_cpu=("devtools", cls.folder / "cpu.trace.json"),
+            speedscope=("speedscope", cls.files["chrome"]),
+            folded=("speedscope", cls.files["folded"]),
+            folded_wall=("speedscope", cls.folder / "wall.folded"),
+            page=("flamegraph", cls.files["flamegraph"]),
+        )
+
+    def assert_times(self, seen, expected, slack=0.05):
+        """Each function has its time within SLACK milliseconds, which covers rounding to microseconds."""
+        seen = sorted((original_name(name), time) for name, time in seen.items() if time > 0)
+        expected = sorted(expected)
+        self.assertTrue(expected)
+        self.assertEqual([name for name, _ in seen], [name for name, _ in expected])
+        for (name, time), (_, expected_time) in zip(seen, expected):
+            self.assertAlmostEqual(time, expected_time, delta=slack, msg=name)
+
+    def test_devtools_has_each_threads_time(self):
+        self.assert_times(viewers.sum_tracks(self.seen["devtools"]), self.expected.wall)
+        self.assert_times(viewers.sum_tracks(self.seen["devtools_cpu"]), self.expected.cpu)
+        self.assertEqual(sum(bool(track["self"]) for track in self.seen["devtools"]["tracks"]), self.expected.n_tracks)
+
+    def test_devtools_has_every_marker(self):
+        names = [name for name, _ in self.seen["devtools"]["markers"]]
+        for name, count in Counter(self.expected.marker_names).items():
+            self.assertEqual(sum(seen.endswith(f": {name}") for seen in names), count, name)
+
+    def test_speedscope_has_the_traces_time(self):
+        self.assert_times(viewers.sum_tracks(self.seen["speedscope"]), self.expected.wall)
+        self.assertEqual(len(self.seen["speedscope"]["tracks"]), self.expected.n_tracks)
+
+    def test_speedscope_has_the_folded_time(self):
+        self.assert_times(viewers.sum_tracks(self.seen["folded"]), self.expected.cpu)
+        self.assert_times(viewers.sum_tracks(self.seen["folded_wall"]), self.expected.wall)
+
+    def test_pprof_has_cpu_and_wall_time(self):
+        self.assert_times(viewers.pprof_self_times(self.files["pprof"]), self.expected.cpu)
+        self.assert_times(viewers.pprof_self_times(self.files["pprof"], "-sample_index=wall"), self.expected.wall)
+
+    def test_the_page_has_cpu_and_wall_time(self):
+        self.assertEqual(self.seen["page"]["errors"], [])
+        for view in "cpu", "wall":
+            self.assert_times({name: time for name, time, _ in self.seen["page"][view]}, getattr(self.expected, view))
+
+    def test_sysprof_has_cpu_time_as_samples_and_waits_as_marks(self):
+        frames = viewers.sysprof(self.files["sysprof"])
+        interval = self.expected.interval
+        times = Counter()
+        for _, _, leaf, *_ in frames["sample"]:
+            times[leaf] += interval
+        # Only time without a stack is not a whole number of intervals; it is rounded in each thread.
+        unsampled = sum(time for name, time in self.expected.cpu if name == "[unsampled]")
+        self.assertAlmostEqual(times.pop("[unsampled]", 0), unsampled, delta=self.expected.n_tracks * interval / 2)
+        self.assert_times(times, [row for row in self.expected.cpu if row[0] != "[unsampled]"])
+
+        waits = [int(mark[2]) / 1e6 for mark in frames["mark"] if mark[0] in ("Waiting for a CPU", "Blocked", "Idle")]
+        waited = sum(time for _, time in self.expected.wall) - sum(time for _, time in self.expected.cpu)
+        self.assertAlmostEqual(sum(waits), waited, delta=0.05)
+
+
+class FixtureAgreement(Agreement):
+    @classmethod
+    def make_profile(cls, path):
+        path.write_text(viewers.run(WRITE_FIXTURE, cls.fixture, "gecko"))
+
+
+class Full(FixtureAgreement, tap.TestCase):
+    fixture = "full"
+
+    def test_losses_are_in_every_format_or_are_printed(self):
+        loss = "demo-app (100): Lost records (recycled, 120): The ring wrapped"
+        self.assertIn(loss, viewers.pprof(self.files["pprof"], "-top"))
+        self.assertIn(loss, str(viewers.sysprof(self.files["sysprof"])["log"]))
+        self.assertIn(loss, str(json.loads(self.files["chrome"].read_text())["traceEvents"]))
+        self.assertIn(loss, self.gprofctl("convert", self.folder / "profile.json", "-o", "out.folded").stderr)
+
+    def test_pprof_has_lines_inlines_build_ids_and_labels(self):
+        path = self.files["pprof"]
+        self.assertRegex(viewers.pprof(path, "-top", "-lines"), r"50ms .* blend_pixel src/blend.h:2 \(inline\)")
+        self.assertRegex(viewers.pprof(path, "-top"), r"File: demo-app\nBuild ID: 00112233445566778899aabb")
+        self.assertRegex(viewers.pprof(path, "-top"), r" 2ms .* 14ms .* walk\n")
+        for option, expected in (
+            ("thread=pool", {"[unsampled]": 7}),
+            ("pid=200", {"parse_file": 40}),
+            ("state=runnable", {"[waiting for a CPU]": 4}),
+            ("state=blocked", {"[blocked in read]": 16.5}),
+            ("state=idle", {"[idle]": 59.5}),
+        ):
+            self.assertEqual(viewers.pprof_self_times(path, "-sample_index=wall", f"-tagfocus={option}"), expected)
+
+    def test_speedscope_reads_pprof(self):
+        seen = viewers.sum_tracks(viewers.read_in_viewers(pprof=("speedscope", self.files["pprof"]))["pprof"])
+        self.assertEqual(seen.total(), 198)
+
+    def test_the_trace_has_durations_payloads_and_counters(self):
+        self.assertIn(["Main loop: Stall", 120.5], self.seen["devtools"]["markers"])
+        events = json.loads(self.files["chrome"].read_text())["traceEvents"]
+        starts = [event["ts"] - 5000000 for event in events if event["name"] == "Profile"]
+        self.assertEqual(starts, [0, 10000, 80000, 20000, 100000])
+        load = next(event["args"] for event in events if event["name"] == "io: load")
+        self.assertEqual((load["fields"]["ratio"], load["stack"]), (0.25, "main [main.c] > read"))
+        readings = [event["args"]["value"] for event in events if event["name"] == "Counter: queue length"]
+        self.assertEqual(readings, [3, -1, 0, 42])
+
+    def test_sysprof_has_the_time_line_threads_marks_and_counters(self):
+        frames = viewers.sysprof(self.files["sysprof"])
+        self.assertEqual(frames["span"], [["200000000"]])
+        self.assertEqual([len({sample[column] for sample in frames["sample"]}) for column in (0, 1, -1)], [3, 5, 5])
+        self.assertIn(["GTK", "Frame", "90000000", "late: 1, budget: 16.667 ms, thread: demo-app (100)"], frames["mark"])
+        self.assertIn(["99.7"], frames["counter"])
+
+    def test_folded_threads_can_be_merged(self):
+        lines = self.gprofctl("convert", self.folder / "profile.json", "-o", "-", "-e", "folded", "-O", "threads=false")
+        self.assertIn("main [helper.c];parse_file 46000", lines.stdout.splitlines())
+
+
+class Hostile(FixtureAgreement, tap.TestCase):
+    fixture = "hostile"
+
+    def test_no_control_character_reaches_a_terminal(self):
+        for text in self.files["folded"].read_text(), viewers.pprof(self.files["pprof"], "-raw"):
+            self.assertNotRegex(text, r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+    def test_the_trace_is_strict_json(self):
+        json.loads(self.files["chrome"].read_text(), parse_constant=self.fail)
+
+
+class Long(FixtureAgreement, tap.TestCase):
+    fixture = "long"
+
+    def test_an_hours_wait_takes_no_room(self):
+        for name, path in self.files.items():
+            self.assertLess(path.stat().st_size, 50000 + 64 * self.expected.n_samples, name)
+
+
+class Edges(tap.TestCase):
+    def export(self, fixture, exporter, env=None):
+        path = self.dir / f"{fixture}.{SUFFIXES[exporter]}"
+        path.write_bytes(self.command(WRITE_FIXTURE, fixture, exporter, env=env, text=False).stdout)
+        return path
+
+    def test_an_empty_profile_is_valid_in_every_format(self):
+        self.assertEqual(self.export("empty", "folded").read_bytes(), b"")
+        self.assertIn("Type: cpu", viewers.pprof(self.export("empty", "pprof"), "-top"))
+        self.assertEqual(viewers.sysprof(self.export("empty", "sysprof"))["sample"], [])
+        seen = viewers.read_in_viewers(trace=("devtools", self.export("empty", "chrome")))
+        self.assertEqual(seen["trace"]["markers"], [["Profiler: Nothing was recorded", 0]])
+
+    def test_a_german_locale_changes_no_byte(self):
+        self.command("localedef", "-i", "de_DE", "-f", "UTF-8", self.dir / "de_DE.UTF-8")
+        german = {"LOCPATH": self.dir, "LC_ALL": "de_DE.UTF-8"}
+        self.assertEqual(self.command("locale", "decimal_point", env=german).stdout, ",\n")
+        for fixture in "full", "hostile":
+            for exporter in SUFFIXES:
+                with self.subTest(fixture=fixture, exporter=exporter):
+                    plain = self.export(fixture, exporter).read_bytes()
+                    self.assertTrue(self.export(fixture, exporter, german).read_bytes() == plain)
+
+    def test_sysprof_samples_stand_for_more_when_there_would_be_too_many(self):
+        profile = json.loads(viewers.run(WRITE_FIXTURE, "long", "gecko"))
+        samples = profile["threads"][0]["samples"]
+        samples.update(stack=[None] * samples["length"], gprofState=None)
+        (self.dir / "unsampled.json").write_text(json.dumps(profile))
+        result = self.gprofctl("convert", "unsampled.json", "-o", "out.syscap")
+        self.assertIn("each of its samples stands for 2 ms", result.stderr)
+        # An hour and ten seconds, in frames of 48 bytes.
+        self.assertAlmostEqual((self.dir / "out.syscap").stat().st_size, 3610000 / 2 * 48, delta=1000)
+
+
+tap.main()
