@@ -87,13 +87,11 @@ class Result:
 
 
 class TestCase(tap.TestCase):
-    wrapper = ()
-
     def program(self, *args, **options):
         return Program(self.dir, *args, **options)
 
     def look_up(self, path, identity, addresses, *options, env=None):
-        result = self.command(*self.wrapper, SYMBOLICATE, *options, path, identity, env=env,
+        result = self.command(SYMBOLICATE, *options, path, identity, env=env,
                               input="".join(f"{address:x}\n" for address in addresses.values()))
         self.assertEqual(result.stderr, "")
         return Result(addresses, result.stdout)

@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import socket
-import subprocess
 import tempfile
 
 import symbols
@@ -164,12 +163,10 @@ class Debuginfod(symbols.TestCase):
         output("dwz", "-m", served / "common.debug", "-M", "/absent", self.stripped.path, sibling.path)
         self.stripped.split_off(served / "program.debug")
 
-        # debuginfod listens on every interface, so it gets a network that has only the loopback one.
-        server = self.spawn("unshare", "--map-root-user", "--net", "sh", "-c",
-                            'ip link set lo up && echo up && exec debuginfod -d :memory: -F -p "$0" served',
-                            self.port, stdout=subprocess.PIPE, env={"DEBUGINFOD_URLS": None})
-        self.assertEqual(server.stdout.readline(), "up\n")
-        self.wrapper = ("nsenter", "--target", server.pid, "--user", "--net", "--preserve-credentials")
+        self.listener.close()
+        self.spawn("debuginfod", "--database=:memory:", f"--port={self.port}", "--scan-file-dir", served,
+                   env={"DEBUGINFOD_URLS": None, "LD_LIBRARY_PATH": symbols.SYMBOLICATE.parent,
+                        "LD_PRELOAD": "libbind-loopback.so"})
 
         def download_when_scanned():
             # The client remembers misses.
@@ -179,6 +176,8 @@ class Debuginfod(symbols.TestCase):
         result = tap.wait_until(download_when_scanned, "the server to scan its folder")
         self.assert_has_lines(self.stripped, result)
         self.assertIn("download", result.facts["progress"])
+        with self.assertRaises(ConnectionRefusedError, msg="the server listens on every interface"):
+            socket.create_connection(("127.0.0.2", self.port)).close()
 
         self.stripped = self.program("clang", "-s")
         unknown = self.download()
