@@ -14,6 +14,23 @@ typedef struct
   GprofTally tally;
 } Folded;
 
+/* Flame graph scripts take a line that ends in two numbers for a comparison, so a name such as "page 2" must
+ * not end in one. */
+static void
+escape_final_numbers (GStrv names)
+{
+  for (; *names != NULL; names++)
+    {
+      const char *space = strrchr (*names, ' ');
+
+      if (space == NULL || space[1 + strspn (space + 1, "0123456789.")] != '\0')
+        continue;
+
+      g_autofree char *name = *names;
+      *names = g_strdup_printf ("%.*s\\x20%s", (int) (space - name), name, space + 1);
+    }
+}
+
 /* Writes and empties the tally. PREFIX begins each line. */
 static void
 write_lines (Folded *self, const char *prefix)
@@ -66,6 +83,7 @@ write_folded (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
   Folded self = { gprof_writer_new (stream, job) };
 
   gprof_names_init (&self.names, profile, ";");
+  escape_final_numbers (self.names.functions);
   gprof_call_tree_init (&self.calls, profile, NULL);
   gprof_tally_init (&self.tally, self.calls.tree.nodes->len);
 

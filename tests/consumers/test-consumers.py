@@ -157,6 +157,9 @@ class Hostile(FixtureAgreement, tap.TestCase):
         for text in self.files["folded"].read_text(), viewers.pprof(self.files["pprof"], "-raw"):
             self.assertNotRegex(text, r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
+    def test_no_folded_line_looks_like_a_comparison(self):
+        self.assertNotRegex(self.files["folded"].read_text(), r" \d+ \d+\n")
+
     def test_the_trace_is_strict_json(self):
         json.loads(self.files["chrome"].read_text(), parse_constant=self.fail)
 

@@ -128,10 +128,10 @@ pageTest('a dragged range counts the part of a wait that is inside it', 'full', 
 });
 
 pageTest('a click on a stall or a late frame shows its thread’s wall time', 'full', async () => {
-  await clickAt('#strip', 0.7, 22);
+  await clickAt('#strip', 0.3, 22);
   assert.match(await text('#range'), /^Stall of 12[01] ms at 0.03 s · source: redraw, callback: on_draw$/);
   assert.deepEqual(await hottest(3), [['blend_pixel', 50], ['on_draw', 20], ['[blocked in read]', 16.5]]);
-  await clickAt('#strip', 0.3, 28);
+  await clickAt('#strip', 0.3, 31);
   assert.match(await text('#range'), /^Late frame of 90 ms/);
   assert.equal(await text('#status'), 'All 90 ms (100.0%)');
   await press('n');

@@ -1,7 +1,7 @@
-// The time line: an axis, a lane of stalls and late frames, and what the chosen threads were doing.
+// The time line: an axis, lanes of stalls and of late frames, and what the chosen threads were doing.
 
 const AXIS_HEIGHT = 18;
-const LANE_HEIGHT = markers.length > 0 ? 16 : 0;
+const LANE_HEIGHT = markers.length > 0 ? 9 : 0;
 const LEAST_MARKER_WIDTH = 3;
 const CLICK_SLACK = 3;
 
@@ -70,12 +70,13 @@ class Strip {
     return [this.#dragFrom, offsetX].sort((a, b) => a - b).map(x => this.#toTime(x));
   }
 
-  // The nearest, and of those under the pointer the shortest, since a stall may cover a late frame.
-  #markerAt({offsetX}) {
+  // The nearest. A stall often covers a late frame, and then the pointer's height decides.
+  #markerAt({offsetX, offsetY}) {
+    const isInOtherLane = marker => isStall(marker) !== (offsetY < AXIS_HEIGHT + LANE_HEIGHT);
     const distance = marker => Math.max(0, this.#toX(marker.start) - offsetX, offsetX - this.#toX(marker.end));
     return markers
       .filter(marker => distance(marker) <= CLICK_SLACK)
-      .sort((a, b) => distance(a) - distance(b) || a.end - a.start - (b.end - b.start))[0];
+      .sort((a, b) => isInOtherLane(a) - isInOtherLane(b) || distance(a) - distance(b))[0];
   }
 
   #move(event) {
@@ -96,10 +97,10 @@ class Strip {
     const {clientWidth: width, clientHeight: height} = this.#canvas;
     this.#drawAxis(context, height);
     this.#drawActivity(context, width, height);
-    for (const marker of [...markers.filter(isStall), ...markers.filter(other => !isStall(other))]) {
+    for (const marker of markers) {
       const x = this.#toX(marker.start), length = Math.max(LEAST_MARKER_WIDTH, this.#toX(marker.end) - x);
       context.fillStyle = themed(isStall(marker) ? 'stall' : 'late');
-      context.fillRect(x, AXIS_HEIGHT + (isStall(marker) ? 0 : 7), length, 6);
+      context.fillRect(x, AXIS_HEIGHT + (isStall(marker) ? 0 : LANE_HEIGHT), length, LANE_HEIGHT - 2);
     }
     if (!range) return;
 
@@ -132,7 +133,7 @@ class Strip {
     const sums = heights.map((_, x) => this.#columns.reduce((sum, columns) => sum + columns[x], 0));
     // Samples overlap a little, so the very highest columns would flatten the rest.
     const most = Math.max(1, sums.sort()[Math.floor(width * 0.98)] ?? 0);
-    const room = height - AXIS_HEIGHT - LANE_HEIGHT;
+    const room = height - AXIS_HEIGHT - 2 * LANE_HEIGHT;
     this.#columns.forEach((columns, state) => {
       context.fillStyle = themed(STATES[state]);
       context.beginPath();
