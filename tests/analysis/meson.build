@@ -1,0 +1,12 @@
+sketch_dep = declare_dependency(
+  link_with: static_library('sketch', 'sketch.c',
+    c_args: '-DGOLDEN_DIR="@0@"'.format(meson.current_source_dir() / 'golden'),
+    dependencies: libgprof_private_dep,
+  ),
+  dependencies: [fixtures_dep, json_dep, math_dep],
+)
+
+foreach name : ['diff', 'gate', 'report', 'select']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
+    suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters)
+endforeach
