@@ -19,6 +19,8 @@ typedef struct
   gint64 time;
   /* GPROF_NONE when the time has no stack, or is spread over many. */
   guint32 stack;
+  /* The part of the time, over half, that is in that very stack; the rest is near it. */
+  gint64 stack_time;
 } GprofCulprit;
 
 /* Where the time of some episodes went. */

@@ -211,6 +211,7 @@ pick_culprits (Tree *self, GprofBlame *blame)
              get_node (self, node->heaviest_child)->time > culprit.time / 2)
         node = get_node (self, node->heaviest_child);
       culprit.stack = node->stack;
+      culprit.stack_time = node->time;
       g_array_append_val (blame->culprits, culprit);
     }
   g_array_sort (blame->culprits, compare_culprits);

@@ -5,7 +5,7 @@
 
 #include "gather/profile/gprof-copy-private.h"
 #include "gprof-diff-private.h"
-#include "gprof-json-private.h"
+#include "gprof-json-out-private.h"
 #include "gprof-page-private.h"
 
 #define LAYOUT_VERSION 1
@@ -121,7 +121,7 @@ add_table (GprofPage *page, GprofDiff *self, Table table)
 
       if (get_table (change) != table ||
           (page->layout.rows > 0 &&
-           (gprof_change_get_size (change) == 0 || (table == TABLE_TOTAL && !change->is_telling))))
+           (gprof_change_get_size (change) == 0 || (table != TABLE_SELF && !change->is_telling))))
         continue;
       if (n_rows >= gprof_page_limit (page, G_MAXUINT))
         {
@@ -156,18 +156,13 @@ char *
 gprof_private_diff_text (GprofDiff *self, const GprofLayout *layout)
 {
   GprofPage *page = gprof_page_new (layout);
-  guint n_real = count_real (self);
 
   gprof_page_add (page, GPROF_STYLE_PLAIN,
                   _("Runs: %u before, %u after. "), self->runs[GPROF_SIDE_BEFORE]->len,
                      self->runs[GPROF_SIDE_AFTER]->len);
-  if (n_real == 0)
-    gprof_page_add (page, GPROF_STYLE_STRONG, "%s", _("No change stands out from the noise."));
-  else
-    gprof_page_add (page, GPROF_STYLE_STRONG,
-                    g_dngettext (GETTEXT_PACKAGE, "%u change stands out from the noise.",
-                                 "%u changes stand out from the noise.", n_real),
-                    n_real);
+  gprof_page_add (page, GPROF_STYLE_STRONG, "%s",
+                  count_real (self) == 0 ? _("No change stands out from the noise.")
+                                         : _("Changes that stand out from the noise come first."));
   gprof_page_end_line (page);
 
   if (self->warnings->len > 0)

@@ -89,9 +89,10 @@ static void
 add_value (Comparer *self, GprofChange wanted, double value, double sampling_variance)
 {
   guint32 index = find_change (self, wanted);
+  GprofChange *change = &g_array_index (self->diff->changes, GprofChange, index);
 
-  gprof_runs_add (&g_array_index (self->diff->changes, GprofChange, index).sides[self->side], value,
-                  sampling_variance);
+  change->is_telling |= wanted.is_telling;
+  gprof_runs_add (&change->sides[self->side], value, sampling_variance);
 }
 
 static GprofChange
@@ -103,13 +104,15 @@ identify_function (Comparer *self, GprofAnalysis *analysis, guint32 index, const
   gboolean is_unmatched =
       flags & GPROF_CODE_UNNAMED && (library == NULL || g_hash_table_contains (self->rebuilt, library));
 
-  if (is_unmatched && library != NULL)
+  if (is_unmatched && library != NULL &&
+      gprof_profile_get_library (analysis->profile, function->library)->symbols < GPROF_SYMBOLS_NAMES)
     gprof_diff_warn (
         self->diff, N_("%s was rebuilt and lacks symbols, so its unnamed code is compared as one function."),
                         library);
   return (GprofChange){ GPROF_SUBJECT_FUNCTION, GPROF_FIGURE_SELF,
                         intern (self->diff, is_unmatched ? "[unnamed code]" : function->name), library,
-                        gprof_code_is_telling (flags) && function->kind != GPROF_FUNCTION_CUT };
+                        gprof_code_is_telling (flags) && !(flags & GPROF_CODE_MAIN) &&
+                            function->kind != GPROF_FUNCTION_CUT };
 }
 
 static void
@@ -150,18 +153,27 @@ add_figure (Comparer *self, GprofSubject subject, GprofFigure figure, const char
   add_value (self, (GprofChange){ subject, figure, intern (self->diff, name), .is_telling = TRUE }, value, 0);
 }
 
+/* With one occurrence it only repeats the total. */
+static void
+add_length (Comparer *self, GprofSubject subject, GprofFigure figure, const char *name,
+            const GprofMarkerSet *set)
+{
+  add_value (self,
+             (GprofChange){ subject, figure, intern (self->diff, name), .is_telling = set->n_timed > 1 },
+             figure == GPROF_FIGURE_P50   ? set->p50
+             : figure == GPROF_FIGURE_P95 ? set->p95
+                                          : set->worst,
+             0);
+}
+
 static void
 add_marker_set (Comparer *self, GprofSubject subject, const char *name, const GprofMarkerSet *set)
 {
   add_figure (self, subject, GPROF_FIGURE_COUNT, name, set->episodes->len);
   add_figure (self, subject, GPROF_FIGURE_TOTAL, name, set->total);
-  if (set->n_timed > 0 && subject != GPROF_SUBJECT_STALLS)
-    {
-      add_figure (self, subject, GPROF_FIGURE_P50, name, set->p50);
-      add_figure (self, subject, GPROF_FIGURE_P95, name, set->p95);
-    }
-  if (set->n_timed > 0)
-    add_figure (self, subject, GPROF_FIGURE_WORST, name, set->worst);
+  for (GprofFigure figure = subject == GPROF_SUBJECT_STALLS ? GPROF_FIGURE_WORST : GPROF_FIGURE_P50;
+       set->n_timed > 0 && figure <= GPROF_FIGURE_WORST; figure++)
+    add_length (self, subject, figure, name, set);
   if (set->n_unfinished + set->n_orphans > 0)
     gprof_diff_warn (self->diff,
                      N_("A marker named %s lacks its start or its end, so its figures are too low."),

@@ -13,7 +13,7 @@
 #define MIN_READINGS 8
 #define MAX_READINGS 512
 #define MIN_SECONDS 2
-#define MIN_SHARE_OF_RATE 0.3
+#define MIN_SHARE_OF_RATE 0.4
 #define MIN_RISE_OVER_NOISE 4
 #define MIN_RISE_IN_BYTES (128 * 1024)
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "gprof-analysis-private.h"
-#include "gprof-json-private.h"
+#include "gprof-json-out-private.h"
 #include "gprof-report-private.h"
 #include "gprof-select-private.h"
 
@@ -53,6 +53,7 @@ add_blame (JsonBuilder *json, GprofProfile *profile, const GprofBlame *blame)
       gprof_json_begin_object (json, NULL);
       gprof_json_add_string (json, "cause", gprof_cause_get_id (culprit->cause));
       gprof_json_add_milliseconds (json, "time_ms", culprit->time);
+      gprof_json_add_milliseconds (json, "stack_ms", culprit->stack_time);
       add_stack (json, profile, culprit->stack);
       json_builder_end_object (json);
     }

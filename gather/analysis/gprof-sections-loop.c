@@ -6,6 +6,7 @@
 
 #define MAX_STACK_LINES 6
 #define MIN_SHOWN_SHARE 0.05
+#define NEARLY_ALL 0.95
 
 typedef struct
 {
@@ -158,6 +159,11 @@ gprof_section_blame (GprofPage *page, GprofAnalysis *analysis, const GprofBlame 
                       gprof_page_format_share (page, culprit->time, blame->time));
       gprof_page_add (page, GPROF_STYLE_STRONG, "%s",
                       gprof_describe_cause (page, analysis, culprit->cause, culprit->stack));
+      if (culprit->stack_time < NEARLY_ALL * culprit->time)
+        gprof_page_add (page, GPROF_STYLE_PLAIN,
+                        _(", %s of it here"), gprof_page_format_duration (page, culprit->stack_time));
+      else if (culprit->stack == GPROF_NONE && culprit->cause == GPROF_CAUSE_COMPUTATION)
+        gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _(", in many places"));
       gprof_page_end_line (page);
       gprof_section_stack (page, analysis, culprit->stack);
     }

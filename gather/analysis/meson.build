@@ -8,7 +8,7 @@ gather_sources += files(
   'gprof-diff.c',
   'gprof-gate.c',
   'gprof-growth.c',
-  'gprof-json.c',
+  'gprof-json-out.c',
   'gprof-limit.c',
   'gprof-noise.c',
   'gprof-page.c',

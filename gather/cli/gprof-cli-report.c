@@ -3,6 +3,20 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "gprof-cli-input.h"
+#include "gprof-cli-progress.h"
+
+GprofProfile *
+gprof_cli_read_selected (const char *operand, const GprofSelection *selection, GError **error)
+{
+  g_autoptr (GprofProfile) whole = gprof_cli_read_profile (operand, error);
+  GprofProfile *part = whole != NULL ? gprof_private_select (whole, selection, error) : NULL;
+
+  if (whole != NULL && part == NULL)
+    g_prefix_error (error, "%s: ", operand);
+  return part;
+}
+
 GprofLayout
 gprof_cli_get_layout (FILE *stream, guint rows)
 {
@@ -34,6 +48,7 @@ gprof_cli_print (FILE *stream, const char *text, GError **error)
           ? g_convert_with_fallback (text, -1, charset, "UTF-8", NULL, NULL, NULL, NULL)
           : NULL;
 
+  gprof_cli_clear_progress ();
   if (fputs (converted ?: text, stream) != EOF && fflush (stream) == 0)
     return TRUE;
 

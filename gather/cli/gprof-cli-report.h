@@ -8,6 +8,14 @@
 
 /* What the commands that print an analysis share. */
 
+#define GPROF_CLI_ROWS_ENTRY(rows)                                                                           \
+  {                                                                                                          \
+    "rows", 0, 0, G_OPTION_ARG_INT, (rows), N_("The most rows in each table, or 0 for all"), N_("COUNT")    \
+  }
+
+/* Reads the profile that a FILE operand names, and keeps SELECTION. Errors name the file. */
+GprofProfile *gprof_cli_read_selected (const char *operand, const GprofSelection *selection, GError **error);
+
 /* A terminal gets translations and, unless NO_COLOR is set, colour. Anything else gets what a file would. */
 GprofLayout gprof_cli_get_layout (FILE *stream, guint rows);
 gboolean gprof_cli_check_rows (int rows, GError **error);

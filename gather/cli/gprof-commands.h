@@ -4,5 +4,7 @@
 
 /* Each is defined in the file of its name, and listed in gprofctl.c. */
 extern const GprofCommand gprof_command_convert;
+extern const GprofCommand gprof_command_diff;
 extern const GprofCommand gprof_command_exporters;
+extern const GprofCommand gprof_command_report;
 extern const GprofCommand gprof_command_open;

@@ -5,6 +5,8 @@
 
 static const GprofCommand *const commands[] = {
   &gprof_command_open,
+  &gprof_command_report,
+  &gprof_command_diff,
   &gprof_command_convert,
   &gprof_command_exporters,
   NULL,

@@ -10,3 +10,6 @@ foreach name : ['diff', 'gate', 'report', 'select']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
     suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters)
 endforeach
+
+test('commands', python, args: files('test-commands.py'), suite: 'analysis', protocol: 'tap', env: test_env,
+  depends: [exporters, gprofctl, write_fixture], timeout: 180)

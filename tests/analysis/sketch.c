@@ -18,7 +18,8 @@ sketch_finish (Sketch *self)
   g_autoptr (GprofBuilder) builder = self->builder;
   g_autofree char *id = g_strdup_printf ("run-%u", n_runs++);
 
-  gprof_private_builder_add_process (builder, &(GprofProcess){ id, "app", "app", 100, 1, 0, self->end, GPROF_ENDING_EXIT });
+  gprof_private_builder_add_process (
+      builder, &(GprofProcess){ id, "app", "app", 100, 1, 0, self->end, GPROF_ENDING_EXIT });
   sketch_note (self, GPROF_NOTE_METADATA, "executable", self->program);
   return gprof_private_builder_finish (builder, &(GprofProfileInfo){ self->interval, .end = self->end });
 }
@@ -36,7 +37,8 @@ static guint32
 add_frame (Sketch *self, char *word)
 {
   if (*word == '[')
-    return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT, g_strdelimit (word, "-", ' '));
+    return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT,
+                                                  g_strdelimit (word, "-", ' '));
   if (*word == '<')
     return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT, "[truncated]");
 
@@ -45,11 +47,14 @@ add_frame (Sketch *self, char *word)
   if (name != NULL)
     *name++ = '\0';
 
-  guint32 library = gprof_private_builder_add_library (self->builder, &(GprofLibrary){ file, file, self->build_id });
+  guint32 library =
+      gprof_private_builder_add_library (self->builder, &(GprofLibrary){ file, file, self->build_id });
   if (name != NULL && *name == '+')
-    return gprof_private_builder_add_address_frame (self->builder, library, g_ascii_strtoull (name + 1, NULL, 0));
+    return gprof_private_builder_add_address_frame (self->builder, library,
+                                                    g_ascii_strtoull (name + 1, NULL, 0));
 
-  GprofFunction function = { name ?: word, name != NULL ? NULL : "src/app.c", name != NULL ? 0 : 10 * strlen (word), library };
+  GprofFunction function = { name ?: word, name != NULL ? NULL : "src/app.c",
+                             name != NULL ? 0 : 10 * strlen (word), library };
   GprofFrame frame = { 16, gprof_private_builder_add_function (self->builder, &function, 0), GPROF_NONE,
                        function.line > 0 ? function.line + 3 : 0 };
   return gprof_private_builder_add_frame (self->builder, &frame);
@@ -71,8 +76,9 @@ spend (Sketch *self, GprofSampleState state, gint64 duration, guint32 stack)
 {
   self->now += duration;
   self->end = MAX (self->end, self->now);
-  gprof_private_builder_add_sample (self->builder, self->thread,
-                                    &(GprofSample){ self->now, duration, stack, self->has_loop ? 0 : GPROF_NONE, state });
+  gprof_private_builder_add_sample (
+      self->builder, self->thread,
+      &(GprofSample){ self->now, duration, stack, self->has_loop ? 0 : GPROF_NONE, state });
 }
 
 void
@@ -100,7 +106,8 @@ add_marker (Sketch *self, GprofMarker marker, double milliseconds, const GprofSc
 }
 
 void
-sketch_mark (Sketch *self, const char *name, const char *category, double milliseconds, GprofMarkerPhase phase)
+sketch_mark (Sketch *self, const char *name, const char *category, double milliseconds,
+             GprofMarkerPhase phase)
 {
   add_marker (self, (GprofMarker){ name, category, .phase = phase, .stack = GPROF_NONE }, milliseconds, NULL);
 }
@@ -108,22 +115,29 @@ sketch_mark (Sketch *self, const char *name, const char *category, double millis
 void
 sketch_stall (Sketch *self, double milliseconds, const char *source, const char *callback_frame)
 {
-  static const GprofField fields[] = { { "source", NULL, GPROF_FIELD_STRING }, { "callback", NULL, GPROF_FIELD_STRING } };
+  static const GprofField fields[] = { { "source", NULL, GPROF_FIELD_STRING },
+                                       { "callback", NULL, GPROF_FIELD_STRING } };
   const char *colon = callback_frame != NULL ? strchr (callback_frame, ':') : NULL;
   const GprofValue values[] = { { .text = source }, { .text = colon != NULL ? colon + 1 : callback_frame } };
 
-  add_marker (self, (GprofMarker){ "Stall", "Main loop", .phase = GPROF_MARKER_INTERVAL, .stack = sketch_stack (self, callback_frame), .values = values },
+  add_marker (self,
+              (GprofMarker){ "Stall", "Main loop", .phase = GPROF_MARKER_INTERVAL,
+                             .stack = sketch_stack (self, callback_frame), .values = values },
               milliseconds, &(GprofSchema){ "Stall", 2, fields });
 }
 
 void
 sketch_frame (Sketch *self, double milliseconds)
 {
-  static const GprofField fields[] = { { "late", NULL, GPROF_FIELD_INTEGER }, { "budget", NULL, GPROF_FIELD_DURATION } };
-  const GprofValue values[] = { { .integer = MS (milliseconds) > FRAME_BUDGET }, { .integer = FRAME_BUDGET } };
+  static const GprofField fields[] = { { "late", NULL, GPROF_FIELD_INTEGER },
+                                       { "budget", NULL, GPROF_FIELD_DURATION } };
+  const GprofValue values[] = { { .integer = MS (milliseconds) > FRAME_BUDGET },
+                                { .integer = FRAME_BUDGET } };
 
-  add_marker (self, (GprofMarker){ "Frame", "GTK", .phase = GPROF_MARKER_INTERVAL, .stack = GPROF_NONE, .values = values },
-              milliseconds, &(GprofSchema){ "Frame", 2, fields });
+  add_marker (
+      self,
+      (GprofMarker){ "Frame", "GTK", .phase = GPROF_MARKER_INTERVAL, .stack = GPROF_NONE, .values = values },
+      milliseconds, &(GprofSchema){ "Frame", 2, fields });
 }
 
 void

@@ -5,7 +5,8 @@
 #define MS(milliseconds) ((gint64) ((milliseconds) *1e6))
 
 /* The frames from a program's entry to its main loop's dispatch, and to its poll. */
-#define UNDER_LOOP "_start libc.so.6:__libc_start_main main libglib-2.0.so.0:g_main_loop_run libglib-2.0.so.0:+0x100 "
+#define UNDER_LOOP                                                                                           \
+  "_start libc.so.6:__libc_start_main main libglib-2.0.so.0:g_main_loop_run libglib-2.0.so.0:+0x100 "
 #define DISPATCH UNDER_LOOP "libglib-2.0.so.0:g_main_context_dispatch "
 #define POLL UNDER_LOOP "libc.so.6:poll [idle]"
 
@@ -36,7 +37,8 @@ void sketch_run (Sketch *self, double milliseconds, const char *frames);
 void sketch_wait (Sketch *self, GprofSampleState state, double milliseconds, const char *frames);
 
 /* These mark the last MILLISECONDS. */
-void sketch_mark (Sketch *self, const char *name, const char *category, double milliseconds, GprofMarkerPhase phase);
+void sketch_mark (Sketch *self, const char *name, const char *category, double milliseconds,
+                  GprofMarkerPhase phase);
 void sketch_stall (Sketch *self, double milliseconds, const char *source, const char *callback_frame);
 void sketch_frame (Sketch *self, double milliseconds);
 

@@ -83,7 +83,8 @@ test_false_alarms (void)
 
           n_alarms += g_array_index (diff->changes, GprofChange, 0).is_real;
         }
-      g_test_message ("%u runs against %u: %u of 100 raised an alarm", sizes[size][0], sizes[size][1], n_alarms);
+      g_test_message ("%u runs against %u: %u of 100 raised an alarm", sizes[size][0], sizes[size][1],
+                      n_alarms);
       g_assert_cmpuint (n_alarms, <=, 5);
     }
 }

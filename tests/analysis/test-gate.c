@@ -98,7 +98,8 @@ test_unwatched_loop (void)
 
   g_autoptr (GprofProfile) plain = sketch_finish (&unwatched);
   g_autoptr (GprofProfile) run = sketch_finish (&watched);
-  g_autoptr (GprofProfile) worker = gprof_private_select (run, &(GprofSelection){ .threads = (char *[]){ "worker", NULL } }, NULL);
+  g_autoptr (GprofProfile) worker =
+      gprof_private_select (run, &(GprofSelection){ .threads = (char *[]){ "worker", NULL } }, NULL);
   check (plain, "stalls.count>0", UNKNOWN, "no main loop");
   check (worker, "stalls.count>0", UNKNOWN, "no main loop");
 }
@@ -169,9 +170,26 @@ static void
 test_bad_limits (void)
 {
   static const char *const limits[] = {
-    "", "stalls.count", "stalls>0", "stall.count>0", "stalls.late>0", "stalls.count>1ms", "stalls.count>-1", "stalls.count=0",
-    "stalls.count>", "stalls.count<0", "frames.p95>16", "frames.p95>16,5ms", "frames.x.p95>1s", "startup.p95>1s",
-    "marker:.p95>1s", "marker:load>1s", "marker.load.p95>1s", "function:f.p95>1s", "stalls.count>>1", "\377>1",
+    "",
+    "stalls.count",
+    "stalls>0",
+    "stall.count>0",
+    "stalls.late>0",
+    "stalls.count>1ms",
+    "stalls.count>-1",
+    "stalls.count=0",
+    "stalls.count>",
+    "stalls.count<0",
+    "frames.p95>16",
+    "frames.p95>16,5ms",
+    "frames.x.p95>1s",
+    "startup.p95>1s",
+    "marker:.p95>1s",
+    "marker:load>1s",
+    "marker.load.p95>1s",
+    "function:f.p95>1s",
+    "stalls.count>>1",
+    "\377>1",
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (limits); i++)

@@ -28,22 +28,30 @@ sketch_stuttering_application (void)
 
   sketch_run (&sketch, 30, NULL);
   sketch_run (&sketch, 70, "_start main " GIO "g_application_run " SIGNAL GTK "gtk_init " GTK "+0x10");
-  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 300, "_start main " GIO "g_application_run " SIGNAL "on_startup " GLIB "g_usleep " LIBC "nanosleep [blocked-in-clock_nanosleep]");
+  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 300,
+               "_start main " GIO "g_application_run " SIGNAL "on_startup " GLIB "g_usleep " LIBC
+               "nanosleep [blocked-in-clock_nanosleep]");
   sketch_mark (&sketch, "Startup", "Process", 400, GPROF_MARKER_INTERVAL);
 
   sketch_run (&sketch, 150, DISPATCH GTK "+0x20 " SIGNAL "on_clicked sort sort sort " LIBC "strcmp");
   sketch_run (&sketch, 100, DISPATCH GTK "+0x20 " SIGNAL "on_clicked sort sort sort");
   sketch_stall (&sketch, 250, "GDK X11 Event source", GTK "gtk_dispatch");
-  plant_wait (&sketch, 200, "settings", "on_timeout", DISPATCH "on_timeout load " LIBC "read [blocked-in-read]");
-  plant_wait (&sketch, 180, "", NULL, DISPATCH "ask " GIO "g_dbus_connection_call_sync " GIO "g_dbus_connection_send_message_with_reply_sync " GLIB "g_main_loop_run " LIBC "poll [blocked-in-poll]");
-  plant_wait (&sketch, 120, "index", "search", DISPATCH "search " GLIB "+0x30 " LIBC "syscall [blocked-in-futex]");
+  plant_wait (&sketch, 200, "settings", "on_timeout",
+              DISPATCH "on_timeout load " LIBC "read [blocked-in-read]");
+  plant_wait (&sketch, 180, "", NULL,
+              DISPATCH "ask " GIO "g_dbus_connection_call_sync " GIO
+                       "g_dbus_connection_send_message_with_reply_sync " GLIB "g_main_loop_run " LIBC
+                       "poll [blocked-in-poll]");
+  plant_wait (&sketch, 120, "index", "search",
+              DISPATCH "search " GLIB "+0x30 " LIBC "syscall [blocked-in-futex]");
   plant_wait (&sketch, 60, "autosave", "save", DISPATCH "save " LIBC "fsync [blocked-in-fsync]");
 
   for (int i = 0; i < 20; i++)
     {
       int drawing = i % 4 == 0 ? 25 : 0;
 
-      sketch_run (&sketch, drawing, DISPATCH GTK "+0x40 " SIGNAL "draw_chart libcairo.so.2:cairo_fill libpixman-1.so.0:+0x50");
+      sketch_run (&sketch, drawing,
+                  DISPATCH GTK "+0x40 " SIGNAL "draw_chart libcairo.so.2:cairo_fill libpixman-1.so.0:+0x50");
       sketch_run (&sketch, 6, DISPATCH GTK "+0x40 " SIGNAL GTK "gsk_renderer_render " GTK "+0x60");
       sketch_frame (&sketch, drawing + 6);
     }
@@ -129,7 +137,8 @@ test_causes_and_callbacks (void)
     { DISPATCH "f " LIBC "read [blocked]", "read", "f" },
     { DISPATCH "f [blocked-in-ioctl]", "blocked", "f" },
     { DISPATCH "libgprof-1.so.0:wrap libffi.so.8:ffi_call libmine.so.1:f [blocked]", "blocked", "f" },
-    { DISPATCH "modal " GTK "gtk_dialog_run " GLIB "g_main_context_dispatch inner [blocked]", "blocked", "inner" },
+    { DISPATCH "modal " GTK "gtk_dialog_run " GLIB "g_main_context_dispatch inner [blocked]", "blocked",
+      "inner" },
     { DISPATCH GTK "+0x1 libX11.so.6:XSync libxcb.so.1:+0x2 [blocked-in-poll]", "display", "" },
     { "[blocked]", "blocked", "" },
   };
@@ -200,7 +209,8 @@ find_rate (Curve curve, GprofUnit unit, guint32 seed)
       times[i] = 100e9 * sqrt (i / 199.0);
       values[i] = curve (times[i] / 1e9, random);
     }
-  gprof_private_builder_add_series (sketch.builder, &(GprofSeries){ "Memory", 0, unit, TRUE, G_N_ELEMENTS (times), times, values });
+  gprof_private_builder_add_series (
+      sketch.builder, &(GprofSeries){ "Memory", 0, unit, TRUE, G_N_ELEMENTS (times), times, values });
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autoptr (JsonNode) root = report_as_json (profile);
@@ -208,7 +218,9 @@ find_rate (Curve curve, GprofUnit unit, guint32 seed)
   JsonArray *growth = json_object_get_array_member (json_node_get_object (root), "growth");
 
   assert_text (report, " a minute", json_array_get_length (growth) > 0, G_STRLOC);
-  return json_array_get_length (growth) == 0 ? 0 : json_object_get_double_member (json_array_get_object_element (growth, 0), "per_second");
+  return json_array_get_length (growth) == 0
+             ? 0
+             : json_object_get_double_member (json_array_get_object_element (growth, 0), "per_second");
 }
 
 static double

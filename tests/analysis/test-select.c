@@ -48,14 +48,16 @@ test_range (void)
   g_assert_cmpint (stall->end, ==, MS (150.5));
   g_assert_cmpuint (gprof_profile_get_n_processes (part), ==, 2);
   g_assert_cmpint (gprof_profile_get_process (part, 1)->ending, ==, GPROF_ENDING_NONE);
-  g_assert_cmpstr (gprof_profile_lookup_metadata (part, GPROF_NONE, "selection"), ==, "--range 0.025s..0.04s");
+  g_assert_cmpstr (gprof_profile_lookup_metadata (part, GPROF_NONE, "selection"), ==,
+                   "--range 0.025s..0.04s");
 }
 
 static void
 test_last (void)
 {
   g_autoptr (GprofProfile) part = select_from_fixture ((GprofSelection){ 0 }, "-60ms..", NULL);
-  g_autoptr (GprofProfile) more_than_all = select_from_fixture ((GprofSelection){ .last = MS (9000) }, NULL, NULL);
+  g_autoptr (GprofProfile) more_than_all =
+      select_from_fixture ((GprofSelection){ .last = MS (9000) }, NULL, NULL);
 
   g_assert_cmpint (sum (part, 0, GPROF_SAMPLE_BLOCKED), ==, MS (10.5));
   g_assert_false (has_note (part, "recycled"));
@@ -79,7 +81,8 @@ test_during (void)
   sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 51, "[blocked]");
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autoptr (GprofProfile) part = gprof_private_select (profile, &(GprofSelection){ .markers = LIST ("load") }, NULL);
+  g_autoptr (GprofProfile) part =
+      gprof_private_select (profile, &(GprofSelection){ .markers = LIST ("load") }, NULL);
 
   g_assert_cmpint (sum (part, 0, GPROF_SAMPLE_RUNNING), ==, MS (30));
   g_assert_cmpint (sum (part, 1, GPROF_SAMPLE_BLOCKED), ==, MS (30));
@@ -90,9 +93,12 @@ test_during (void)
 static void
 test_threads_and_processes (void)
 {
-  g_autoptr (GprofProfile) workers = select_from_fixture ((GprofSelection){ .threads = LIST ("wor*", "pool") }, NULL, NULL);
-  g_autoptr (GprofProfile) by_id = select_from_fixture ((GprofSelection){ .processes = LIST ("200") }, NULL, NULL);
-  g_autoptr (GprofProfile) mains = select_from_fixture ((GprofSelection){ .threads = LIST ("main") }, NULL, NULL);
+  g_autoptr (GprofProfile) workers =
+      select_from_fixture ((GprofSelection){ .threads = LIST ("wor*", "pool") }, NULL, NULL);
+  g_autoptr (GprofProfile) by_id =
+      select_from_fixture ((GprofSelection){ .processes = LIST ("200") }, NULL, NULL);
+  g_autoptr (GprofProfile) mains =
+      select_from_fixture ((GprofSelection){ .threads = LIST ("main") }, NULL, NULL);
 
   g_assert_cmpuint (gprof_profile_get_n_threads (workers), ==, 2);
   g_assert_cmpuint (gprof_profile_get_n_processes (workers), ==, 1);
@@ -127,7 +133,8 @@ test_no_match (void)
 static void
 test_bad_ranges (void)
 {
-  static const char *const ranges[] = { "", "..", "2s", "5s..2s", "2s..2s", "2..5s", "1s..2s..3s", "1s...5s", "-..", "1,5s..2s" };
+  static const char *const ranges[] = { "",      "..",         "2s",      "5s..2s", "2s..2s",
+                                        "2..5s", "1s..2s..3s", "1s...5s", "-..",    "1,5s..2s" };
 
   for (guint i = 0; i < G_N_ELEMENTS (ranges); i++)
     {

@@ -4,3 +4,4 @@ bench_dep = declare_dependency(
   dependencies: gobject_dep,
 )
 benchmark('symbols', executable('bench-symbols', 'bench-symbols.c', dependencies: [bench_dep, libgprof_private_dep]))
+benchmark('diff', executable('bench-diff', 'bench-diff.c', dependencies: [bench_dep, fixtures_dep]), depends: exporters, timeout: 300)

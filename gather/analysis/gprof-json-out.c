@@ -1,4 +1,4 @@
-#include "gprof-json-private.h"
+#include "gprof-json-out-private.h"
 
 #include <math.h>
 
