@@ -142,7 +142,8 @@ class Full(FixtureAgreement, tap.TestCase):
         frames = viewers.sysprof(self.files["sysprof"])
         self.assertEqual(frames["span"], [["200000000"]])
         self.assertEqual([len({sample[column] for sample in frames["sample"]}) for column in (0, 1, -1)], [3, 5, 5])
-        self.assertIn(["GTK", "Frame", "90000000", "late: 1, budget: 16.667 ms, thread: demo-app (100)"], frames["mark"])
+        message = "late: 1, budget: 16.667 ms, thread: demo-app (100)"
+        self.assertIn(["GTK", "Frame", "90000000", message], frames["mark"])
         self.assertIn(["99.7"], frames["counter"])
 
     def test_folded_threads_can_be_merged(self):

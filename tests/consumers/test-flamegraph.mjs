@@ -73,7 +73,8 @@ pageTest('a recursive function counts a sample once', 'full', async () => {
 });
 
 pageTest('a click zooms, and the zoom outlasts a change of time', 'full', async () => {
-  assert.deepEqual(await tooltipAt(0.1, 2), ['on_draw', 'demo-app · src/draw.c:20', 'Total 70 ms (35.4%)', 'Self 20 ms (10.1%)']);
+  assert.deepEqual(await tooltipAt(0.1, 2),
+    ['on_draw', 'demo-app · src/draw.c:20', 'Total 70 ms (35.4%)', 'Self 20 ms (10.1%)']);
   await clickAt('#flame', 0.1, 2.5 * ROW_HEIGHT);
   assert.equal((await tooltipAt(0.7, 3))[0], 'blend_pixel');
   await press('w');
@@ -143,7 +144,7 @@ pageTest('a click on a stall or a late frame shows its thread’s wall time', 'f
 pageTest('losses, warnings and growth are visible', 'full', async () => {
   assert.match(await text('#caveats'), /5 warnings.*signal 11/s);
   await page.click('summary');
-  assert.match(await text('#caveats'), /5 warnings.*signal 11.*metadata is old.*recycled, 120.*stack-too-deep.*blocks/s);
+  assert.match(await text('#caveats'), /signal 11.*metadata is old.*recycled, 120.*stack-too-deep.*blocks/s);
   assert.match(await text('#growth'), /Anonymous memory.*10 MiB → 16 MiB in 2.15 s/s);
 });
 

@@ -36,7 +36,8 @@ function showNotes() {
 }
 
 function formatReading(unit, value) {
-  return unit === 'bytes' ? formatIn(BYTE_UNITS, value) : `${Number(value.toPrecision(6))}${unit === 'percent' ? '%' : ''}`;
+  if (unit === 'bytes') return formatIn(BYTE_UNITS, value);
+  return `${Number(value.toPrecision(6))}${unit === 'percent' ? '%' : ''}`;
 }
 
 // The scale includes zero, so that a steady value looks steady.
@@ -70,9 +71,10 @@ function showGrowth() {
   byId('charts').replaceChildren();
   for (const {name, unit, process, readings} of shown) {
     const [start, first] = readings[0], [end, last] = readings.at(-1);
+    const change = `${formatReading(unit, first)} → ${formatReading(unit, last)}`;
     byId('charts').append(element('figure', {className: 'card'},
       element('figcaption', {}, element('b', {}, name), processes.length > 1 ? ` ${processes[process].label}` : '',
-        element('div', {}, `${formatReading(unit, first)} → ${formatReading(unit, last)} in ${formatTime(end - start)}`)),
+        element('div', {}, `${change} in ${formatTime(end - start)}`)),
       element('canvas')));
   }
   byId('charts').querySelectorAll('canvas').forEach((canvas, i) => drawChart(canvas, shown[i]));

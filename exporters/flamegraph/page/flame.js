@@ -154,9 +154,10 @@ class Flame {
   #focus(box) {
     const top = box.depth * ROW_HEIGHT;
     const {scrollTop, clientHeight} = this.#scroller;
-    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight) this.#scroller.scrollTop = top - clientHeight / 3;
+    const isOutOfView = top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight;
+    if (isOutOfView) this.#scroller.scrollTop = top - clientHeight / 3;
     this.#focused = box;
-    byId('status').replaceChildren(element('b', {}, this.#name(box)), ` ${describeTime(box, this.#root)}`);
+    showCaption('status', this.#name(box), ` ${describeTime(box, this.#root)}`);
     this.#draw();
   }
 

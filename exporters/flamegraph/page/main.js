@@ -71,9 +71,9 @@ function showTimeLine(chosenThreads) {
   strip.show(chosenThreads, withWaits, range);
   byId('clear-range').hidden = !range;
   if (marker) {
-    byId('range').replaceChildren(element('b', {}, nameMarker(marker)), ` at ${formatMoment(marker.start)} · ${marker.text}`);
+    showCaption('range', nameMarker(marker), ` at ${formatMoment(marker.start)} · ${marker.text}`);
   } else if (range) {
-    byId('range').replaceChildren(element('b', {}, formatTime(range[1] - range[0])), ` from ${range.map(formatMoment).join(' to ')}`);
+    showCaption('range', formatTime(range[1] - range[0]), ` from ${range.map(formatMoment).join(' to ')}`);
   } else {
     byId('range').textContent = `Drag to select a range${markers.length > 0 ? ', or click a stall or late frame' : ''}`;
   }

@@ -150,6 +150,8 @@ class Selection {
 
 function describeTime({before, after}, whole) {
   if (!isComparison) return `${formatTime(after)} (${formatShare(after, whole.after)})`;
-  const share = before > 0 ? `${after < before ? '−' : '+'}${formatShare(Math.abs(after - before), before)}` : 'new';
-  return `${formatTime(before)} → ${formatTime(after)} (${formatChange(after - before)}${before + after > 0 ? `, ${share}` : ''})`;
+  const change = [formatChange(after - before)];
+  if (before > 0) change.push(`${after < before ? '−' : '+'}${formatShare(Math.abs(after - before), before)}`);
+  else if (after > 0) change.push('new');
+  return `${formatTime(before)} → ${formatTime(after)} (${change.join(', ')})`;
 }

@@ -51,7 +51,9 @@ class Strip {
         const columns = this.#columns[samples[i + 2] & 3];
         if (!columns) continue;
         const end = (samples[i] - profile.start) * scale, start = Math.max(0, end - samples[i + 1] * scale);
-        for (let x = Math.floor(start); x < end && x < width; x++) columns[x] += Math.min(end, x + 1) - Math.max(start, x);
+        for (let x = Math.floor(start); x < end && x < width; x++) {
+          columns[x] += Math.min(end, x + 1) - Math.max(start, x);
+        }
       }
     }
     this.#draw(this.#range);

@@ -32,6 +32,8 @@ function beginDrawing(canvas) {
   return context;
 }
 
+const showCaption = (id, subject, rest) => byId(id).replaceChildren(element('b', {}, subject), rest);
+
 function showLegend(id, entries) {
   byId(id).replaceChildren(...entries.map(([label, colour]) => {
     const swatch = element('i');
