@@ -82,6 +82,18 @@ gprof_cli_output_is_requested (GprofCliOutput *self)
   return self->paths != NULL || self->exporter != NULL || self->assignments != NULL || self->open;
 }
 
+GStrv *
+gprof_cli_output_get_paths (GprofCliOutput *self)
+{
+  return &self->paths;
+}
+
+gboolean
+gprof_cli_output_has_exporter (GprofCliOutput *self)
+{
+  return self->exporter != NULL;
+}
+
 static gboolean
 refuse (GError **error, const char *message, const char *argument)
 {

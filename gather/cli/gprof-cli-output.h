@@ -20,6 +20,10 @@ const GOptionEntry *gprof_cli_output_get_entries (GprofCliOutput *self);
 /* Whether the user gave any of the options. */
 gboolean gprof_cli_output_is_requested (GprofCliOutput *self);
 
+/* The values of -o, or NULL, which a command may change before it prepares. */
+GStrv *gprof_cli_output_get_paths (GprofCliOutput *self);
+gboolean gprof_cli_output_has_exporter (GprofCliOutput *self);
+
 /* Loads the exporters, and checks their options and that every file could be written. Without -o the file is
  * DEFAULT_STEM and the exporter's suffix; when DEFAULT_STEM is NULL, -o is required. */
 gboolean gprof_cli_output_prepare (GprofCliOutput *self, const char *default_stem, GError **error);

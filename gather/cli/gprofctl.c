@@ -8,6 +8,7 @@ static const GprofCommand *const commands[] = {
   &gprof_command_report,
   &gprof_command_diff,
   &gprof_command_convert,
+  &gprof_command_combine,
   &gprof_command_exporters,
   NULL,
 };

@@ -1,0 +1,5 @@
+gather_sources += files(
+  'gprof-combine-notes.c',
+  'gprof-combine.c',
+  'gprof-union.c',
+)
