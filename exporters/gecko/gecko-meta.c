@@ -148,8 +148,8 @@ gecko_put_meta (Gecko *self)
   gecko_put_meta_basics (self);
   put_time (out, "interval", self->interval);
   put_time (out, "profilingStartTime", self->info->start);
-  /* The viewer cannot show a range without width. */
-  put_time (out, "profilingEndTime", MAX (self->info->end, self->info->start + self->interval));
+  /* The viewer cannot show a range without width, and hides a sample at its very end: the last wait. */
+  put_time (out, "profilingEndTime", MAX (self->info->end, self->info->start + self->interval) + 1000);
   put_json (out, NULL, "\"stackwalk\":1,\"processType\":0");
   put_json (out, "sampleUnits", "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"µs\"}");
   put_text (out, "product", first != NULL ? first->name : "libgprof");

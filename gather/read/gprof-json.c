@@ -63,6 +63,16 @@ repair_escapes (char *next)
     }
 }
 
+/* json-glib wraps an integer that is past 64 bits, but reads it well as a fraction. */
+static gboolean
+would_wrap (const char *token, gsize length)
+{
+  static const char largest[] = "9223372036854775807";
+
+  return length >= strlen (largest) && strspn (token, "0123456789") == length &&
+         (length > strlen (largest) || memcmp (token, largest, length) > 0);
+}
+
 static gsize
 measure_token (const char *next)
 {
@@ -102,8 +112,7 @@ copy_value (GprofJson *self, const char *next, GString *piece)
       g_string_append_len (piece, next, length);
       if (*next == '"')
         repair_escapes (piece->str + piece->len - length);
-      /* json-glib would wrap an integer that is past 64 bits. */
-      else if (length > 18 && strspn (next, "0123456789") == length)
+      else if (would_wrap (next, length))
         g_string_append (piece, ".0");
       next += length;
     }

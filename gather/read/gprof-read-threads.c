@@ -261,6 +261,8 @@ read_samples (GprofReader *self, const GprofJsonValue *row, guint32 thread)
         .state = row_state,
       };
 
+      if (sample.time - sample.duration < -GPROF_READ_MAX_TIME)
+        gprof_json_fail (*time, _("the time is out of range"));
       lead_in = row_state == STATE_LEAD_IN ? sample.duration : 0;
       if (row_state != STATE_LEAD_IN)
         gprof_private_builder_add_sample (self->builder, thread, &sample);

@@ -8,8 +8,6 @@
 
 #define PROCESSED_VERSION 64
 #define EXTENSION_VERSION 1
-/* Nine years, so that sums and differences of times cannot overflow. */
-#define MAX_TIME (G_GINT64_CONSTANT (1) << 58)
 #define SKIPPED_SOURCES_KEY "gprof-skipped-sources"
 
 guint32
@@ -39,7 +37,7 @@ gprof_read_time (GprofJsonValue value)
 {
   gint64 time = gprof_json_milliseconds (value);
 
-  if (time > MAX_TIME || time < -MAX_TIME)
+  if (time > GPROF_READ_MAX_TIME || time < -GPROF_READ_MAX_TIME)
     gprof_json_fail (value, _("the time is out of range"));
   return gprof_json_ok (value.json) ? time : 0;
 }
@@ -95,9 +93,10 @@ read_info (GprofReader *self, const GprofJsonValue *meta, const GprofJsonValue *
   info->interval = gprof_read_time (gprof_json_member (meta, "interval"));
   if (info->interval <= 0)
     gprof_json_fail (gprof_json_member (meta, "interval"), _("it should be more than zero"));
-  info->origin_real = gprof_json_integer (gprof_json_member (own, "originRealNs"), 0, G_MAXINT64 - MAX_TIME);
-  info->origin_monotonic =
-      gprof_json_integer (gprof_json_member (own, "originMonotonicNs"), -MAX_TIME, MAX_TIME);
+  info->origin_real =
+      gprof_json_integer (gprof_json_member (own, "originRealNs"), 0, G_MAXINT64 - GPROF_READ_MAX_TIME);
+  info->origin_monotonic = gprof_json_integer (gprof_json_member (own, "originMonotonicNs"),
+                                               -GPROF_READ_MAX_TIME, GPROF_READ_MAX_TIME);
   info->clock_id = gprof_json_text (gprof_json_member (own, "clockId"));
   info->start = gprof_read_time (gprof_json_member (own, "start"));
   info->end = gprof_read_time (gprof_json_member (own, "end"));

@@ -3,6 +3,9 @@
 #include "gather/profile/gprof-builder-private.h"
 #include "gprof-json-private.h"
 
+/* Nine years, so that sums and differences of times cannot overflow. */
+#define GPROF_READ_MAX_TIME (G_GINT64_CONSTANT (1) << 58)
+
 /* What the parts of the reader share. The layout is described in docs/gecko-format.md. */
 typedef struct
 {
