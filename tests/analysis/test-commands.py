@@ -40,8 +40,7 @@ class Commands(tap.TestCase):
         self.assertNotIn("\033", self.on_terminal("report", "full.json", env={"NO_COLOR": "1"}))
 
     def test_only_a_terminal_gets_the_locale(self):
-        self.command("localedef", "-i", "de_DE", "-f", "UTF-8", self.dir / "de_DE.UTF-8")
-        german = {"LOCPATH": self.dir, "LC_ALL": "de_DE.UTF-8", "LANGUAGE": "de"}
+        german = {**self.german_locale(), "LANGUAGE": "de"}
         self.assertIn("16,5 ms", self.on_terminal("report", "full.json", env=german))
         self.assertEqual(self.export("full", "text", "de.txt", env=german), self.export("full", "text", "c.txt"))
         for argv in (

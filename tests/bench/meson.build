@@ -5,3 +5,5 @@ bench_dep = declare_dependency(
 )
 benchmark('symbols', executable('bench-symbols', 'bench-symbols.c', dependencies: [bench_dep, libgprof_private_dep]))
 benchmark('diff', executable('bench-diff', 'bench-diff.c', dependencies: [bench_dep, fixtures_dep]), depends: exporters, timeout: 300)
+benchmark('export', executable('bench-export', 'bench-export.c', dependencies: [bench_dep, fixtures_dep, json_dep]),
+  timeout: 600)

@@ -187,9 +187,7 @@ class Edges(tap.TestCase):
         self.assertEqual(seen["trace"]["markers"], [["Profiler: Nothing was recorded", 0]])
 
     def test_a_german_locale_changes_no_byte(self):
-        self.command("localedef", "-i", "de_DE", "-f", "UTF-8", self.dir / "de_DE.UTF-8")
-        german = {"LOCPATH": self.dir, "LC_ALL": "de_DE.UTF-8"}
-        self.assertEqual(self.command("locale", "decimal_point", env=german).stdout, ",\n")
+        german = self.german_locale()
         for fixture in "full", "hostile":
             for exporter in SUFFIXES:
                 with self.subTest(fixture=fixture, exporter=exporter):

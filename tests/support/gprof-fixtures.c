@@ -193,3 +193,13 @@ gprof_fixture_export (GprofProfile *profile, const char *exporter, const char *o
   gsize size = g_memory_output_stream_get_data_size (G_MEMORY_OUTPUT_STREAM (stream));
   return g_bytes_new_take (g_memory_output_stream_steal_data (G_MEMORY_OUTPUT_STREAM (stream)), size - 1);
 }
+
+GOutputStream *
+gprof_fixture_open_null_stream (void)
+{
+  g_autoptr (GFile) file = g_file_new_for_path ("/dev/null");
+  GFileOutputStream *stream = g_file_append_to (file, G_FILE_CREATE_NONE, NULL, NULL);
+
+  g_assert_nonnull (stream);
+  return G_OUTPUT_STREAM (stream);
+}

@@ -48,3 +48,6 @@ GprofProfile *gprof_fixture_million (void);
 GBytes *gprof_fixture_export (GprofProfile *profile, const char *exporter, const char *options);
 void gprof_fixture_export_to_stream (GprofProfile *profile, const char *exporter, const char *options,
                                      GOutputStream *stream);
+
+/* Takes anything, and keeps nothing. */
+GOutputStream *gprof_fixture_open_null_stream (void);

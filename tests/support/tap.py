@@ -73,6 +73,13 @@ class TestCase(unittest.TestCase):
     def gprofctl(self, *argv, **options):
         return self.command(GPROFCTL, *argv, **options)
 
+    def german_locale(self):
+        """Returns an ENV in which numbers have a decimal comma."""
+        self.command("localedef", "-i", "de_DE", "-f", "UTF-8", self.dir / "de_DE.UTF-8")
+        env = {"LOCPATH": self.dir, "LC_ALL": "de_DE.UTF-8"}
+        self.assertEqual(self.command("locale", "decimal_point", env=env).stdout, ",\n")
+        return env
+
     def spawn(self, *argv, env=None, **options):
         """Starts ARGV, and kills it when the case ends. Its output stays out of the TAP stream."""
         options = {"stdout": sys.stderr, **options}

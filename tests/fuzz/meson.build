@@ -1,0 +1,16 @@
+# Each NAME has fuzz-NAME.c, and may have a script seed-NAME; see the script "run".
+fuzz_targets = [
+  'reader',
+]
+
+foreach name : fuzz_targets
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    fuzzer = executable('fuzz-' + name, 'fuzz-@0@.c'.format(name),
+      dependencies: fixtures_dep,
+      link_args: '-fsanitize=fuzzer',
+    )
+    alias_target('fuzzer-' + name, fuzzer, exporters)
+  else
+    test(name, files('run'), args: [name, '3'], suite: 'fuzz', env: test_env, timeout: 900)
+  endif
+endforeach

@@ -1,0 +1,162 @@
+import gzip
+import json
+import random
+import re
+import resource
+from pathlib import Path
+
+import cases
+import gecko
+import tap
+
+DAMAGE = [
+    ("threads.0.samples.stack.3", 999, "threads[0].samples.stack[3]: the index 999 is out of range"),
+    ("threads.0.samples.stack.3", -1, "the index -1 is out of range"),
+    ("threads.0.samples.stack.3", 2**64 + 1, "stack[3]: it should be a whole number"),
+    ("threads.0.samples.stack.3", 1.5, "it should be a whole number"),
+    ("threads.0.samples.stack.3", [1], "it should be a whole number"),
+    ("threads.0.samples.time.-1", ..., "samples.time: the column does not have its table’s length"),
+    ("threads.0.samples.length", 2, "does not have its table’s length"),
+    ("threads.0.samples.length", 2**31 - 1, "does not have its table’s length"),
+    ("threads.0.samples.time.0", 1e300, "the time is out of range"),
+    ("threads.0.samples.weight.0", -1, "weight[0]: the weight is out of range"),
+    ("threads.0.samples.weight.0", 1e300, "the weight is out of range"),
+    ("threads.0.samples.gprofState.-1", 4, "4 is out of range"),
+    ("threads.0.gprof.process", 3, "threads[0].gprof.process: the index 3"),
+    ("threads.0.markers.name.0", 9999, "markers.name[0]: the index 9999"),
+    ("threads.0.markers.endTime.1", -1, "it ends before it starts"),
+    ("threads.0.markers.data.2.type", "Unknown", "no schema has this name"),
+    ("threads.0.markers.data.2.source", ..., "data[2].source: it is missing"),
+    ("threads.0.markers.data.2.cause.stack", 999, "cause.stack: the index 999"),
+    ("threads.0.gprofUnfinishedEnds", [], "gprofUnfinishedEnds[0]: it is missing"),
+    ("threads.1", None, "threads[1]: it should be an object"),
+    ("shared.stackTable.prefix.0", 0, "cycle"),
+    ("shared.stackTable.prefix.0", 1, "cycle"),
+    ("shared.frameTable.func.0", 999, "shared.frameTable.func[0]: the index 999"),
+    ("shared.funcTable", ..., "shared.funcTable: it is missing"),
+    ("shared.stringArray", {}, "it should be an array"),
+    ("libs.0.codeId", "../../etc", "hexadecimal"),
+    ("meta.interval", 0, "meta.interval: it should be more than zero"),
+    ("meta.markerSchema.0.fields.1.key", "source", "the same key"),
+    ("gprof.series.0.time.0", 999, "not in order"),
+    ("gprof", ..., "from another tool"),
+    ("gprof.version", 2, "from a newer libgprof"),
+    ("meta.preprocessedProfileVersion", 75, "newer Gecko profile, version 75"),
+    ("meta.preprocessedProfileVersion", 50, "from another tool"),
+]
+
+
+def respell(document, spell):
+    """JSON text in which SPELL writes each number."""
+    token = r'"(?:[^"\\]|\\.)*"|(-?\d[\d.e+-]*)'
+    return re.sub(token, lambda match: spell(match[1]) if match[1] else match[0], json.dumps(document)).encode()
+
+
+def limit_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
+
+
+class Read(cases.TestCase):
+    def refuse(self, content, cause, **options):
+        result = self.gprofctl("convert", self.save("bad.json", content), "-o", "out.json", status=1, **options)
+        self.assertIn("bad.json", result.stderr)
+        self.assertIn(cause, result.stderr)
+        self.assertFalse((self.dir / "out.json").exists())
+
+    def test_a_file_reads_the_same_however_it_was_saved(self):
+        for fixture in "full", "hostile", "empty":
+            clean = self.export(fixture)
+            document = json.loads(clean)
+            pretty = json.dumps(document, indent="\t", ensure_ascii=False)
+            variants = {
+                "clean": clean,
+                "pretty": pretty.encode(),
+                "spaced": json.dumps(document, indent=1, separators=(" , ", " : ")).replace("[]", "[ ]").encode(),
+                "sorted and escaped": json.dumps(document, sort_keys=True).replace("/", "\\/").encode(),
+                "CRLF and BOM": ("\ufeff\r\n" + pretty.replace("\n", "\r\n") + "\r\n").encode(),
+                "UTF-16": pretty.encode("utf-16"),
+                "gzip": gzip.compress(clean),
+                "gzip in two parts": gzip.compress(clean[:99]) + gzip.compress(clean[99:]),
+                "1.0": respell(document, lambda number: repr(float(number))),
+                "1E+00": respell(document, lambda number: f"{float(number):.17E}"),
+                "1e0": respell(document, lambda number: number if "e" in number else number + "e0"),
+                "no exponents": respell(document, lambda number: str(int(float(number))) if "e+" in number else number),
+                "unknown keys": json.dumps({"": [[{"]": "["}]], **document, "z": {"a": None}}).encode(),
+            }
+            for name, variant in variants.items():
+                with self.subTest(fixture=fixture, variant=name):
+                    self.assertEqual(self.rewrite(variant), clean)
+
+    def test_a_file_of_the_first_release_still_reads(self):
+        profile = gecko.load(self.rewrite((Path(__file__).parent / "version-1.json").read_bytes()))
+        main = profile.thread("demo-app")
+        self.assertEqual([main.ms(state) for state in gecko.STATES], [100, 4, 16.5, 59.5])
+        self.assertEqual(main.self_ms()["blend_pixel"], 50)
+        self.assertEqual(main.markers_named("load")[0].data["wait"], 1.5)
+        self.assertEqual([process.ending for process in profile.processes], ["none", "signal", "exit"])
+        self.assertEqual(profile.series[1].values, [0.1, 99.7, 100, 12.3])
+        self.assertEqual(profile.notes_of("lost-records")[0].count, 120)
+
+    def test_escapes_that_are_not_text_become_replacement_characters(self):
+        text = self.rewrite(self.document({"threads.0.name": "a\0b\ud800c\udc00\ud800\U0001f389\\u0000"}))
+        self.assertEqual(gecko.load(text).threads[0].name, "a\ufffdb\ufffdc\ufffd\ufffd\U0001f389\\u0000")
+
+    def test_damage_is_named(self):
+        for path, value, cause in DAMAGE:
+            with self.subTest(path=path, value=value):
+                self.refuse(self.document({path: value}), cause)
+
+    def test_a_truncated_file_is_called_that(self):
+        generator = random.Random(1)
+        for whole in self.export("hostile").strip(), gzip.compress(self.export()):
+            for length in [len(whole) - 1, *generator.sample(range(2, len(whole)), 20)]:
+                with self.subTest(length):
+                    self.refuse(whole[:length], "truncated")
+
+    def test_other_files_are_told_apart(self):
+        clean = self.export()
+        packed = gzip.compress(clean)
+        for content, cause in [
+            (b"", "empty"),
+            (b" \n", "empty"),
+            (b"main;work 12\n", "not JSON"),
+            (b'{"traceEvents": []}', "Chrome trace"),
+            (b'{"name": "package"}', "not a Gecko profile"),
+            (self.export(layout="raw"), "raw Gecko profile"),
+            (clean + clean, "More text follows the profile, at line 2, byte 1"),
+            (clean.replace(b"worker", b"w\xf6rker"), "not UTF-8"),
+            (b'{\n"a": [1,]}', "invalid at line 2, byte 9"),
+            (b"{'a': 1}", "invalid at line 1, byte 2"),
+            (b'{"a": "\0"}', "invalid"),
+            (packed[:-8] + bytes(8), "gzip data is damaged"),
+        ]:
+            with self.subTest(cause):
+                self.refuse(content, cause)
+        self.assertIn("absent.json", self.gprofctl("convert", "absent.json", "-o", "-", status=1).stderr)
+        self.assertIn("directory", self.gprofctl("convert", ".", "-o", "-", status=1).stderr)
+
+    def test_input_past_a_limit_is_refused_in_little_memory(self):
+        for content, cause in [
+            (b"[" * 200_000, "limit of 32 levels"),
+            (b'{"a":' * 33 + b"1" + b"}" * 33, "limit of 32 levels"),
+            (self.document({"meta.more": {str(i): 0 for i in range(10_000)}}), "limit of 10000 members"),
+            (b'{"a":"' + b"x" * (65 << 20) + b'"}', "64 MiB"),
+            (gzip.compress(b"[") + gzip.compress(b"0," * (1 << 23)) * 4096, "limit of 1 GiB"),
+        ]:
+            with self.subTest(cause):
+                self.refuse(content, cause, preexec_fn=limit_memory)
+
+        with open(self.dir / "sparse.json", "wb") as file:
+            file.truncate((1 << 30) + 1)
+        result = self.gprofctl("convert", "sparse.json", "-o", "-", status=1, preexec_fn=limit_memory)
+        self.assertIn("limit of 1 GiB", result.stderr)
+
+    def test_long_columns_need_little_memory(self):
+        length = 600_000
+        columns = {"stack": [0] * length, "time": list(range(1, length + 1)), "eventDelay": [0] * length,
+                   "weight": [1] * length, "gprofState": [0] * length, "length": length}
+        text = self.rewrite(self.document({"threads.1.samples": columns}), preexec_fn=limit_memory)
+        self.assertEqual(json.loads(text)["threads"][1]["samples"]["time"], columns["time"])
+
+
+tap.main()
