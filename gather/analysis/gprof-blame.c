@@ -279,8 +279,10 @@ gprof_blame_new (const GprofCode *code, const GprofEpisode *episodes, guint n_ep
     }
   if (length > self->time)
     {
-      self->by_cause[GPROF_CAUSE_UNSAMPLED] += length - self->time;
-      get_node (&tree, GPROF_CAUSE_UNSAMPLED)->time += length - self->time;
+      GprofCause cause = code->is_selection ? GPROF_CAUSE_UNSELECTED : GPROF_CAUSE_UNSAMPLED;
+
+      self->by_cause[cause] += length - self->time;
+      get_node (&tree, cause)->time += length - self->time;
       self->time = length;
     }
 

@@ -37,6 +37,7 @@ typedef enum
   GPROF_CAUSE_BLOCKED,
   GPROF_CAUSE_IDLE,
   GPROF_CAUSE_UNSAMPLED,
+  GPROF_CAUSE_UNSELECTED,
   GPROF_N_CAUSES,
 } GprofCause;
 
@@ -47,6 +48,8 @@ typedef struct
   const GprofStacks *stacks;
   /* GprofCodeFlags for each function. */
   guint8 *flags;
+  /* Whether samples were left out on purpose. */
+  gboolean is_selection;
 } GprofCode;
 
 void gprof_code_init (GprofCode *self, GprofProfile *profile);

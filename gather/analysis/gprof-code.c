@@ -2,6 +2,8 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gprof-select-private.h"
+
 /* What explains a wait is near the leaf. The bound keeps a file of very deep stacks quick to read. */
 #define MAX_SEARCH_DEPTH 512
 
@@ -94,9 +96,11 @@ static const struct
                                                           "blocked", N_("waiting") },
                                                           [GPROF_CAUSE_IDLE] = {
                                                               "idle", N_("idle in the main loop") },
-                                                              [GPROF_CAUSE_UNSAMPLED] = { "unsampled",
-                                                                                          N_("not sampled") },
-                                                              };
+                                                              [GPROF_CAUSE_UNSAMPLED] = {
+                                                                  "unsampled", N_("not sampled") },
+                                                                  [GPROF_CAUSE_UNSELECTED] = { "unselected",
+                                                                                               N_("without samples in this selection") },
+                                                                  };
 
 /* Not GPatternSpec, which would need each of several hundred patterns compiled and kept. */
 static gboolean
@@ -172,7 +176,8 @@ gprof_code_init (GprofCode *self, GprofProfile *profile)
     is_toolkit[i] = has_name (toolkit_libraries, gprof_profile_get_library (profile, i)->name);
 
   *self =
-      (GprofCode){ g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions) };
+      (GprofCode){ g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions),
+                   gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_SELECTION_KEY) != NULL };
   for (guint32 i = 0; i < n_functions; i++)
     self->flags[i] = classify (profile, gprof_profile_get_function (profile, i), is_toolkit);
 }

@@ -76,6 +76,10 @@ class Commands(tap.TestCase):
         report = json.loads(self.gprofctl("report", "full.json", "--json", "--thread", "worker").stdout)
         self.assertEqual([report[key] for key in ("stalls", "frames", "startup", "cpu_ms")], [None] * 3 + [45])
 
+    def test_a_stall_that_is_partly_selected_says_so(self):
+        report = self.gprofctl("report", "full.json", "--range", "..80ms").stdout
+        self.assertIn("70.5 ms (59%) without samples in this selection", report)
+
     def test_hostile_names_survive_in_json(self):
         self.export("hostile", "gecko", "in.json")
         report = json.loads(self.gprofctl("report", "in.json", "--json").stdout)

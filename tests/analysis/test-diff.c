@@ -150,7 +150,7 @@ sketch_build (const char *program, const char *build_id, int parsing, const char
   sketch_run (&sketch, parsing, DISPATCH "load parse parse");
   sketch_mark (&sketch, "load", "io", parsing, GPROF_MARKER_INTERVAL);
   sketch_stall (&sketch, parsing, "", NULL);
-  sketch_run (&sketch, 200 + parsing / 100, DISPATCH "draw");
+  sketch_run (&sketch, 200 + parsing / 100.0, DISPATCH "draw");
   sketch_run (&sketch, 100, stripped);
   return sketch;
 }
