@@ -6,6 +6,34 @@
 #include "gprof-fixtures.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
+size_t LLVMFuzzerMutate (guint8 *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator (guint8 *data, size_t size, size_t max_size, unsigned int seed);
+
+/* Most changes to bytes only break the syntax. So half of the changes replace one number instead. */
+size_t
+LLVMFuzzerCustomMutator (guint8 *data, size_t size, size_t max_size, unsigned int seed)
+{
+  static const char *const values[] = { "0",        "1",          "2",          "3",
+                                        "4",        "7",          "100",        "-1",
+                                        "0.000001", "null",       "1e11",       "-1e11",
+                                        "1e300",    "2147483647", "4294967295", "9223372036854775807" };
+  g_autoptr (GRand) random = g_rand_new_with_seed (seed);
+  const char *value = values[g_rand_int (random) % G_N_ELEMENTS (values)];
+  size_t length = strlen (value), start = g_rand_int (random) % (size + 1) + 1;
+
+  while (start < size && !(g_ascii_isdigit (data[start]) && strchr ("[,:", data[start - 1]) != NULL))
+    start++;
+  if (start >= size || size + length > max_size || g_rand_boolean (random))
+    return LLVMFuzzerMutate (data, size, max_size);
+
+  size_t end = start;
+  while (end < size && (g_ascii_isdigit (data[end]) || data[end] == '.'))
+    end++;
+  memmove (data + start + length, data + end, size - end);
+  for (size_t i = 0; i < length; i++)
+    data[start + i] = value[i];
+  return size - (end - start) + length;
+}
 
 static GprofProfile *
 read_bytes (GBytes *bytes, GError **error)
