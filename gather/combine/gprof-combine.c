@@ -20,7 +20,9 @@ typedef struct
 typedef struct
 {
   guint32 index;
+  /* On the first item of an identity: the latest input to have it, and how many times it has so far. */
   const GprofCombineInput *last_input;
+  guint n_claimed;
   union
   {
     GprofProcess process;
@@ -34,7 +36,7 @@ typedef struct
 typedef struct
 {
   GPtrArray *items;
-  GHashTable *by_identity;
+  GHashTable *by_identity; /* to arrays of items */
 } Items;
 
 typedef struct
@@ -62,8 +64,9 @@ item_free (gpointer data)
 static Items
 items_new (void)
 {
-  return (Items){ g_ptr_array_new_with_free_func (item_free),
-                  g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL) };
+  return (
+      Items){ g_ptr_array_new_with_free_func (item_free),
+              g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref) };
 }
 
 static void
@@ -74,27 +77,35 @@ items_clear (Items *self)
 }
 
 /* Returns the item that an earlier input has under IDENTITY, or else a new one. Items that one input holds
- * apart stay apart, and so does one with an empty identity. */
+ * apart stay apart, and are matched in their order. An empty identity matches nothing. */
 static Item *
 claim (Items *self, const GprofCombineInput *input, const char *identity, gsize row_size, gboolean *is_new)
 {
-  Item *item = *identity != '\0' ? g_hash_table_lookup (self->by_identity, identity) : NULL;
+  GPtrArray *twins = *identity != '\0' ? g_hash_table_lookup (self->by_identity, identity) : NULL;
 
-  *is_new = item == NULL || item->last_input == input;
+  if (twins == NULL)
+    {
+      twins = g_ptr_array_new ();
+      g_hash_table_insert (self->by_identity, g_strdup (identity), twins);
+    }
+
+  Item *first = twins->len > 0 ? twins->pdata[0] : NULL;
+  guint position = first != NULL && first->last_input == input ? first->n_claimed : 0;
+  *is_new = position == twins->len;
   if (*is_new)
     {
-      gboolean is_first = item == NULL;
+      Item *item = g_new0 (Item, 1);
 
-      item = g_new0 (Item, 1);
       item->index = self->items->len;
       item->rows = g_array_new (FALSE, FALSE, row_size);
       item->markers = g_array_new (FALSE, FALSE, sizeof (GprofUnionMarker));
       g_ptr_array_add (self->items, item);
-      if (is_first)
-        g_hash_table_insert (self->by_identity, g_strdup (identity), item);
+      g_ptr_array_add (twins, item);
     }
-  item->last_input = input;
-  return item;
+  first = twins->pdata[0];
+  first->last_input = input;
+  first->n_claimed = position + 1;
+  return twins->pdata[position];
 }
 
 /* An earlier input with the same monotonic clock as PROFILE: it has the same name for it, or shares a

@@ -11,6 +11,8 @@ foreach name : fuzz_targets
     )
     alias_target('fuzzer-' + name, fuzzer, exporters)
   else
+    # Compiled here too, for the compiler's warnings and the linters.
+    static_library('fuzz-' + name, 'fuzz-@0@.c'.format(name), dependencies: fixtures_dep)
     test(name, files('run'), args: [name, '3'], suite: 'fuzz', env: test_env, timeout: 900)
   endif
 endforeach

@@ -41,8 +41,8 @@ class Combine(cases.TestCase):
         })
 
     def test_a_profile_combined_with_itself_is_unchanged(self):
-        for fixture in "full", "hostile", "empty":
-            text = self.export(fixture)
+        twin_series = self.document({"gprof.series.2.name": "CPU use", "gprof.series.2.unit": 2})
+        for text in self.export(), self.export("hostile"), self.export("empty"), self.rewrite(twin_series):
             once, thrice = gecko.load(text), self.combine(text, text, text)
             self.assertEqual(contents(thrice), contents(once))
             self.assertEqual(thrice.notes, once.notes)

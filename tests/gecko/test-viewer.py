@@ -72,6 +72,18 @@ class Processed(BothLayouts, cases.TestCase):
                          {"Application": 84, "GTK": 8, "Other": 3, "Blocked": 16.5, "Waiting for a CPU": 4})
         self.assertIn("120, 8192 bytes. The ring wrapped", str(viewer.ask("profile", "meta")))
 
+    def test_the_last_wait_and_hundreds_of_categories_are_shown(self):
+        document = self.document({"gprof.end": 180})
+        document["meta"]["categories"] += [{"name": f"c{i}"} for i in range(300)]
+        categories, length = len(document["meta"]["categories"]), 300
+        document["threads"][1]["markers"] = {
+            "name": [0] * length, "startTime": [20] * length, "endTime": [None] * length, "phase": [0] * length,
+            "category": list(range(categories - length, categories)), "data": [None] * length, "length": length,
+        }
+        viewer = profiler_cli.Viewer(self, self.save("many.json", self.rewrite(document)))
+        self.assertEqual(viewer.self_samples("t-0")["[idle]"], 59.5)
+        self.assertEqual(viewer.marker_info(viewer.markers("t-1")[-1])["category"]["name"], "c299")
+
     def test_a_process_of_two_inputs_is_listed_once(self):
         self.save("early.json", self.rewrite(self.export(), "--range", "..120ms"))
         self.save("late.json", self.rewrite(self.export(), "--range", "40ms.."))
