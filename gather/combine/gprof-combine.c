@@ -91,7 +91,7 @@ claim (Items *self, const GprofCombineInput *input, const char *identity, gsize 
 
   Item *first = twins->len > 0 ? twins->pdata[0] : NULL;
   guint position = first != NULL && first->last_input == input ? first->n_claimed : 0;
-  *is_new = position == twins->len;
+  *is_new = first == NULL || position == twins->len;
   if (*is_new)
     {
       Item *item = g_new0 (Item, 1);
@@ -101,8 +101,8 @@ claim (Items *self, const GprofCombineInput *input, const char *identity, gsize 
       item->markers = g_array_new (FALSE, FALSE, sizeof (GprofUnionMarker));
       g_ptr_array_add (self->items, item);
       g_ptr_array_add (twins, item);
+      first = first ?: item;
     }
-  first = twins->pdata[0];
   first->last_input = input;
   first->n_claimed = position + 1;
   return twins->pdata[position];

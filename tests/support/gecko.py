@@ -349,7 +349,8 @@ class Thread:
     def _read_samples(profile, table):
         weights, states = table["weight"] or [1] * table["length"], table["gprofState"] or [0] * table["length"]
         lead_in = 0
-        for time, weight, state, stack, delay in zip(table["time"], weights, states, table["stack"], table["eventDelay"]):
+        rows = zip(table["time"], weights, states, table["stack"], table["eventDelay"])
+        for time, weight, state, stack, delay in rows:
             if state != LEAD_IN:
                 yield Sample(time, (lead_in + weight) * profile.interval, STATES[state], profile.names(stack), delay)
             lead_in = weight if state == LEAD_IN else 0
