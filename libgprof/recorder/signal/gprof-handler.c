@@ -1,0 +1,208 @@
+#include "gprof-handler.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* In kernel ticks: how much CPU time may wait for a tick in a system call to claim it. */
+#define MAX_UNCLAIMED_TICKS 12
+
+GprofSampling gprof_sampling;
+
+/* The CPU time that a tick stands for. */
+typedef struct
+{
+  int64_t here;
+  int64_t unseen;
+} Share;
+
+void
+gprof_rouse_watcher_now (void)
+{
+  if (atomic_exchange (&gprof_sampling.watcher_is_dozing, 0))
+    syscall (SYS_futex, &gprof_sampling.watcher_is_dozing, FUTEX_WAKE_PRIVATE, 1);
+}
+
+void
+gprof_set_timer (GprofThread *thread, uint64_t random)
+{
+  int64_t interval = gprof_load (&gprof_sampling.interval),
+          kernel_tick = gprof_load (&gprof_sampling.kernel_tick);
+  int timer = gprof_load (&thread->timer);
+
+  /* The kernel looks at these timers on its own tick. Either take each of those, or vary which. */
+  int64_t delay = interval > kernel_tick && gprof_load (&thread->perf_page) == NULL
+                      ? interval / 2 + (int64_t) ((random * UINT64_C (0x9e3779b97f4a7c15) >> 20) % interval)
+                      : GPROF_MIN (interval, kernel_tick / 4);
+  if (timer != 0)
+    syscall (SYS_timer_settime, timer - 1, 0, &(struct itimerspec){ .it_value = gprof_timespec (delay) },
+             NULL);
+}
+
+static int64_t
+whole_intervals (int64_t time)
+{
+  int64_t interval = gprof_load (&gprof_sampling.interval);
+
+  return time < interval ? 0 : time - time % interval;
+}
+
+static Share
+weigh_perf_tick (GprofAccount *account)
+{
+  int64_t credit = gprof_load (&account->credit) + gprof_load (&gprof_sampling.perf_period);
+  Share share = { whole_intervals (credit), 0 };
+
+  gprof_store (&account->credit, credit - share.here);
+  return share;
+}
+
+static int64_t
+exchange_for_step (_Atomic int64_t *last, int64_t value)
+{
+  return value - atomic_exchange_explicit (last, value, memory_order_relaxed);
+}
+
+static Share
+weigh_timer_tick (GprofAccount *account, bool beside_perf)
+{
+  int64_t interval = gprof_load (&gprof_sampling.interval),
+          kernel_tick = gprof_load (&gprof_sampling.kernel_tick);
+  int64_t debt =
+      gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_EXACT)) - gprof_load (&account->accounted);
+  int64_t user = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_USER_TICKS));
+  int64_t longest_step = 2 * (kernel_tick + interval);
+  Share share = { 0, 0 };
+
+  /* User time that passed without a tick was spent with our signal blocked, and not where we are now. */
+  if (exchange_for_step (&account->user, user) > longest_step)
+    share.unseen = whole_intervals (debt - interval);
+  debt -= share.unseen;
+
+  if (!beside_perf)
+    {
+      share.here = whole_intervals (debt);
+      return share;
+    }
+
+  /* perf drops the ticks that fall in the kernel. Their time goes to the timer ticks that also fell there. */
+  int64_t system = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_TICKS)) - user;
+  int64_t system_step = exchange_for_step (&account->system, system);
+  share.here =
+      whole_intervals (GPROF_MIN (debt - interval / 2, system_step > 0 ? 4 * system_step + interval : 0));
+  if (debt - share.here > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
+    share.unseen += whole_intervals (debt - share.here - interval);
+
+  /* perf's clock also runs while a hypervisor has the CPU. */
+  if (debt < -2 * interval)
+    gprof_store (&account->credit, debt + interval);
+  return share;
+}
+
+static void
+note_cost (GprofTickCost *cost, uint64_t elapsed)
+{
+  uint64_t count = gprof_load (&cost->count);
+
+  gprof_store (&cost->count, count + 1);
+  gprof_store (&cost->total, gprof_load (&cost->total) + elapsed);
+  gprof_store (&cost->min, count == 0 ? elapsed : GPROF_MIN (gprof_load (&cost->min), elapsed));
+  gprof_store (&cost->max, GPROF_MAX (gprof_load (&cost->max), elapsed));
+}
+
+static __attribute__ ((noinline)) uint32_t
+walk_interrupted (GprofThread *thread, GprofLane *lane, const ucontext_t *context)
+{
+  GprofWalk walk = {
+    .registers = gprof_arch_get_registers (context),
+    .context = (uintptr_t) context,
+    .in_handler = true,
+    .mappings = &lane->mappings,
+    .labels = &thread->labels,
+  };
+
+  gprof_memory_init_own (&walk.memory);
+
+  uint32_t depth = gprof_walk (&walk, gprof_lane_get_stack (lane));
+  gprof_walk_count_loss (gprof_lane_get_stack (lane), depth);
+  return depth;
+}
+
+static void
+take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
+{
+  GprofAccount *account = &thread->account;
+  GprofRawSample sample = { .time = gprof_now (), .turn_start = gprof_load (&thread->loop.turn_start) };
+
+  gprof_store (&account->n_ticks, gprof_load (&account->n_ticks) + 1);
+  gprof_rouse_watcher ();
+  if (from_timer)
+    gprof_set_timer (thread, sample.time);
+
+  Share share = from_timer ? weigh_timer_tick (account, gprof_load (&thread->perf_page) != NULL)
+                           : weigh_perf_tick (account);
+  if (gprof_load (&gprof_sampling.n_holds) > 0)
+    share = (Share){ 0, share.here + share.unseen };
+  else if (share.unseen > 0)
+    gprof_ring_count_loss (gprof_ring, GPROF_LOSS_MISSED_TICKS,
+                           share.unseen / gprof_load (&gprof_sampling.interval), 0);
+  gprof_add (&account->accounted, share.here + share.unseen);
+
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), 0);
+  if (lane == NULL)
+    return;
+
+  if (share.unseen > 0)
+    {
+      sample.activity = GPROF_ACTIVITY_UNSAMPLED;
+      sample.duration = share.unseen;
+      gprof_thread_write_sample (thread, lane, &sample);
+    }
+  if (share.here > 0)
+    {
+      sample.activity = GPROF_ACTIVITY_RUNNING;
+      sample.duration = share.here;
+      sample.depth = walk_interrupted (thread, lane, context);
+      gprof_thread_write_sample (thread, lane, &sample);
+      gprof_store (&account->has_sample, true);
+    }
+  note_cost (&gprof_ring->tick_costs[lane - gprof_writer->lanes], gprof_now () - sample.time);
+  gprof_lane_release (lane);
+}
+
+static void
+pass_on (int number, siginfo_t *info, void *context)
+{
+  const struct sigaction *action = &gprof_sampling.earlier_action;
+
+  if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
+    return;
+  if ((action->sa_flags & SA_SIGINFO) != 0)
+    action->sa_sigaction (number, info, context);
+  else
+    action->sa_handler (number);
+}
+
+void
+gprof_handle_signal (int number, siginfo_t *info, void *context)
+{
+  /* A host that took the signal and passes it on to us may give no more than the number. */
+  bool from_timer =
+      info != NULL && info->si_code == SI_TIMER && info->si_value.sival_int == GPROF_TIMER_COOKIE;
+
+  if (!from_timer && (info == NULL || info->si_code != POLL_IN))
+    {
+      pass_on (number, info, context);
+      return;
+    }
+  if (!gprof_acquire (&gprof_sampling.enabled))
+    return;
+
+  int saved_errno = errno;
+  if (gprof_this_thread == NULL)
+    gprof_this_thread = gprof_thread_find (gettid ());
+  if (gprof_this_thread != NULL && !gprof_load (&gprof_this_thread->is_settled))
+    take_sample (gprof_this_thread, from_timer, context);
+  errno = saved_errno;
+}

@@ -1,0 +1,294 @@
+#pragma once
+
+/* The ring's memory, as a writer and a reader in another process agree on it: the tables of GprofRing, and
+ * from GPROF_RING_TABLES_SIZE the chunks' data. It holds offsets and never pointers. The tables only grow, so
+ * recycling a chunk takes nothing that another needs. Any change here needs a new GPROF_RING_VERSION. */
+
+#include "gprof-base.h"
+
+#define GPROF_RING_MAGIC UINT64_C (0x676e6952666f7250)
+#define GPROF_RING_VERSION 1
+
+#define GPROF_MAX_CHUNKS 1024
+#define GPROF_MAX_LANES 64
+#define GPROF_MAX_THREADS 2048
+#define GPROF_MAX_MODULES 4096
+#define GPROF_MAX_RETURNS 32768
+#define GPROF_STRINGS_SIZE (256 * 1024)
+#define GPROF_STRING_ALIGNMENT 4
+#define GPROF_HISTORY_LENGTH 256
+#define GPROF_HISTORY_COUNTERS 16
+#define GPROF_FINGERPRINT_SIZE 512
+
+/* A string's offset in the table, in units of its alignment. Zero says that the table has not got it. */
+typedef uint16_t GprofStringRef;
+
+typedef enum
+{
+  GPROF_LOSS_RECYCLED,
+  GPROF_LOSS_TOO_LARGE,
+  GPROF_LOSS_WRITERS_BUSY,
+  GPROF_LOSS_NOT_FINITE,
+  GPROF_LOSS_STACK_TOO_DEEP,
+  GPROF_LOSS_STACK_INCOMPLETE,
+  GPROF_LOSS_UNWINDER_BUSY,
+  GPROF_LOSS_MISSED_TICKS,
+  GPROF_LOSS_TEXT_CUT,
+  GPROF_LOSS_LABELS,
+  /* Only a reader counts these. */
+  GPROF_LOSS_OVERTAKEN,
+  GPROF_LOSS_DAMAGED,
+  GPROF_N_LOSSES,
+} GprofLoss;
+
+typedef enum
+{
+  GPROF_WARNING_NO_PROC,
+  GPROF_WARNING_NOT_DUMPABLE,
+  GPROF_WARNING_SIGNAL_TAKEN,
+  GPROF_WARNING_NO_WATCHER,
+  GPROF_WARNING_SMALLER_RING,
+  GPROF_N_WARNINGS,
+} GprofWarning;
+
+typedef enum
+{
+  GPROF_TICK_AUTO,
+  GPROF_TICK_PERF,
+  GPROF_TICK_TIMER,
+} GprofTickSource;
+
+typedef enum
+{
+  GPROF_MEMORY_CHUNKS,
+  GPROF_MEMORY_TABLES,
+  GPROF_MEMORY_RULES,
+  GPROF_MEMORY_THREADS,
+  GPROF_MEMORY_STRINGS,
+  GPROF_N_MEMORY_PARTS,
+} GprofMemoryPart;
+
+typedef struct
+{
+  _Atomic uint64_t count;
+  _Atomic uint64_t bytes;
+} GprofLossCount;
+
+typedef struct
+{
+  _Alignas(64) _Atomic uint64_t count;
+  _Atomic uint64_t total;
+  _Atomic uint64_t min;
+  _Atomic uint64_t max;
+} GprofTickCost;
+
+/* Times are nanoseconds on the monotonic clock. */
+typedef struct
+{
+  uint64_t magic;
+  uint32_t version;
+  uint32_t chunk_size;
+  uint32_t n_chunks;
+
+  int32_t pid;
+  int32_t parent_pid;
+  uint16_t tick_source;
+  GprofStringRef executable;
+  uint64_t pid_namespace;
+  uint64_t birth_ticks; /* with the two above, tells this process from any other */
+
+  int64_t interval;
+  int64_t stall_threshold;
+  int64_t start_time;
+  int64_t exec_time;        /* zero unless recording began with the program */
+  int64_t cpu_before_start; /* the main thread's, likewise */
+  _Atomic int64_t stop_time;
+  _Atomic int64_t pause_time;
+  _Atomic int64_t startup_end;
+  _Atomic int64_t whole_since; /* no record later than this has been recycled */
+  _Atomic int32_t exit_status; /* plus one; zero until exit is called */
+  _Atomic uint32_t warnings;
+  _Atomic uint32_t has_loop;
+  _Atomic uint32_t has_drawn;
+
+  _Atomic uint32_t stall_serial;
+  _Atomic int64_t stall_start;
+  _Atomic int64_t stall_end;
+
+  _Atomic uint32_t n_threads;
+  _Atomic uint32_t n_modules;
+  _Atomic uint32_t n_returns;
+  _Atomic uint32_t strings_used;
+  _Atomic uint64_t seal_count;
+  _Atomic uint64_t memory[GPROF_N_MEMORY_PARTS]; /* bytes in use */
+  GprofLossCount losses[GPROF_N_LOSSES];
+} GprofRingHeader;
+
+typedef enum
+{
+  GPROF_CHUNK_FREE,
+  GPROF_CHUNK_CLAIMED, /* a writer is counting its old records as lost */
+  GPROF_CHUNK_OPEN,
+  GPROF_CHUNK_SEALED,
+} GprofChunkState;
+
+typedef struct
+{
+  /* The state in the low two bits. Above them, the order of sealing, so the oldest has the lowest status. */
+  _Alignas(64) _Atomic uint64_t status;
+  _Atomic uint64_t generation; /* rises before old data is overwritten */
+  _Atomic uint64_t fill;       /* records in the high half, bytes in the low */
+  _Atomic int64_t last_time;
+  _Atomic uint32_t touched; /* the most bytes that it ever held when it was sealed or cleared */
+} GprofChunk;
+
+#define GPROF_CHUNK_STATE(status) ((GprofChunkState) ((status) &3))
+
+typedef struct
+{
+  uint64_t identity;
+  uint64_t fingerprint; /* a hash of the file's first GPROF_FINGERPRINT_SIZE bytes */
+  uint32_t size;
+  GprofStringRef path;
+  uint8_t build_id_length;
+  uint8_t build_id[33];
+} GprofModuleEntry;
+
+typedef enum
+{
+  GPROF_ACTIVITY_RUNNING,
+  GPROF_ACTIVITY_RUNNABLE,
+  GPROF_ACTIVITY_BLOCKED,
+  GPROF_ACTIVITY_IDLE,
+  GPROF_ACTIVITY_UNSAMPLED, /* running, where no tick saw it */
+} GprofActivity;
+
+typedef enum
+{
+  GPROF_UNSAMPLED_NOT,
+  GPROF_UNSAMPLED_SIGNAL_BLOCKED,
+  GPROF_UNSAMPLED_SIGNAL_TAKEN,
+  GPROF_UNSAMPLED_NO_TIMER,
+} GprofUnsampledReason;
+
+/* Also the body of a GPROF_RECORD_THREAD. */
+typedef struct
+{
+  uint32_t serial; /* zero in a free entry */
+  int32_t tid;
+  int64_t start;
+  int64_t end; /* zero while it lives */
+  char name[16];
+  uint32_t unsampled;
+} GprofThreadInfo;
+
+/* A wait that is still going on stays here, out of the reach of recycling, and becomes one record at its end.
+ */
+typedef struct
+{
+  int64_t end;
+  int64_t duration; /* zero when there is none */
+  int64_t turn_start;
+  uint16_t activity;
+  uint16_t system_call; /* plus one */
+  uint16_t stack_size;
+  uint8_t stack[400]; /* frames, root first */
+} GprofOpenWait;
+
+/* A turn of the main loop that is past the threshold and has not ended. */
+typedef struct
+{
+  int64_t start; /* zero when there is none */
+  uint64_t callback;
+  GprofStringRef source;
+} GprofOpenStall;
+
+typedef struct
+{
+  _Atomic uint32_t sequence; /* odd while the entry changes */
+  GprofThreadInfo info;
+  GprofOpenStall stall;
+  GprofOpenWait wait;
+} GprofThreadEntry;
+
+typedef enum
+{
+  GPROF_HISTORY_ANONYMOUS,
+  GPROF_HISTORY_FILE,
+  GPROF_HISTORY_SHARED,
+  GPROF_HISTORY_DESCRIPTORS,
+  GPROF_HISTORY_THREADS,
+  GPROF_HISTORY_FIRST_COUNTER,
+} GprofHistoryColumn;
+
+typedef struct
+{
+  int64_t time;
+  double values[GPROF_HISTORY_FIRST_COUNTER + GPROF_HISTORY_COUNTERS]; /* NaN where unknown */
+} GprofHistoryRow;
+
+typedef struct
+{
+  _Atomic uint32_t sequence;
+  uint32_t length;
+  _Atomic uint32_t counters[GPROF_HISTORY_COUNTERS]; /* the unit above the name's GprofStringRef */
+  GprofHistoryRow rows[GPROF_HISTORY_LENGTH];
+} GprofHistory;
+
+/* Keys and values in turn, each ending in NUL. */
+typedef struct
+{
+  _Atomic uint32_t sequence;
+  uint32_t length;
+  char text[32 * 1024];
+} GprofMetadata;
+
+typedef struct
+{
+  GprofRingHeader header;
+  GprofTickCost tick_costs[GPROF_MAX_LANES];
+  char complaint[256]; /* about a variable that was ignored */
+  uint32_t arguments_length;
+  char arguments[4096]; /* each ends in NUL */
+  GprofMetadata metadata;
+  GprofHistory history;
+  GprofChunk chunks[GPROF_MAX_CHUNKS];
+  GprofThreadEntry threads[GPROF_MAX_THREADS];
+  GprofModuleEntry modules[GPROF_MAX_MODULES]; /* from index 1 */
+  uint64_t returns[GPROF_MAX_RETURNS];         /* frames, from index 1 */
+  char strings[GPROF_STRINGS_SIZE];
+} GprofRing;
+
+#define GPROF_RING_TABLES_SIZE ((sizeof (GprofRing) + 0xffff) & ~(size_t) 0xffff)
+
+/* The entries above that have a sequence change between these two calls, and under one writer at a time. */
+static inline void
+gprof_sequence_begin (_Atomic uint32_t *sequence)
+{
+  atomic_fetch_add (sequence, 1);
+}
+
+static inline void
+gprof_sequence_end (_Atomic uint32_t *sequence)
+{
+  atomic_fetch_add (sequence, 1);
+}
+
+static inline uint64_t
+gprof_hash_bytes (const void *bytes, size_t length, uint64_t hash)
+{
+  for (size_t i = 0; i < length; i++)
+    hash = (hash ^ ((const uint8_t *) bytes)[i]) * UINT64_C (0x100000001b3) + 1;
+  return hash;
+}
+
+/* Returns the latest stall's serial number, or 0. */
+static inline uint32_t
+gprof_ring_read_stall (const GprofRingHeader *header, int64_t *start, int64_t *end)
+{
+  uint32_t serial = gprof_acquire (&header->stall_serial);
+
+  *start = gprof_acquire (&header->stall_start);
+  *end = gprof_acquire (&header->stall_end);
+  return serial;
+}

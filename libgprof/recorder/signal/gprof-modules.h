@@ -1,0 +1,45 @@
+#pragma once
+
+/* Finds the module that holds an address, and enters it in the ring when it is first seen. A module is known
+ * by its build id and not by its address, so rules and frames stay right when another takes its place. */
+
+#include "gprof-memory.h"
+
+/* Where a module is loaded at the moment. */
+typedef struct
+{
+  uintptr_t code_start;
+  uintptr_t code_size;
+  uintptr_t base;
+  uint32_t module;
+  uint32_t checked_in_walk;
+  bool is_permanent;
+  uint16_t build_id_offset; /* zero unless it is in the first page */
+  uint64_t check;           /* the build id's first bytes, or else a hash of the headers */
+  uintptr_t eh_frame_hdr;
+  uintptr_t unwind_start; /* the segment that holds it */
+  uintptr_t unwind_end;
+} GprofMapping;
+
+/* Has one user at a time, who raises WALK to have each mapping checked again. */
+typedef struct
+{
+  uint32_t walk;
+  uint8_t next_victim;
+  uint8_t hints[256];
+  GprofMapping entries[48];
+} GprofMappingCache;
+
+typedef enum
+{
+  GPROF_LOOKUP_FOUND,
+  GPROF_LOOKUP_NO_MODULE, /* generated code, or junk */
+  GPROF_LOOKUP_NOT_CODE,
+  GPROF_LOOKUP_BUSY,
+} GprofLookup;
+
+/* Not for signal time: notes the program's path and which modules can never be unloaded. */
+void gprof_modules_init (const char *program_path, uintptr_t program_base, const uintptr_t permanent[4]);
+
+GprofLookup gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr_t address,
+                                bool in_handler, const GprofMapping **mapping);

@@ -1,0 +1,113 @@
+#pragma once
+
+/* Writes records without waiting, from any thread or signal handler. A writer borrows a lane, which owns one
+ * open chunk and all the scratch space that a record needs. No thread owns anything, so an idle thread pins
+ * no chunk, a dead one leaks none, and a tick that lands inside a marker just takes another lane. */
+
+#include "gprof-clock.h"
+#include "gprof-modules.h"
+#include "gprof-records.h"
+
+typedef struct
+{
+  _Alignas(64) _Atomic bool busy;
+  uint32_t interval_count;
+  GprofFastClock clock;
+
+  /* The open chunk, and what its last record left for the next one to build on. */
+  GprofChunk *chunk;
+  uint8_t *data;
+  uint64_t fill;
+  int64_t time;
+  uint32_t thread;
+  uint32_t previous_depth;
+  unsigned current;
+
+  GprofMappingCache mappings;
+  uint8_t body[GPROF_MAX_BODY];
+  GprofRawFrame stacks[2][GPROF_MAX_FRAMES];
+} GprofLane;
+
+/* All zeros is a writer that takes nothing. */
+typedef struct
+{
+  _Atomic uint32_t n_lanes;
+  _Atomic uint32_t home_mask;
+  GprofRing *ring;
+  uint8_t *data;
+  GprofLane lanes[GPROF_MAX_LANES];
+} GprofRingWriter;
+
+/* The body is in the lane's, and the stack in gprof_lane_get_stack(), leaf first. */
+typedef struct
+{
+  GprofRecordType type;
+  uint32_t thread;
+  int32_t tid;
+  int64_t time;
+  uint32_t body_size;
+  uint32_t depth;
+} GprofRecord;
+
+/* The process's own, both NULL before the first start and at fixed addresses after it. */
+extern GprofRing *gprof_ring;
+extern GprofRingWriter *gprof_writer;
+
+/* Makes a closed writer write to RING, whose chunks are all free, with their data at DATA. */
+void gprof_ring_writer_open (GprofRingWriter *self, GprofRing *ring, uint8_t *data);
+/* Waits for records that are under way. After false, a writer is stuck and still uses the chunks. */
+bool gprof_ring_writer_close (GprofRingWriter *self, int64_t timeout);
+/* Frees every chunk of a ring without an open writer, and forgets its losses. */
+void gprof_ring_clear (GprofRing *ring);
+
+/* Returns NULL if the writer is closed, or after counting a lost record. PATIENCE is how often to yield. */
+GprofLane *gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience);
+bool gprof_lane_write (GprofRingWriter *self, GprofLane *lane, const GprofRecord *record);
+
+static inline bool
+gprof_lane_try (GprofRingWriter *self, GprofLane *lane)
+{
+  if (atomic_exchange (&lane->busy, true))
+    return false;
+  /* Closing empties n_lanes and then waits for each lane, so one of the two sees the other. */
+  if (GPROF_LIKELY (lane < self->lanes + atomic_load (&self->n_lanes)))
+    return true;
+  gprof_release (&lane->busy, false);
+  return false;
+}
+
+/* Threads with different HOMEs tend to different lanes, which keeps their stacks' differences small. */
+static inline GprofLane *
+gprof_lane_acquire (GprofRingWriter *self, uint32_t home, unsigned patience)
+{
+  if (gprof_acquire (&self->n_lanes) == 0)
+    return NULL;
+
+  GprofLane *lane = &self->lanes[home & gprof_load (&self->home_mask)];
+  return GPROF_LIKELY (gprof_lane_try (self, lane)) ? lane : gprof_lane_acquire_any (self, home, patience);
+}
+
+static inline void
+gprof_lane_release (GprofLane *lane)
+{
+  gprof_release (&lane->busy, false);
+}
+
+static inline GprofRawFrame *
+gprof_lane_get_stack (GprofLane *lane)
+{
+  return lane->stacks[lane->current];
+}
+
+static inline void
+gprof_ring_count_loss (GprofRing *ring, GprofLoss cause, uint64_t count, uint64_t bytes)
+{
+  gprof_add (&ring->header.losses[cause].count, count);
+  gprof_add (&ring->header.losses[cause].bytes, bytes);
+}
+
+static inline void
+gprof_ring_warn (GprofWarning warning)
+{
+  atomic_fetch_or (&gprof_ring->header.warnings, 1u << warning);
+}

@@ -1,0 +1,97 @@
+#pragma once
+
+/* What the recorder keeps of each thread, beside its entry in the ring. */
+
+#include "gprof-ring-writer.h"
+#include "gprof-walk.h"
+
+/* How much of a thread's CPU time has become samples. */
+typedef struct
+{
+  _Atomic int64_t origin;    /* readings of its CPU clock: where our interest began, */
+  _Atomic int64_t accounted; /* and how far the samples reach */
+  _Atomic int64_t credit;    /* what perf ticks have stood for beyond that */
+  _Atomic int64_t user;      /* the kernel's own tick counts at the last timer tick */
+  _Atomic int64_t system;
+  _Atomic uint32_t n_ticks;
+  _Atomic bool has_sample;
+} GprofAccount;
+
+/* A watched main loop. Its thread writes this, and the handler and the watcher read it. */
+typedef struct
+{
+  _Atomic int64_t turn_start; /* zero without a loop; while it polls, minus the time when that began */
+  _Atomic int64_t idle;       /* the time spent polling; while it polls, less the time when that began */
+  _Atomic bool is_dispatching;
+  _Atomic uintptr_t callback;
+  _Atomic GprofStringRef source;
+} GprofLoopState;
+
+typedef struct
+{
+  _Alignas(64) _Atomic int32_t tid; /* zero in a free slot */
+  _Atomic uint32_t serial;
+  _Atomic int timer; /* the kernel's id plus one */
+  void *_Atomic perf_page;
+  _Atomic bool has_exited;
+  _Atomic bool is_settled;
+  GprofAccount account;
+  GprofLoopState loop;
+  GprofLabels labels;
+} GprofThread;
+
+/* Slot N goes with the ring's thread entry N. */
+extern GprofThread gprof_threads[GPROF_MAX_THREADS];
+extern _Atomic uint32_t gprof_n_thread_slots;
+extern GPROF_THREAD_LOCAL GprofThread *gprof_this_thread;
+
+GprofThread *gprof_thread_find (int32_t tid);
+
+static inline uint32_t
+gprof_thread_get_index (const GprofThread *thread)
+{
+  return thread - gprof_threads;
+}
+
+static inline GprofThreadEntry *
+gprof_thread_get_entry (const GprofThread *thread)
+{
+  return &gprof_ring->threads[gprof_thread_get_index (thread)];
+}
+
+typedef enum
+{
+  GPROF_CPU_CLOCK_TICKS,      /* user and system time, as the kernel's tick counts them */
+  GPROF_CPU_CLOCK_USER_TICKS, /* user time, likewise */
+  GPROF_CPU_CLOCK_EXACT,
+} GprofCpuClock;
+
+/* The kernel's encoding of a thread's clocks. TID is 0 for the caller. */
+static inline clockid_t
+gprof_thread_clock (int32_t tid, GprofCpuClock kind)
+{
+  return (clockid_t) (~(uint32_t) tid << 3 | 4 | kind);
+}
+
+typedef struct
+{
+  GprofActivity activity;
+  int64_t time;
+  int64_t duration;
+  int64_t turn_start; /* as in GprofLoopState */
+  uint32_t system_call;
+  uint32_t depth;
+} GprofRawSample;
+
+/* Writes a record of THREAD whose body ends at BODY_END. */
+static inline bool
+gprof_thread_write (const GprofThread *thread, GprofLane *lane, GprofRecordType type, int64_t time,
+                    const uint8_t *body_end, uint32_t depth)
+{
+  GprofRecord record = { type, gprof_load (&thread->serial), gprof_load (&thread->tid),
+                         time, body_end - lane->body,        depth };
+
+  return gprof_lane_write (gprof_writer, lane, &record);
+}
+
+void gprof_thread_write_sample (const GprofThread *thread, GprofLane *lane, const GprofRawSample *sample);

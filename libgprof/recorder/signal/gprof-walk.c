@@ -1,0 +1,326 @@
+#include "gprof-walk.h"
+
+#include <dlfcn.h>
+
+#include "gprof-ring-writer.h"
+#include "gprof-unwinder.h"
+#include "gprof-workshop.h"
+
+#define WORD ((intptr_t) sizeof (uintptr_t))
+/* How far above the stack pointer we believe a frame to end: by unwind data, and by a guess. */
+#define MAX_FRAME_SIZE ((uintptr_t) 1 << 26)
+#define MAX_GUESSED_FRAME_SIZE ((uintptr_t) 1 << 16)
+
+#define FRAME_BUSY gprof_raw_frame (GPROF_FRAME_INCOMPLETE, 1)
+
+typedef enum
+{
+  STEP_DONE,
+  STEP_ROOT,
+  STEP_FAILED,
+  STEP_BUSY,
+} StepResult;
+
+uintptr_t gprof_fiber_return;
+
+static const GprofMapping no_mapping;
+
+static __attribute__ ((noinline)) bool
+follows_call (const GprofWalk *walk, uintptr_t address)
+{
+  uint8_t code[GPROF_ARCH_CODE_SIZE];
+
+  return gprof_memory_copy (&walk->memory, code, address - sizeof code, sizeof code) &&
+         gprof_arch_ends_in_call (code);
+}
+
+/* Only an interrupted frame has all its registers; the others have their sp and fp. */
+static bool
+read_register (GprofWalk *walk, unsigned number, uintptr_t *value)
+{
+  if (number == GPROF_ARCH_SP || number == GPROF_ARCH_FP)
+    {
+      *value = number == GPROF_ARCH_SP ? walk->registers.sp : walk->registers.fp;
+      return number == GPROF_ARCH_SP || !walk->fp_is_unknown;
+    }
+  return walk->context != 0 &&
+         gprof_memory_read (&walk->memory, walk->context + gprof_arch_get_register_offset (number), value);
+}
+
+static bool
+read_saved (GprofWalk *walk, GprofSavedPlace place, intptr_t offset, uintptr_t cfa, uintptr_t *value)
+{
+  if (place == GPROF_SAVED_IN_REGISTER)
+    return read_register (walk, offset, value);
+  if (place == GPROF_SAVED_NOWHERE || (place == GPROF_SAVED_AT_FP && walk->fp_is_unknown))
+    return false;
+  return gprof_memory_read (&walk->memory,
+                            (place == GPROF_SAVED_AT_CFA ? cfa : walk->registers.fp) + offset * WORD, value);
+}
+
+static StepResult
+arrive (GprofWalk *walk, uintptr_t return_address, uintptr_t sp, uintptr_t fp)
+{
+  walk->registers = (GprofRegisters){ gprof_arch_strip_return (return_address), sp, fp };
+  walk->at_return = true;
+  walk->context = 0;
+  return STEP_DONE;
+}
+
+static StepResult
+step_by_rule (GprofWalk *walk, GprofRule rule)
+{
+  uintptr_t cfa, return_address, fp = 0;
+
+  if (!read_register (walk, rule.cfa_register, &cfa))
+    return STEP_FAILED;
+  cfa += rule.cfa_offset;
+  if (rule.kind == GPROF_RULE_CFA_INDIRECT &&
+      (cfa - walk->registers.sp > MAX_FRAME_SIZE || !gprof_memory_read (&walk->memory, cfa, &cfa)))
+    return STEP_FAILED;
+  if (cfa - walk->registers.sp > MAX_FRAME_SIZE || (cfa == walk->registers.sp && walk->at_return) ||
+      !read_saved (walk, rule.return_place, rule.return_offset, cfa, &return_address))
+    return STEP_FAILED;
+
+  walk->fp_is_unknown = !read_saved (walk, rule.fp_place, rule.fp_offset, cfa, &fp);
+  return arrive (walk, return_address, cfa, fp);
+}
+
+static StepResult
+step_through_signal (GprofWalk *walk)
+{
+  uintptr_t context = walk->registers.sp + GPROF_ARCH_SIGNAL_CONTEXT_OFFSET;
+  GprofRegisters *registers = &walk->registers;
+
+  if (!gprof_memory_read (&walk->memory, context + gprof_arch_get_register_offset (GPROF_ARCH_PC),
+                          &registers->pc) ||
+      !gprof_memory_read (&walk->memory, context + gprof_arch_get_register_offset (GPROF_ARCH_SP),
+                          &registers->sp) ||
+      !gprof_memory_read (&walk->memory, context + gprof_arch_get_register_offset (GPROF_ARCH_FP),
+                          &registers->fp))
+    return STEP_FAILED;
+  walk->context = context;
+  walk->at_return = walk->fp_is_unknown = false;
+  return STEP_DONE;
+}
+
+/* Whether FP points to a caller's frame pointer and a return address. */
+static bool
+read_frame_record (GprofWalk *walk, uintptr_t fp, uintptr_t *caller_fp, uintptr_t *return_address)
+{
+  return fp - walk->registers.sp <= MAX_GUESSED_FRAME_SIZE &&
+         gprof_memory_read (&walk->memory, fp, caller_fp) &&
+         gprof_memory_read (&walk->memory, fp + WORD, return_address);
+}
+
+static StepResult
+step_by_frame_pointer (GprofWalk *walk)
+{
+  uintptr_t fp = walk->registers.fp, caller_fp, return_address;
+
+  /* The loader's entry point, which runs constructors, has no unwind data. */
+  if (walk->registers.sp - (gprof_memory_get_initial_sp () - 4 * WORD) <= 8 * WORD)
+    return STEP_ROOT;
+  if (walk->fp_is_unknown || !read_frame_record (walk, fp, &caller_fp, &return_address) ||
+      !follows_call (walk, gprof_arch_strip_return (return_address)))
+    return STEP_FAILED;
+  return arrive (walk, return_address, fp + 2 * WORD, caller_fp);
+}
+
+typedef struct
+{
+  GprofWalk *walk;
+  const GprofMapping *mapping;
+  size_t size;
+} Measurement;
+
+static void
+measure_frame (void *data)
+{
+  Measurement *job = data;
+  uintptr_t address = job->walk->registers.pc - job->walk->at_return, function;
+  uint8_t prologue[64];
+  GprofRule rule;
+
+  if (gprof_unwinder_find_rule (&job->walk->memory, job->mapping, address, &rule, &function) &&
+      function != 0 && gprof_memory_copy (&job->walk->memory, prologue, function, sizeof prologue))
+    job->size = gprof_arch_measure_frame (prologue, GPROF_MIN (sizeof prologue, address - function + 7));
+}
+
+/* The kernel tells only a blocked thread's sp and pc. The frame record is the first thing that looks like one
+ * above the function's locals, which are skipped because they can hold records left over from earlier calls.
+ */
+static __attribute__ ((noinline)) void
+recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping)
+{
+  Measurement measurement = { walk, mapping, 0 };
+  uintptr_t caller_fp, return_address;
+  struct dl_find_object object;
+
+  gprof_workshop_run (measure_frame, &measurement, walk->in_handler);
+  for (uintptr_t fp = walk->registers.sp + (measurement.size & -WORD);
+       read_frame_record (walk, fp, &caller_fp, &return_address); fp += WORD)
+    {
+      return_address = gprof_arch_strip_return (return_address);
+      if (fp % (2 * WORD) == 0 && _dl_find_object ((void *) return_address, &object) == 0 &&
+          follows_call (walk, return_address))
+        {
+          walk->registers.fp = fp;
+          walk->fp_is_unknown = false;
+          return;
+        }
+    }
+}
+
+/* Any step that the loop in gprof_walk() does not take itself. Leaves *FRAME zero if the pc is not a frame.
+ */
+static __attribute__ ((noinline)) StepResult
+step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame)
+{
+  uintptr_t address = walk->registers.pc - walk->at_return;
+  GprofRule rule;
+
+  *frame = 0;
+  if (walk->at_return && walk->registers.pc == gprof_fiber_return)
+    return STEP_ROOT;
+
+  if (address - (*mapping)->code_start >= (*mapping)->code_size)
+    {
+      *mapping = &no_mapping;
+
+      GprofLookup lookup =
+          gprof_modules_find (walk->mappings, &walk->memory, address, walk->in_handler, mapping);
+      if (lookup != GPROF_LOOKUP_FOUND)
+        {
+          if (!walk->at_return ||
+              (lookup == GPROF_LOOKUP_NO_MODULE && follows_call (walk, walk->registers.pc)))
+            *frame = gprof_raw_frame (GPROF_FRAME_ADDRESS, address);
+          return lookup == GPROF_LOOKUP_BUSY ? STEP_BUSY
+                 : *frame != 0               ? step_by_frame_pointer (walk)
+                                             : STEP_FAILED;
+        }
+    }
+
+  if (!gprof_rules_find (gprof_rule_key ((*mapping)->module, address - (*mapping)->base, walk->at_return),
+                         &rule, frame) &&
+      !gprof_rules_learn (&walk->memory, *mapping, address, walk->at_return, walk->in_handler, &rule, frame))
+    return STEP_BUSY;
+
+  switch ((GprofRuleKind) rule.kind)
+    {
+    case GPROF_RULE_ROOT:
+      return STEP_ROOT;
+    case GPROF_RULE_SIGNAL:
+      return step_through_signal (walk);
+    case GPROF_RULE_UNKNOWN:
+      return step_by_frame_pointer (walk);
+    case GPROF_RULE_UNUSABLE:
+      return STEP_FAILED;
+    default:
+      if (walk->fp_is_unknown && rule.cfa_register == GPROF_ARCH_FP)
+        recover_frame_pointer (walk, *mapping);
+      return step_by_rule (walk, rule);
+    }
+}
+
+/* Steps through ordinary frames of one module, whose rules are known and whose words are in the window, with
+ * the registers kept out of memory. Stops at END, or short of the frame that holds the label at LABEL_SP. */
+static inline __attribute__ ((no_sanitize ("address", "thread", "undefined"))) GprofRawFrame *
+step_quickly (GprofWalk *walk, const GprofMapping *mapping, GprofRawFrame *out, const GprofRawFrame *end,
+              uintptr_t label_sp)
+{
+  const uintptr_t code_start = mapping->code_start + 1, code_size = mapping->code_size;
+  const uintptr_t low = walk->memory.start, span = walk->memory.span, shift = walk->memory.shift;
+  const uint64_t key_base = gprof_rule_key (mapping->module, 0, true) - mapping->base - 1;
+  uintptr_t pc = walk->registers.pc, sp = walk->registers.sp, fp = walk->registers.fp;
+  GprofRule rule;
+
+  for (; out < end && pc - code_start < code_size && gprof_rules_find (key_base + pc, &rule, out) &&
+         rule.is_ordinary;
+       out++)
+    {
+      uintptr_t cfa = (rule.cfa_register == GPROF_ARCH_SP ? sp : fp) + rule.cfa_offset;
+      uintptr_t return_at = cfa + rule.return_offset * WORD, fp_at = cfa + rule.fp_offset * WORD;
+
+      if (cfa - sp - 1 >= MAX_FRAME_SIZE || cfa > label_sp || return_at - low >= span)
+        break;
+      if (rule.fp_place == GPROF_SAVED_AT_CFA)
+        {
+          if (fp_at - low >= span)
+            break;
+          fp = *(const uintptr_t *) (fp_at + shift);
+        }
+      pc = gprof_arch_strip_return (*(const uintptr_t *) (return_at + shift));
+      sp = cfa;
+    }
+  walk->registers = (GprofRegisters){ pc, sp, fp };
+  return out;
+}
+
+static uintptr_t
+innermost_label_sp (const GprofLabels *labels, uint32_t n_labels)
+{
+  return n_labels > 0 ? gprof_load (&labels->entries[n_labels - 1].sp) : UINTPTR_MAX;
+}
+
+uint32_t
+gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
+{
+  const GprofMapping *mapping = &no_mapping;
+  uint32_t n_labels = walk->labels != NULL ? gprof_acquire (&walk->labels->depth) : 0;
+  GprofRawFrame *out = frames, *end = frames + GPROF_MAX_DEPTH;
+  GprofRawFrame frame;
+  StepResult result;
+
+  walk->mappings->walk++;
+  do
+    {
+      if (walk->at_return && !walk->fp_is_unknown)
+        out = step_quickly (walk, mapping, out, end, innermost_label_sp (walk->labels, n_labels));
+      result = step_slowly (walk, &mapping, &frame);
+      if (frame != 0 && out == end)
+        {
+          result = STEP_DONE;
+          break;
+        }
+
+      /* A label lies just inside the function that pushed it: the first whose frame reaches above it. */
+      for (; n_labels > 0 &&
+             (result != STEP_DONE || walk->registers.sp > innermost_label_sp (walk->labels, n_labels));
+           end++)
+        *out++ = gprof_raw_frame (GPROF_FRAME_LABEL, gprof_load (&walk->labels->entries[--n_labels].name));
+      if (frame != 0)
+        *out++ = frame;
+    }
+  while (result == STEP_DONE);
+
+  if (result != STEP_ROOT)
+    *out++ = result == STEP_DONE   ? GPROF_FRAME_TRUNCATED
+             : result == STEP_BUSY ? FRAME_BUSY
+                                   : GPROF_FRAME_INCOMPLETE;
+  return out - frames;
+}
+
+GprofRawFrame
+gprof_walk_describe (GprofWalk *walk, uintptr_t function)
+{
+  const GprofMapping *mapping;
+
+  walk->mappings->walk++;
+  if (gprof_modules_find (walk->mappings, &walk->memory, function, walk->in_handler, &mapping) !=
+      GPROF_LOOKUP_FOUND)
+    return gprof_raw_frame (GPROF_FRAME_ADDRESS, function);
+  return gprof_raw_frame (GPROF_FRAME_MODULE + mapping->module, function - mapping->base);
+}
+
+void
+gprof_walk_count_loss (const GprofRawFrame *frames, uint32_t depth)
+{
+  GprofRawFrame root = depth > 0 ? frames[depth - 1] : 0;
+
+  if (root == GPROF_FRAME_TRUNCATED)
+    gprof_ring_count_loss (gprof_ring, GPROF_LOSS_STACK_TOO_DEEP, 1, 0);
+  else if ((uint16_t) root == GPROF_FRAME_INCOMPLETE)
+    gprof_ring_count_loss (gprof_ring,
+                           root == FRAME_BUSY ? GPROF_LOSS_UNWINDER_BUSY : GPROF_LOSS_STACK_INCOMPLETE, 1, 0);
+}

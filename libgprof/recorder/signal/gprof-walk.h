@@ -1,0 +1,40 @@
+#pragma once
+
+#include "gprof-arch.h"
+#include "gprof-rules.h"
+
+typedef struct
+{
+  _Atomic uintptr_t sp; /* of the function that pushed it */
+  _Atomic GprofStringRef name;
+} GprofLabel;
+
+typedef struct
+{
+  _Atomic uint32_t depth;
+  GprofLabel entries[GPROF_MAX_LABELS];
+} GprofLabels;
+
+typedef struct
+{
+  GprofRegisters registers;
+  uintptr_t context; /* the address of a ucontext_t with the other registers, or 0 */
+  bool at_return;    /* whether the pc is a return address */
+  bool fp_is_unknown;
+  bool in_handler;
+  GprofMemory memory;
+  GprofMappingCache *mappings;
+  const GprofLabels *labels;
+} GprofWalk;
+
+extern uintptr_t gprof_fiber_return;
+
+/* Fills FRAMES, leaf first, and returns how many there are. A stack that could not be followed to its root
+ * ends in a frame that says so. */
+uint32_t gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES]);
+
+/* The frame for the start of a function. */
+GprofRawFrame gprof_walk_describe (GprofWalk *walk, uintptr_t function);
+
+/* Counts the loss that a walk's last frame stands for, if any. */
+void gprof_walk_count_loss (const GprofRawFrame *frames, uint32_t depth);
