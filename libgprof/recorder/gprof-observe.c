@@ -1,0 +1,76 @@
+#include "gprof-observe.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "gprof-proc.h"
+
+static GprofMappingCache mappings;
+static GprofRawFrame frames[GPROF_MAX_FRAMES];
+static _Alignas(uintptr_t) uint8_t window[2 * GPROF_PAGE];
+
+/* Through /proc, since the thread may wake, and unmap its stack or its code, while we read them. */
+static bool
+begin_walk (GprofWalk *walk)
+{
+  *walk = (GprofWalk){ .memory = { .buffer = window, .fd = gprof_proc_open ("/proc/self/mem") },
+                       .mappings = &mappings };
+  return walk->memory.fd >= 0;
+}
+
+static bool
+is_asleep (int32_t tid)
+{
+  char stat[1024];
+
+  gprof_proc_read_thread (tid, "stat", stat, sizeof stat);
+
+  char state = *gprof_proc_find_stat_field (stat, 3);
+  return state == 'S' || state == 'D';
+}
+
+bool
+gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *observation)
+{
+  int32_t tid = gprof_load (&thread->tid);
+  char text[256];
+  GprofWalk walk;
+
+  *observation = (GprofObservation){ .frames = frames };
+  if (gprof_proc_read_thread (tid, "syscall", text, sizeof text) < 0)
+    {
+      if (errno == EACCES || errno == EPERM)
+        gprof_ring_warn (GPROF_WARNING_NOT_DUMPABLE);
+      return is_asleep (tid);
+    }
+
+  /* Either “running”, or the call's number, its arguments, the sp and the pc. */
+  char *pc = strrchr (text, ' ');
+  char *sp = pc != NULL ? memrchr (text, ' ', pc - text) : NULL;
+  if (sp == NULL)
+    return false;
+
+  observation->system_call = GPROF_MAX (strtol (text, NULL, 10) + 1, 0);
+  if (begin_walk (&walk))
+    {
+      walk.registers = (GprofRegisters){ strtoull (pc, NULL, 16), strtoull (sp, NULL, 16), 0 };
+      walk.fp_is_unknown = true;
+      walk.labels = &thread->labels;
+      observation->depth = walk.registers.pc != 0 ? gprof_walk (&walk, frames) : 0;
+      gprof_proc_close (walk.memory.fd);
+    }
+  return gprof_read_clock (gprof_thread_clock (tid, GPROF_CPU_CLOCK_EXACT)) == cpu;
+}
+
+GprofRawFrame
+gprof_observe_function (uintptr_t address)
+{
+  GprofWalk walk;
+
+  if (address == 0 || !begin_walk (&walk))
+    return 0;
+
+  GprofRawFrame frame = gprof_walk_describe (&walk, address);
+  gprof_proc_close (walk.memory.fd);
+  return frame;
+}

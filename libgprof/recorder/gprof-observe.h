@@ -1,0 +1,17 @@
+#pragma once
+
+/* Sees where a thread is blocked, from outside: it is never signalled, so its wait is never cut short. */
+
+#include "signal/gprof-thread.h"
+
+typedef struct
+{
+  uint32_t system_call; /* plus one; zero outside of one */
+  uint32_t depth;       /* zero when the stack cannot be had */
+  const GprofRawFrame *frames;
+} GprofObservation;
+
+/* For the watcher alone. False when the thread is running, or has run since its CPU clock read CPU. The
+ * frames last until the next call. */
+bool gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *observation);
+GprofRawFrame gprof_observe_function (uintptr_t address);

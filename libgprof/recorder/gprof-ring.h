@@ -1,0 +1,17 @@
+#pragma once
+
+/* Makes and maps the process's ring. The caller holds the recorder's lock, and the writer is closed. */
+
+#include "gprof-recorder.h"
+
+/* Leaves an empty ring of about BUFFER_SIZE: the present one where it fits, or else a new one, which inherits
+ * the tables and is handed to the gatherers. */
+GprofFailure gprof_ring_prepare (uint64_t buffer_size);
+void gprof_ring_open_writer (void);
+GprofRingView gprof_ring_get_view (void);
+
+/* In a forked child, which still sees its parent's tables and must not write to them. */
+void gprof_ring_disown (void);
+
+/* A sealed memfd with a copy of the ring, or -1. */
+int gprof_ring_duplicate (void);

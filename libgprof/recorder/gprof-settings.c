@@ -1,0 +1,94 @@
+#include "gprof-settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gprof-units.h"
+
+static const struct
+{
+  const char *name;
+  const char *variable;
+} names[GPROF_N_SETTINGS] = {
+  [GPROF_SETTING_INTERVAL] = { "interval", "GPROF_INTERVAL" },
+  [GPROF_SETTING_BUFFER_SIZE] = { "buffer-size", "GPROF_BUFFER_SIZE" },
+  [GPROF_SETTING_TICK] = { "tick", "GPROF_TICK" },
+  [GPROF_SETTING_STALL] = { "stall", "GPROF_STALL" },
+};
+
+const char *
+gprof_setting_get_name (GprofSetting setting)
+{
+  return names[setting].name;
+}
+
+const char *
+gprof_setting_get_variable (GprofSetting setting)
+{
+  return names[setting].variable;
+}
+
+const char *
+gprof_tick_source_get_name (GprofTickSource source)
+{
+  return source == GPROF_TICK_PERF ? "perf" : source == GPROF_TICK_TIMER ? "timer" : "auto";
+}
+
+static const char *
+parse_tick (const char *text, GprofTickSource *source)
+{
+  for (*source = GPROF_TICK_AUTO; *source <= GPROF_TICK_TIMER; ++*source)
+    if (strcmp (text, gprof_tick_source_get_name (*source)) == 0)
+      return NULL;
+  return GPROF_MESSAGE ("it must be auto, perf or timer");
+}
+
+static const char *
+check_ranges (const GprofSettings *settings)
+{
+  if (settings->interval < GPROF_MIN_INTERVAL || settings->interval > GPROF_MAX_INTERVAL)
+    return GPROF_MESSAGE ("it must be from 50us to 10s");
+  if (settings->buffer_size < GPROF_MIN_BUFFER_SIZE || settings->buffer_size > GPROF_MAX_BUFFER_SIZE)
+    return GPROF_MESSAGE ("it must be from 64K to 2G");
+  if (settings->stall_threshold != 0 &&
+      (settings->stall_threshold < GPROF_MIN_STALL || settings->stall_threshold > GPROF_MAX_STALL))
+    return GPROF_MESSAGE ("it must be from 1ms to 1h, or 0 for none");
+  return NULL;
+}
+
+const char *
+gprof_settings_parse (GprofSettings *settings, GprofSetting setting, const char *text)
+{
+  GprofSettings changed = *settings;
+  const char *fault =
+      setting == GPROF_SETTING_INTERVAL      ? gprof_units_parse_duration (text, &changed.interval)
+      : setting == GPROF_SETTING_BUFFER_SIZE ? gprof_units_parse_size (text, &changed.buffer_size)
+      : setting == GPROF_SETTING_TICK        ? parse_tick (text, &changed.tick)
+                                             : gprof_units_parse_duration (text, &changed.stall_threshold);
+
+  /* Samples are weighed in microseconds. */
+  changed.interval -= changed.interval % GPROF_US;
+  fault = fault ?: check_ranges (&changed);
+  if (fault == NULL)
+    *settings = changed;
+  return fault;
+}
+
+GprofSettings
+gprof_settings_from_environment (char *complaint, size_t size)
+{
+  GprofSettings settings = { GPROF_DEFAULT_INTERVAL, GPROF_DEFAULT_BUFFER_SIZE, GPROF_DEFAULT_STALL,
+                             GPROF_TICK_AUTO };
+
+  for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
+    {
+      const char *text = secure_getenv (names[setting].variable);
+      const char *fault =
+          text != NULL && *text != '\0' ? gprof_settings_parse (&settings, setting, text) : NULL;
+
+      if (fault != NULL && complaint != NULL && *complaint == '\0')
+        snprintf (complaint, size, "%s=%.40s was ignored: %s", names[setting].variable, text, fault);
+    }
+  return settings;
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+/* GPROF_SHUTDOWN. A program of ours, gprof-collect, writes the file: at exit, and above all in a forked
+ * child, GLib may be in any state or missing. One file for all processes needs it from the start, to receive
+ * their rings. */
+
+#include "signal/gprof-base.h"
+
+/* The descriptor on which gprof-collect finds the ring, or the listening socket. */
+#define GPROF_COLLECT_FD 3
+
+void gprof_shutdown_prepare (void);
+bool gprof_shutdown_is_wanted (void);
+void gprof_shutdown_write (bool has_recording);

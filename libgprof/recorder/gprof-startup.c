@@ -1,0 +1,82 @@
+#include "gprof-startup.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gprof-handoff.h"
+#include "gprof-settings.h"
+#include "gprof-shutdown.h"
+
+static bool is_loading;
+static bool started_at_load;
+static char complaint[sizeof ((GprofRing *) NULL)->complaint];
+
+static bool
+is_on (const char *value)
+{
+  if (value != NULL && strcmp (value, GPROF_STARTUP_WITH_ANCESTOR) == 0)
+    return gprof_handoff_sees_beacon ();
+  return value != NULL && *value != '\0' && strcmp (value, "0") != 0 && strcasecmp (value, "false") != 0 &&
+         strcasecmp (value, "no") != 0 && strcasecmp (value, "off") != 0;
+}
+
+static bool
+is_left_out (void)
+{
+  const char *parent = secure_getenv (GPROF_ONLY_CHILD_VARIABLE);
+
+  return parent != NULL && strtol (parent, NULL, 10) != getppid ();
+}
+
+bool
+gprof_startup_includes_children (void)
+{
+  return (started_at_load || gprof_handoff_is_wanted ()) && !is_left_out ();
+}
+
+void
+gprof_startup_describe (GprofRing *ring)
+{
+  GprofRingHeader *header = &ring->header;
+
+  if (!is_loading)
+    return;
+
+  /* The kernel gives the process's birth only to a clock tick, and it cannot have run for longer than it has
+   * lived. */
+  int64_t tick = GPROF_SECOND / sysconf (_SC_CLK_TCK);
+  int64_t age = gprof_read_clock (CLOCK_BOOTTIME) - ((int64_t) header->birth_ticks + 1) * tick;
+  header->cpu_before_start = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
+  header->exec_time =
+      header->start_time - GPROF_MAX (header->birth_ticks != 0 ? age : 0, header->cpu_before_start);
+  memcpy (ring->complaint, complaint, sizeof complaint);
+}
+
+static void
+process_exits (int status, void *unused)
+{
+  if (gprof_handoff_is_wanted () || gprof_shutdown_is_wanted ())
+    gprof_shutdown_write (gprof_recorder_finish (status));
+}
+
+void
+gprof_startup_run (void)
+{
+  if (is_left_out ())
+    return;
+
+  gprof_shutdown_prepare ();
+  /* Registered before the host's handlers, so it runs after them. */
+  on_exit (process_exits, NULL);
+  if (!is_on (secure_getenv ("GPROF_STARTUP")))
+    return;
+
+  GprofSettings settings = gprof_settings_from_environment (complaint, sizeof complaint);
+  is_loading = true;
+  GprofFailure failure = gprof_recorder_start (&settings);
+  is_loading = false;
+  started_at_load = failure.message == NULL;
+  if (!started_at_load)
+    gprof_handoff_send (-1, failure);
+}

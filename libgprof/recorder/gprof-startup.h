@@ -1,0 +1,13 @@
+#pragma once
+
+/* What the environment asks of a process as it loads the recorder. */
+
+#include "signal/gprof-layout.h"
+
+void gprof_startup_run (void);
+
+/* Adds what is known of the time before the recording, if it is the one that begins with the program. */
+void gprof_startup_describe (GprofRing *ring);
+
+/* Whether a forked child goes on recording. */
+bool gprof_startup_includes_children (void);

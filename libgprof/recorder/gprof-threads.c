@@ -1,0 +1,480 @@
+#include "gprof-threads.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "gprof-proc.h"
+#include "gprof-ticks.h"
+#include "signal/gprof-handler.h"
+
+#define PATIENCE 100
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static GPROF_THREAD_LOCAL bool holds_mutex;
+static GPROF_THREAD_LOCAL bool found_no_slot;
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static _Atomic bool main_will_join;
+static void (*on_main_thread_exit) (void);
+
+static bool is_sampling;
+static bool can_read_proc;
+static bool watcher_is_running;
+static int32_t watcher_tid;
+static uint32_t last_serial;
+static uint32_t n_entered;
+static _Atomic int64_t retired_cpu;
+
+static void
+lock (void)
+{
+  holds_mutex = true;
+  pthread_mutex_lock (&mutex);
+}
+
+static void
+unlock (void)
+{
+  pthread_mutex_unlock (&mutex);
+  holds_mutex = false;
+}
+
+static GprofThreadEntry *
+open_entry (GprofThread *thread)
+{
+  GprofThreadEntry *entry = gprof_thread_get_entry (thread);
+
+  gprof_sequence_begin (&entry->sequence);
+  return entry;
+}
+
+GprofThreadEntry *
+gprof_threads_begin_edit (GprofThread *thread)
+{
+  lock ();
+  return open_entry (thread);
+}
+
+void
+gprof_threads_end_edit (GprofThreadEntry *entry)
+{
+  gprof_sequence_end (&entry->sequence);
+  unlock ();
+}
+
+static int64_t
+read_cpu (const GprofThread *thread)
+{
+  return gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
+}
+
+/* A clock that has gone back is that of a new thread with the same id. */
+static bool
+is_gone (const GprofThread *thread)
+{
+  return read_cpu (thread) < gprof_load (&thread->account.origin);
+}
+
+static void
+refresh_name (GprofThread *thread)
+{
+  int32_t tid = gprof_load (&thread->tid);
+  char name[32] = "";
+
+  if (tid == gettid ())
+    prctl (PR_GET_NAME, name);
+  else if (can_read_proc && gprof_proc_read_thread (tid, "comm", name, sizeof name) > 0)
+    name[strlen (name) - 1] = '\0';
+  else
+    return;
+
+  GprofThreadEntry *entry = open_entry (thread);
+  memcpy (entry->info.name, name, sizeof entry->info.name - 1);
+  gprof_sequence_end (&entry->sequence);
+}
+
+/* Writes down the time since the last tick. At a thread's end its last sample stands for that too, as it does
+ * for the time before it; otherwise short threads would lose half an interval each. */
+static void
+settle (GprofThread *thread, bool is_ending)
+{
+  int64_t cpu = read_cpu (thread), accounted = gprof_load (&thread->account.accounted);
+
+  if (cpu - accounted < GPROF_US ||
+      !atomic_compare_exchange_strong (&thread->account.accounted, &accounted, cpu))
+    return;
+
+  bool is_tail = is_ending && gprof_load (&thread->account.has_sample) &&
+                 cpu - accounted < 2 * gprof_ticks_get_spacing (thread);
+  GprofRawSample sample = { is_tail ? GPROF_ACTIVITY_RUNNING : GPROF_ACTIVITY_UNSAMPLED, gprof_now (),
+                            cpu - accounted, gprof_load (&thread->loop.turn_start) };
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE);
+  if (lane != NULL)
+    {
+      gprof_thread_write_sample (thread, lane, &sample);
+      gprof_lane_release (lane);
+    }
+}
+
+static void
+close_account (GprofThread *thread, bool is_ending)
+{
+  if (!atomic_exchange (&thread->is_settled, true))
+    settle (thread, is_ending);
+  gprof_ticks_disarm (thread);
+  refresh_name (thread);
+}
+
+static void
+arm_unless (GprofThread *thread, GprofUnsampledReason reason)
+{
+  if (reason == GPROF_UNSAMPLED_NOT && !gprof_ticks_arm (thread))
+    reason = GPROF_UNSAMPLED_NO_TIMER;
+
+  GprofThreadEntry *entry = open_entry (thread);
+  entry->info.unsampled = reason;
+  gprof_sequence_end (&entry->sequence);
+}
+
+static GprofUnsampledReason
+find_obstacle (int32_t tid)
+{
+  sigset_t mask;
+
+  if (!gprof_ticks_keep_handler ())
+    return GPROF_UNSAMPLED_SIGNAL_TAKEN;
+  if (tid == gettid () ? pthread_sigmask (SIG_BLOCK, NULL, &mask) == 0 && sigismember (&mask, GPROF_SIGNAL)
+                       : can_read_proc && gprof_proc_thread_shuns (tid, GPROF_SIGNAL))
+    return GPROF_UNSAMPLED_SIGNAL_BLOCKED;
+  return GPROF_UNSAMPLED_NOT;
+}
+
+/* All the CPU time of a thread that was born during the recording belongs in it, even if we come late. */
+static void
+open_account (GprofThread *thread, bool is_newborn)
+{
+  int64_t origin = is_newborn ? 0 : GPROF_MAX (read_cpu (thread), 0);
+
+  gprof_store (&thread->account.origin, origin);
+  gprof_store (&thread->account.accounted, origin);
+  gprof_store (&thread->account.has_sample, false);
+  gprof_store (&thread->loop.turn_start, 0);
+  gprof_store (&thread->loop.idle, 0);
+  gprof_store (&thread->is_settled, false);
+  if (is_newborn && read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)
+    settle (thread, false);
+  arm_unless (thread, find_obstacle (gprof_load (&thread->tid)));
+}
+
+static void
+describe (GprofThread *thread)
+{
+  GprofThreadEntry *entry = open_entry (thread);
+
+  entry->info = (GprofThreadInfo){ gprof_load (&thread->serial), gprof_load (&thread->tid), gprof_now () };
+  entry->stall.start = entry->wait.duration = 0;
+  gprof_sequence_end (&entry->sequence);
+  if (gprof_load (&gprof_ring->header.n_threads) <= gprof_thread_get_index (thread))
+    gprof_release (&gprof_ring->header.n_threads, gprof_thread_get_index (thread) + 1);
+  refresh_name (thread);
+}
+
+static void
+free_slot (GprofThread *thread)
+{
+  GprofThreadEntry *entry = open_entry (thread);
+
+  entry->info.serial = 0;
+  gprof_sequence_end (&entry->sequence);
+  gprof_release (&thread->tid, 0);
+  n_entered--;
+}
+
+static void
+retire (GprofThread *thread)
+{
+  GprofThreadInfo info = gprof_thread_get_entry (thread)->info;
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE);
+  int64_t now = gprof_now ();
+
+  gprof_ticks_disarm (thread);
+  gprof_add (&retired_cpu, gprof_load (&thread->account.accounted) - gprof_load (&thread->account.origin));
+  if (lane != NULL)
+    {
+      /* Later than all its other records, so it is recycled after them. */
+      info.end = info.end ?: now;
+      gprof_thread_write (thread, lane, GPROF_RECORD_THREAD, now,
+                          gprof_put_bytes (lane->body, &info, sizeof info), 0);
+      gprof_lane_release (lane);
+    }
+  free_slot (thread);
+}
+
+static GprofThread *
+enter (int32_t tid, bool is_newborn)
+{
+  GprofThread *thread = gprof_thread_find (0);
+  uint32_t n_slots = gprof_load (&gprof_n_thread_slots);
+
+  if (thread == NULL && n_slots == GPROF_MAX_THREADS)
+    return NULL;
+  thread = thread ?: &gprof_threads[n_slots++];
+
+  gprof_store (&thread->serial, ++last_serial);
+  gprof_store (&thread->has_exited, false);
+  gprof_store (&thread->is_settled, true);
+  gprof_store (&thread->labels.depth, 0);
+  gprof_store (&thread->loop.is_dispatching, false);
+  gprof_store (&thread->account.origin, 0);
+  gprof_release (&thread->tid, tid);
+  gprof_release (&gprof_n_thread_slots, n_slots);
+  n_entered++;
+  describe (thread);
+  open_account (thread, is_newborn);
+  return thread;
+}
+
+static void
+thread_exited (void *unused)
+{
+  GprofThread *thread = gprof_this_thread;
+
+  if (thread != NULL)
+    {
+      lock ();
+      close_account (thread, true);
+
+      GprofThreadEntry *entry = open_entry (thread);
+      entry->info.end = gprof_now ();
+      gprof_store (&thread->has_exited, true);
+      gprof_threads_end_edit (entry);
+    }
+  if (gettid () == getpid ())
+    on_main_thread_exit ();
+}
+
+static void
+see_own_exit (void)
+{
+  if (has_exit_key && pthread_setspecific (exit_key, &exit_key) == 0 && gettid () == getpid ())
+    gprof_store (&main_will_join, true);
+}
+
+bool
+gprof_threads_main_will_join (void)
+{
+  return gprof_load (&main_will_join);
+}
+
+bool
+gprof_threads_is_locked_here (void)
+{
+  return holds_mutex;
+}
+
+void
+gprof_threads_init (void (*main_thread_exited) (void))
+{
+  on_main_thread_exit = main_thread_exited;
+  has_exit_key = pthread_key_create (&exit_key, thread_exited) == 0;
+  see_own_exit ();
+}
+
+static GprofThread *
+find_or_enter_self (bool is_newborn)
+{
+  int32_t tid = gettid ();
+
+  if (!watcher_is_running)
+    GPROF_FOR_EACH_THREAD (thread)
+    {
+      if (gprof_load (&thread->has_exited) && is_gone (thread))
+        retire (thread);
+    }
+
+  GprofThread *known = gprof_thread_find (tid);
+  if (known != NULL && (gprof_load (&known->has_exited) || is_gone (known)))
+    {
+      /* A dead thread had our id. The watcher frees a slot whose id cannot be. */
+      gprof_ticks_disarm (known);
+      gprof_release (&known->tid, INT32_MAX >> 4);
+      known = NULL;
+    }
+  /* The watcher may have come upon us at birth, when glibc has every signal blocked. */
+  if (known != NULL && gprof_thread_get_entry (known)->info.unsampled == GPROF_UNSAMPLED_SIGNAL_BLOCKED)
+    arm_unless (known, find_obstacle (tid));
+  return known ?: enter (tid, is_newborn);
+}
+
+GprofThread *
+gprof_threads_adopt (void)
+{
+  /* The mutex is ours already if a host's signal handler has interrupted us to write a marker. */
+  if (holds_mutex || found_no_slot || gprof_writer == NULL || gprof_acquire (&gprof_writer->n_lanes) == 0)
+    return NULL;
+
+  int saved_errno = errno;
+  lock ();
+  if (is_sampling)
+    {
+      gprof_this_thread = find_or_enter_self (can_read_proc);
+      found_no_slot = gprof_this_thread == NULL;
+    }
+  unlock ();
+
+  see_own_exit ();
+  gprof_rouse_watcher ();
+  errno = saved_errno;
+  return gprof_this_thread;
+}
+
+static void
+enter_if_new (int32_t tid, void *is_newborn)
+{
+  if (tid != watcher_tid && gprof_thread_find (tid) == NULL)
+    enter (tid, *(bool *) is_newborn);
+}
+
+void
+gprof_threads_begin (bool is_fresh, bool has_proc)
+{
+  lock ();
+  is_sampling = true;
+  can_read_proc = has_proc;
+  GPROF_FOR_EACH_THREAD (thread)
+  {
+    bool has_ended = is_gone (thread);
+
+    if (has_ended && is_fresh)
+      free_slot (thread);
+    else if (has_ended)
+      retire (thread);
+    else if (is_fresh)
+      describe (thread);
+    if (!has_ended && !gprof_load (&thread->has_exited))
+      open_account (thread, false);
+  }
+  gprof_store (&retired_cpu, 0);
+
+  gprof_this_thread = gprof_this_thread ?: find_or_enter_self (false);
+  if (gprof_thread_find (getpid ()) == NULL)
+    enter (getpid (), false);
+  if (has_proc && gprof_proc_count_threads () != n_entered)
+    gprof_proc_list ("/proc/self/task", enter_if_new, &(bool){ false });
+  unlock ();
+  see_own_exit ();
+}
+
+void
+gprof_threads_end (bool is_exiting)
+{
+  lock ();
+  is_sampling = false;
+  GPROF_FOR_EACH_THREAD (thread) { close_account (thread, is_exiting && thread == gprof_this_thread); }
+  unlock ();
+}
+
+void
+gprof_threads_forget (void)
+{
+  mutex = (pthread_mutex_t) PTHREAD_MUTEX_INITIALIZER;
+  GPROF_FOR_EACH_THREAD (thread)
+  {
+    gprof_store (&thread->tid, 0);
+    gprof_store (&thread->timer, 0);
+    gprof_store (&thread->perf_page, NULL);
+  }
+  gprof_store (&gprof_n_thread_slots, 0);
+  gprof_this_thread = NULL;
+  is_sampling = watcher_is_running = holds_mutex = found_no_slot = false;
+  n_entered = watcher_tid = 0;
+  see_own_exit ();
+}
+
+void
+gprof_threads_set_watcher (int32_t tid, bool is_running)
+{
+  lock ();
+  watcher_tid = tid;
+  watcher_is_running = is_running;
+  unlock ();
+}
+
+static void
+discover_one (int32_t tid, void *found)
+{
+  if (tid == watcher_tid || gprof_thread_find (tid) != NULL)
+    return;
+
+  lock ();
+  *(bool *) found |= gprof_thread_find (tid) == NULL && enter (tid, true) != NULL;
+  unlock ();
+}
+
+bool
+gprof_threads_discover (bool even_if_count_fits)
+{
+  bool found = false;
+
+  lock ();
+  uint32_t n_known = n_entered + 1;
+  unlock ();
+
+  if (can_read_proc && n_known <= GPROF_MAX_THREADS &&
+      (even_if_count_fits || gprof_proc_count_threads () != n_known))
+    gprof_proc_list ("/proc/self/task", discover_one, &found);
+  return found;
+}
+
+void
+gprof_threads_retire (GprofThread *thread)
+{
+  lock ();
+  retire (thread);
+  unlock ();
+}
+
+void
+gprof_threads_refresh_name (GprofThread *thread)
+{
+  lock ();
+  if (gprof_load (&thread->tid) != 0 && is_sampling)
+    refresh_name (thread);
+  unlock ();
+}
+
+void
+gprof_threads_refresh_names (void)
+{
+  GPROF_FOR_EACH_THREAD (thread) { gprof_threads_refresh_name (thread); }
+}
+
+void
+gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason)
+{
+  lock ();
+  if (!gprof_load (&thread->is_settled))
+    {
+      gprof_ticks_disarm (thread);
+      settle (thread, false);
+      arm_unless (thread, reason);
+    }
+  unlock ();
+}
+
+int64_t
+gprof_threads_sum_cpu (bool exactly)
+{
+  int64_t sum = gprof_load (&retired_cpu);
+
+  GPROF_FOR_EACH_THREAD (thread)
+  {
+    int64_t cpu = exactly && !gprof_load (&thread->is_settled) ? read_cpu (thread) : 0;
+
+    sum += GPROF_MAX (cpu, gprof_load (&thread->account.accounted)) - gprof_load (&thread->account.origin);
+  }
+  return sum;
+}

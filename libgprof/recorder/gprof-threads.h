@@ -1,0 +1,52 @@
+#pragma once
+
+/* The list of the process's threads. A thread enters itself at birth, where the preload module sees that, or
+ * at its first marker; the watcher finds the others. A slot is its thread's for life. */
+
+#include "signal/gprof-thread.h"
+
+/* Called on the main thread when it ends with pthread_exit. */
+void gprof_threads_init (void (*main_thread_exited) (void));
+
+/* Arms every thread. IS_FRESH says that the ring has just been emptied. */
+void gprof_threads_begin (bool is_fresh, bool has_proc);
+/* Whether the calling thread was interrupted while it held the list's lock. */
+bool gprof_threads_is_locked_here (void);
+
+/* Disarms every thread, and writes down the CPU time that no tick has stood for. */
+void gprof_threads_end (bool is_exiting);
+
+/* Returns the calling thread's slot, entering it if need be; NULL when there is none to be had. */
+GprofThread *gprof_threads_adopt (void);
+
+static inline GprofThread *
+gprof_threads_get_current (void)
+{
+  return GPROF_LIKELY (gprof_this_thread != NULL) ? gprof_this_thread : gprof_threads_adopt ();
+}
+
+/* Whether we will hear of the main thread's exit, for which it must have run our code. */
+bool gprof_threads_main_will_join (void);
+
+void gprof_threads_refresh_names (void);
+void gprof_threads_forget (void);
+
+/* The rest is for the watcher. While it runs, it alone frees slots, so it may read them without the lock. */
+void gprof_threads_set_watcher (int32_t tid, bool is_running);
+/* Returns whether there were new ones. */
+bool gprof_threads_discover (bool even_if_count_fits);
+void gprof_threads_retire (GprofThread *thread);
+void gprof_threads_refresh_name (GprofThread *thread);
+/* Disarms the thread for REASON, or arms it again. Either way its time so far is written as unsampled. */
+void gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason);
+/* The CPU time of all threads since they were armed, those that have ended included. */
+int64_t gprof_threads_sum_cpu (bool exactly);
+
+/* A ring entry changes between these. */
+GprofThreadEntry *gprof_threads_begin_edit (GprofThread *thread);
+void gprof_threads_end_edit (GprofThreadEntry *entry);
+
+#define GPROF_FOR_EACH_THREAD(thread)                                                                        \
+  for (GprofThread *thread = gprof_threads;                                                                  \
+       (thread) < gprof_threads + gprof_acquire (&gprof_n_thread_slots); (thread)++)                         \
+    if (gprof_acquire (&(thread)->tid) != 0)

@@ -1,0 +1,25 @@
+#pragma once
+
+/* The two tick sources. Both count a thread's own CPU time, so neither ever interrupts its sleep. */
+
+#include "gprof-recorder.h"
+#include "signal/gprof-thread.h"
+
+/* Chooses the source and installs the handler. *SOURCE is what SETTINGS' choice came to. */
+GprofFailure gprof_ticks_set_up (const GprofSettings *settings, GprofTickSource *source);
+
+/* Whether our handler still gets the signal. One that the host has merely reset is put back. */
+bool gprof_ticks_keep_handler (void);
+
+/* The caller holds the threads' lock. */
+bool gprof_ticks_arm (GprofThread *thread);
+void gprof_ticks_disarm (GprofThread *thread);
+
+/* Sets the timer again if its one tick was ignored, or taken by sigwait. */
+void gprof_ticks_revive (GprofThread *thread);
+
+/* The CPU time that may pass between two ticks of an armed thread. */
+int64_t gprof_ticks_get_spacing (const GprofThread *thread);
+
+/* A forked child inherits neither timers nor perf pages. */
+void gprof_ticks_forget (void);

@@ -1,0 +1,15 @@
+#pragma once
+
+/* What the process, and the recorder in it, use. */
+
+#include "signal/gprof-layout.h"
+
+/* Forgets the history, for a fresh recording. */
+void gprof_usage_reset (void);
+
+/* For the watcher: writes the built-in counters, and adds to the history, if they are due. */
+void gprof_usage_begin (int64_t now);
+void gprof_usage_update (int64_t now);
+
+/* Brings the header's figures of the recorder's own memory up to date. */
+void gprof_usage_measure_recorder (void);

@@ -1,0 +1,272 @@
+#include "gprof-waits.h"
+
+#include <stdlib.h>
+
+#include "gprof-observe.h"
+#include "gprof-proc.h"
+#include "gprof-threads.h"
+
+#define PATIENCE 100
+/* Less time off the CPU is left for a later look. */
+#define SHORTEST_WAIT (500 * GPROF_US)
+/* A thread that has run for less, and is back in the same place, is still in the same wait. */
+#define LONGEST_STIR (100 * GPROF_US)
+/* How much may wait for a look that finds the thread blocked. */
+#define MAX_UNEXPLAINED (8 * GPROF_LOOK_PERIOD)
+
+static void
+write_sample (GprofThread *thread, GprofRawSample sample, const GprofRawFrame *frames)
+{
+  GprofLane *lane = sample.duration >= GPROF_US
+                        ? gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE)
+                        : NULL;
+
+  if (lane == NULL)
+    return;
+  if (sample.depth > 0)
+    memcpy (gprof_lane_get_stack (lane), frames, sample.depth * sizeof *frames);
+  gprof_walk_count_loss (frames, sample.depth);
+  gprof_thread_write_sample (thread, lane, &sample);
+  gprof_lane_release (lane);
+}
+
+static const GprofOpenWait *
+get_open_wait (const GprofThread *thread)
+{
+  const GprofOpenWait *wait = &gprof_thread_get_entry (thread)->wait;
+
+  return wait->duration != 0 ? wait : NULL;
+}
+
+void
+gprof_waits_close (GprofThread *thread, int64_t extra)
+{
+  const GprofOpenWait *wait = get_open_wait (thread);
+  GprofRawFrame frames[sizeof wait->stack / 2];
+  uint32_t first = GPROF_LENGTH (frames);
+
+  if (wait == NULL)
+    return;
+
+  for (GprofCursor cursor = { wait->stack, wait->stack + wait->stack_size }; cursor.next < cursor.end;)
+    frames[--first] = gprof_take_frame (&cursor);
+  write_sample (thread,
+                (GprofRawSample){ wait->activity, wait->end + extra, wait->duration + extra, wait->turn_start,
+                                  wait->system_call, GPROF_LENGTH (frames) - first },
+                frames + first);
+
+  GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
+  entry->wait.duration = 0;
+  gprof_threads_end_edit (entry);
+}
+
+static void
+extend_open_wait (GprofThread *thread, int64_t now, int64_t duration)
+{
+  GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
+
+  entry->wait.end = now;
+  entry->wait.duration += duration;
+  gprof_threads_end_edit (entry);
+}
+
+/* False when the stack is too deep for a thread's entry. */
+static bool
+pack_stack (GprofOpenWait *wait, const GprofObservation *seen)
+{
+  uint8_t *out = wait->stack;
+
+  for (uint32_t i = seen->depth; i-- > 0;)
+    {
+      if (out + sizeof (GprofRawFrame) > wait->stack + sizeof wait->stack)
+        return false;
+      out = gprof_put_frame (out, seen->frames[i]);
+    }
+  wait->stack_size = out - wait->stack;
+  return true;
+}
+
+static bool
+is_same_wait (const GprofOpenWait *a, const GprofOpenWait *b)
+{
+  return a->activity == b->activity && a->system_call == b->system_call && a->stack_size == b->stack_size &&
+         (a->turn_start == b->turn_start || a->activity == GPROF_ACTIVITY_IDLE) &&
+         memcmp (a->stack, b->stack, a->stack_size) == 0;
+}
+
+static int64_t
+read_idle (const GprofThread *thread, int64_t now)
+{
+  int64_t idle = gprof_load (&thread->loop.idle);
+
+  return idle < 0 ? idle + now : idle;
+}
+
+/* How long the thread has waited for a CPU in all its life, or 0 where the kernel does not count that. */
+static int64_t
+read_run_delay (const GprofThread *thread)
+{
+  char text[96], *second;
+
+  gprof_proc_read_thread (gprof_load (&thread->tid), "schedstat", text, sizeof text);
+  strtoll (text, &second, 10);
+  return strtoll (second, NULL, 10);
+}
+
+static uint64_t
+count_sleeps (const GprofThread *thread)
+{
+  char status[4096];
+
+  gprof_proc_read_thread (gprof_load (&thread->tid), "status", status, sizeof status);
+  return gprof_proc_find_number (status, "\nvoluntary_ctxt_switches:", 10);
+}
+
+void
+gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu)
+{
+  *self = (GprofWaits){ now, cpu, read_idle (thread, now), read_run_delay (thread), count_sleeps (thread) };
+}
+
+void
+gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t duration)
+{
+  self->time += duration;
+  if (gprof_load (&thread->loop.turn_start) < 0)
+    self->idle += duration;
+}
+
+static int64_t
+take (int64_t *pool, int64_t amount)
+{
+  amount = GPROF_MAX (GPROF_MIN (*pool, amount), 0);
+  *pool -= amount;
+  return amount;
+}
+
+/* What one look has to explain. */
+typedef struct
+{
+  int64_t now;
+  int64_t window;
+  int64_t turn_start;
+  int64_t idle;
+  int64_t blocked;
+} Look;
+
+/* The wait of the last look went on for some of the time since. Over a short window, each look simply stands
+ * for the time before it; over a long one, we know only that the change came somewhere in between. */
+static void
+finish_earlier_wait (GprofThread *thread, Look *look, const GprofOpenWait *next, bool just_woke)
+{
+  const GprofOpenWait *earlier = get_open_wait (thread);
+
+  if (earlier == NULL)
+    return;
+
+  int64_t *pool = earlier->activity == GPROF_ACTIVITY_IDLE ? &look->idle : &look->blocked;
+  int64_t share = *pool;
+  if (next != NULL && next->activity == earlier->activity && next->activity == GPROF_ACTIVITY_IDLE)
+    share -= look->now + look->turn_start;
+  else if (next != NULL && next->activity == earlier->activity && look->turn_start > look->now - look->window)
+    share -= look->now - look->turn_start;
+  else if (next != NULL && next->activity == earlier->activity)
+    share = look->window <= 2 * GPROF_LOOK_PERIOD ? 0 : just_woke ? share - GPROF_LOOK_PERIOD / 2 : share / 2;
+  gprof_waits_close (thread, take (pool, share));
+}
+
+static void
+begin_wait (GprofThread *thread, const GprofOpenWait *wait, bool is_packed, const GprofObservation *seen)
+{
+  if (!is_packed)
+    {
+      write_sample (thread,
+                    (GprofRawSample){ wait->activity, wait->end, wait->duration, wait->turn_start,
+                                      wait->system_call, seen->depth },
+                    seen->frames);
+      return;
+    }
+
+  GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
+  memcpy (&entry->wait, wait, offsetof (GprofOpenWait, stack) + wait->stack_size);
+  entry->wait.duration = GPROF_MAX (wait->duration, 1);
+  gprof_threads_end_edit (entry);
+}
+
+/* Time that no look has explained is a string of short waits, unless the thread never slept: then a
+ * hypervisor or the scheduler has had its CPU. */
+static void
+write_unexplained (GprofWaits *self, GprofThread *thread, const Look *look)
+{
+  uint64_t n_sleeps = count_sleeps (thread);
+  GprofActivity activity = n_sleeps != self->n_sleeps ? GPROF_ACTIVITY_BLOCKED : GPROF_ACTIVITY_RUNNABLE;
+
+  self->n_sleeps = n_sleeps;
+  write_sample (thread, (GprofRawSample){ activity, look->now, look->blocked, look->turn_start }, NULL);
+}
+
+static void
+explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t ran, bool just_woke)
+{
+  GprofObservation seen;
+  bool is_waiting =
+      gprof_observe_wait (thread, cpu, &seen) && gprof_load (&thread->loop.turn_start) == look->turn_start;
+  GprofOpenWait next = { look->now, 0, look->turn_start,
+                         look->turn_start < 0 ? GPROF_ACTIVITY_IDLE : GPROF_ACTIVITY_BLOCKED,
+                         seen.system_call };
+  bool is_packed = is_waiting && pack_stack (&next, &seen);
+  int64_t *pool = look->turn_start < 0 ? &look->idle : &look->blocked;
+
+  if (is_packed && ran < LONGEST_STIR && get_open_wait (thread) != NULL &&
+      is_same_wait (get_open_wait (thread), &next))
+    extend_open_wait (thread, look->now, take (pool, *pool));
+  else
+    {
+      finish_earlier_wait (thread, look, is_waiting ? &next : NULL, just_woke);
+      if (is_waiting)
+        {
+          next.duration = take (pool, *pool);
+          begin_wait (thread, &next, is_packed, &seen);
+        }
+    }
+
+  int64_t poll_end = look->turn_start > look->now - look->window ? look->turn_start : look->now;
+  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_IDLE, poll_end, look->idle, -1 }, NULL);
+  if (look->blocked > MAX_UNEXPLAINED)
+    write_unexplained (self, thread, look);
+  else
+    self->off_cpu += look->blocked;
+}
+
+void
+gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke)
+{
+  Look look = { now, now - self->time, gprof_load (&thread->loop.turn_start) };
+  int64_t idle = read_idle (thread, now), ran = cpu - self->cpu, polled = idle - self->idle;
+  bool was_waiting = get_open_wait (thread) != NULL;
+
+  self->time = now;
+  self->cpu = cpu;
+  self->idle = idle;
+  /* A thread that has woken and has no CPU yet looks the same, so a loop's turn is worth a closer look. */
+  if (ran == 0 && was_waiting && (look.turn_start <= 0 || look.window > 2 * GPROF_LOOK_PERIOD))
+    {
+      extend_open_wait (thread, now, look.window);
+      return;
+    }
+
+  self->off_cpu += look.window - ran;
+  self->polling += polled;
+  if (self->off_cpu < SHORTEST_WAIT && !was_waiting && look.window > 0)
+    return;
+
+  int64_t run_delay = read_run_delay (thread);
+  int64_t runnable = take (&self->off_cpu, run_delay - self->run_delay);
+  self->run_delay = run_delay;
+  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, now, runnable, look.turn_start }, NULL);
+
+  look.idle = take (&self->off_cpu, self->polling);
+  look.blocked = take (&self->off_cpu, self->off_cpu);
+  self->polling = 0;
+  explain (self, thread, &look, cpu, ran, just_woke);
+}

@@ -1,0 +1,31 @@
+#pragma once
+
+/* Turns the time that a thread spends off the CPU into samples. The clocks say exactly how much there was; a
+ * look now and then says what it was. For the watcher alone. */
+
+#include "signal/gprof-thread.h"
+
+/* The time between two looks at a thread that is doing something, on average. */
+#define GPROF_LOOK_PERIOD (6 * GPROF_MS)
+
+typedef struct
+{
+  int64_t time; /* the readings at the last look */
+  int64_t cpu;
+  int64_t idle;
+  int64_t run_delay;
+  uint64_t n_sleeps;
+  int64_t off_cpu; /* not yet written, */
+  int64_t polling; /* and how much of that the main loop has spent in its poll */
+} GprofWaits;
+
+void gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);
+
+/* JUST_WOKE says that we look because the thread, or the application, has just begun to move. */
+void gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke);
+
+/* Leaves out time in which the whole process stood still. */
+void gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t duration);
+
+/* Writes the wait that is going on, if any, with EXTRA more time. */
+void gprof_waits_close (GprofThread *thread, int64_t extra);

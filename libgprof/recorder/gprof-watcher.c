@@ -1,0 +1,325 @@
+#include "gprof-watcher.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "gprof-proc.h"
+#include "gprof-stalls.h"
+#include "gprof-threads.h"
+#include "gprof-ticks.h"
+#include "gprof-usage.h"
+#include "gprof-waits.h"
+#include "signal/gprof-handler.h"
+
+#define LONGEST_SLEEP GPROF_SECOND
+/* Something that has not moved for a time is left alone for this fraction of it. */
+#define BACK_OFF 8
+#define SHORTEST_GAP (20 * GPROF_MS)
+#define STACK_IN_USE (32 * 1024)
+
+typedef struct
+{
+  uint32_t serial;
+  uint32_t n_ticks;
+  int64_t first_seen;
+  int64_t last_moved;
+  int64_t next_look;
+  int64_t next_naming;
+  int64_t cpu_at_check; /* when it last had a tick, or was checked for the lack of one */
+  GprofWaits waits;
+} Watch;
+
+/* What one pass over the threads has found. */
+typedef struct
+{
+  int64_t now;
+  bool was_roused;
+  bool is_last;
+  bool has_handler;
+  bool saw_movement;
+  bool saw_death;
+  bool saw_idle_loop;
+  int64_t youngest_turn;
+} Round;
+
+GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
+
+static Watch watches[GPROF_MAX_THREADS];
+static pthread_t watcher;
+static _Atomic bool is_running;
+static _Atomic uint32_t must_stop;
+
+size_t
+gprof_watcher_get_size (uint32_t n_threads)
+{
+  return n_threads * sizeof *watches + STACK_IN_USE;
+}
+
+/* A thread that runs without ticks has our signal blocked, or is in a long system call. */
+static void
+check_ticks (Watch *watch, GprofThread *thread, int64_t cpu, bool has_ticked, const Round *round)
+{
+  bool is_armed = gprof_load (&thread->timer) != 0 || gprof_load (&thread->perf_page) != NULL;
+
+  if (has_ticked)
+    watch->cpu_at_check = cpu;
+  if (is_armed && !round->has_handler)
+    gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_SIGNAL_TAKEN);
+  if (cpu - watch->cpu_at_check <
+      (is_armed ? 3 * gprof_ticks_get_spacing (thread) : gprof_load (&gprof_sampling.interval) / 4))
+    return;
+
+  GprofUnsampledReason reason = !round->has_handler ? GPROF_UNSAMPLED_SIGNAL_TAKEN
+                                : gprof_proc_thread_shuns (gprof_load (&thread->tid), GPROF_SIGNAL)
+                                    ? GPROF_UNSAMPLED_SIGNAL_BLOCKED
+                                    : GPROF_UNSAMPLED_NOT;
+  watch->cpu_at_check = cpu;
+  if (reason != GPROF_UNSAMPLED_NOT || !is_armed)
+    gprof_threads_set_unsampled (thread, reason);
+  else
+    gprof_ticks_revive (thread);
+}
+
+static void
+end_watch (Watch *watch, GprofThread *thread)
+{
+  const GprofThreadEntry *entry = gprof_thread_get_entry (thread);
+  int64_t end = gprof_load (&thread->has_exited) ? entry->info.end : 0;
+  int64_t ran = gprof_load (&thread->account.accounted) - watch->waits.cpu;
+
+  gprof_waits_close (thread, GPROF_MAX (end - watch->waits.time - GPROF_MAX (ran, 0), 0));
+}
+
+static void
+look_at (GprofThread *thread, Round *round)
+{
+  Watch *watch = &watches[gprof_thread_get_index (thread)];
+  uint32_t n_ticks = gprof_load (&thread->account.n_ticks);
+  int64_t turn_start = gprof_load (&thread->loop.turn_start);
+  bool is_new = watch->serial != gprof_load (&thread->serial), has_exited = gprof_load (&thread->has_exited);
+  bool has_ticked = n_ticks != watch->n_ticks;
+
+  round->saw_idle_loop |= turn_start < 0;
+  round->youngest_turn = GPROF_MAX (round->youngest_turn, turn_start);
+  if (!(is_new || has_ticked || has_exited || turn_start != 0 || round->is_last || !round->has_handler ||
+        round->now >= watch->next_look))
+    return;
+
+  int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
+  int64_t now = gprof_now ();
+  bool is_dead = cpu < (is_new ? 0 : watch->waits.cpu);
+  if (is_dead || has_exited)
+    end_watch (watch, thread);
+  if (is_dead)
+    gprof_threads_retire (thread);
+  round->saw_death |= is_dead;
+  if (is_dead || has_exited)
+    return;
+
+  if (is_new)
+    {
+      *watch =
+          (Watch){ gprof_load (&thread->serial), .first_seen = now, .last_moved = now, .cpu_at_check = cpu };
+      gprof_waits_begin (&watch->waits, thread, now, cpu);
+    }
+  else if (cpu != watch->waits.cpu)
+    {
+      watch->last_moved = now;
+      /* Polling costs the loop a little time without being work. */
+      round->saw_movement |= turn_start >= 0 || has_ticked;
+      if (now >= watch->next_naming)
+        {
+          gprof_threads_refresh_name (thread);
+          watch->next_naming = now + GPROF_MIN (now - watch->first_seen, LONGEST_SLEEP);
+        }
+    }
+
+  watch->n_ticks = n_ticks;
+  watch->next_look = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+  check_ticks (watch, thread, cpu, has_ticked, round);
+  gprof_waits_look (&watch->waits, thread, now, cpu, has_ticked || round->was_roused);
+  gprof_stalls_check_thread (thread, now);
+  if (round->is_last)
+    gprof_waits_close (thread, 0);
+}
+
+static void
+make_round (Round *round)
+{
+  round->has_handler = gprof_ticks_keep_handler ();
+  if (!round->has_handler)
+    gprof_ring_warn (GPROF_WARNING_SIGNAL_TAKEN);
+
+  gprof_stalls_check_ended ();
+  GPROF_FOR_EACH_THREAD (thread) { look_at (thread, round); }
+  /* A death and a birth leave the count as it was. */
+  round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_roused);
+  gprof_usage_update (round->now);
+}
+
+/* The threads did nothing between START and END, not even wait. */
+static void
+skip_gap (int64_t start, int64_t end)
+{
+  gprof_stalls_note_gap (start, end);
+  GPROF_FOR_EACH_THREAD (thread)
+  {
+    gprof_waits_close (thread, 0);
+    gprof_waits_skip (&watches[gprof_thread_get_index (thread)].waits, thread, end - start);
+  }
+}
+
+static int64_t
+choose_sleep (const Round *round, int64_t last_movement)
+{
+  int64_t period =
+      GPROF_MAX (GPROF_LOOK_PERIOD, GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_LOOK_PERIOD));
+  int64_t quiet = round->now - GPROF_MAX (last_movement, round->youngest_turn);
+
+  /* An idle loop will rouse us. */
+  if (quiet > 0 && round->saw_idle_loop && round->youngest_turn == 0)
+    return LONGEST_SLEEP;
+  if (quiet / BACK_OFF > 2 * period)
+    return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
+  /* Uneven, so as not to fall in step with frames. */
+  return period * 2 / 3 +
+         (int64_t) ((uint64_t) round->now * UINT64_C (0x9e3779b97f4a7c15) >> 20) % (period * 2 / 3);
+}
+
+/* Returns whether the application roused us. */
+static bool
+sleep_for (int64_t duration)
+{
+  struct timespec timeout = gprof_timespec (duration);
+
+  if (duration < 8 * GPROF_LOOK_PERIOD)
+    {
+      syscall (SYS_futex, &must_stop, FUTEX_WAIT_PRIVATE, 0, &timeout);
+      return false;
+    }
+
+  atomic_store (&gprof_sampling.watcher_is_dozing, 1);
+  /* A turn that began before the flag was up has not roused us. */
+  GPROF_FOR_EACH_THREAD (thread)
+  {
+    if (atomic_load (&thread->loop.turn_start) > gprof_now () - 8 * GPROF_LOOK_PERIOD)
+      gprof_store (&gprof_sampling.watcher_is_dozing, 0);
+  }
+  if (!atomic_load (&must_stop))
+    syscall (SYS_futex, &gprof_sampling.watcher_is_dozing, FUTEX_WAIT_PRIVATE, 1, &timeout);
+  return !atomic_exchange (&gprof_sampling.watcher_is_dozing, 0);
+}
+
+static long
+count_own_sleeps (void)
+{
+  struct rusage usage = { 0 };
+
+  getrusage (RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+/* The main thread normally joins us when it calls pthread_exit, but only if it has ever run our code. */
+static bool
+main_thread_is_gone (void)
+{
+  char stat[1024];
+
+  gprof_proc_read ("/proc/self/stat", stat, sizeof stat);
+  return *gprof_proc_find_stat_field (stat, 3) == 'Z';
+}
+
+static void *
+watch_threads (void *unused)
+{
+  Round round = { gprof_now () };
+  int64_t last_movement = round.now;
+  long n_sleeps = count_own_sleeps ();
+
+  prctl (PR_SET_NAME, "gprof-watcher");
+  gprof_threads_set_watcher (gettid (), true);
+  /* With a table of our own, the host can neither close our descriptors nor find their numbers taken. In
+   * return this thread must never be the last, or exit would run without the host's files. */
+  if (gprof_threads_main_will_join ())
+    close_range (0, ~0u, CLOSE_RANGE_UNSHARE);
+  gprof_usage_begin (round.now);
+
+  for (make_round (&round); !round.is_last; make_round (&round))
+    {
+      int64_t sleep = choose_sleep (
+          &round, last_movement = round.saw_movement || round.was_roused ? round.now : last_movement);
+      int64_t due = gprof_now () + sleep;
+      long earlier_sleeps = n_sleeps;
+      bool was_roused = sleep_for (sleep);
+
+      round =
+          (Round){ gprof_now (), was_roused,
+                   atomic_load (&must_stop) || (sleep >= 8 * GPROF_LOOK_PERIOD &&
+                                                !gprof_threads_main_will_join () && main_thread_is_gone ()) };
+      n_sleeps = count_own_sleeps ();
+      /* Being stopped counts as a second sleep; being kept from the CPU does not. */
+      if (round.now - due > SHORTEST_GAP && n_sleeps - earlier_sleeps > 1)
+        skip_gap (due, round.now);
+    }
+
+  gprof_threads_set_watcher (gettid (), false);
+  return NULL;
+}
+
+void
+gprof_watcher_start (void)
+{
+  pthread_attr_t attributes;
+  sigset_t everything;
+
+  if (is_running)
+    return;
+
+  for (uint32_t i = 0; i < gprof_load (&gprof_n_thread_slots); i++)
+    watches[i].serial = 0;
+  atomic_store (&must_stop, 0);
+
+  sigfillset (&everything);
+  pthread_attr_init (&attributes);
+  gprof_is_starting_watcher = true;
+  is_running = pthread_attr_setsigmask_np (&attributes, &everything) == 0 &&
+               pthread_create (&watcher, &attributes, watch_threads, NULL) == 0;
+  gprof_is_starting_watcher = false;
+  pthread_attr_destroy (&attributes);
+
+  if (is_running)
+    atomic_fetch_and (&gprof_ring->header.warnings, ~(1u << GPROF_WARNING_NO_WATCHER));
+  else
+    gprof_ring_warn (GPROF_WARNING_NO_WATCHER);
+}
+
+bool
+gprof_watcher_stop (void)
+{
+  if (!is_running)
+    return false;
+
+  atomic_store (&must_stop, 1);
+  syscall (SYS_futex, &must_stop, FUTEX_WAKE_PRIVATE, 1);
+  gprof_rouse_watcher_now ();
+  pthread_join (watcher, NULL);
+  is_running = false;
+  return true;
+}
+
+void
+gprof_watcher_forget (void)
+{
+  is_running = false;
+  gprof_store (&gprof_sampling.watcher_is_dozing, 0);
+}
+
+bool
+gprof_watcher_is_running (void)
+{
+  return is_running;
+}

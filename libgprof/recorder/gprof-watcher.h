@@ -1,0 +1,17 @@
+#pragma once
+
+/* The recorder's one thread. It finds new threads and looks at blocked ones, and dozes while the application
+ * does. The caller of start and stop holds the recorder's lock. */
+
+#include "signal/gprof-base.h"
+
+/* True on a thread that is creating the watcher. */
+extern GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
+
+void gprof_watcher_start (void);
+/* Returns whether it was running. */
+bool gprof_watcher_stop (void);
+bool gprof_watcher_is_running (void);
+void gprof_watcher_forget (void);
+
+size_t gprof_watcher_get_size (uint32_t n_threads);
