@@ -22,3 +22,10 @@ GVariant *gprof_profiler_dup_metadata (GprofProfiler *self);
 /* HOOK is called on the thread that changed the state, with no lock held. ::notify is emitted later, in the
  * default main context. */
 void gprof_profiler_set_state_hook (GprofProfiler *self, void (*hook) (GprofProfiler *self));
+
+/* The latest stall's serial number, which is 0 before the first, and its times on the monotonic clock. END is
+ * 0 while it lasts. */
+guint32 gprof_profiler_get_latest_stall (GprofProfiler *self, gint64 *start, gint64 *end);
+
+/* HOOK is called while follow-children is or was set, whenever it or the state changes. */
+void gprof_profiler_set_follow_hook (void (*hook) (gboolean follows, gboolean is_recording, gint64 interval));

@@ -1,7 +1,27 @@
 subdir('recorder')
 
-public_headers = files('gprof-error.h', 'gprof-field.h', 'gprof-version.h')
-core_sources = files('gprof-error.c', 'gprof-parse.c', 'gprof-paths.c')
+public_headers = files(
+  'gprof-error.h',
+  'gprof-field.h',
+  'gprof-macros.h',
+  'gprof-markers.h',
+  'gprof-profiler.h',
+  'gprof-version.h',
+)
+core_sources = files(
+  'gprof-dispatch.c',
+  'gprof-error.c',
+  'gprof-gtk.c',
+  'gprof-log.c',
+  'gprof-main-loop.c',
+  'gprof-markers.c',
+  'gprof-metadata.c',
+  'gprof-options.c',
+  'gprof-parse.c',
+  'gprof-paths.c',
+  'gprof-payloads.c',
+  'gprof-profiler.c',
+)
 
 # Prints the path to the second folder from the first, so that an installed tree can move.
 relative_path = [find_program('sh'), '-c', 'realpath -ms --relative-to="$0" "$1"']

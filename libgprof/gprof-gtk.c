@@ -1,0 +1,189 @@
+#include "gprof-gtk-private.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include "gprof-markers-private.h"
+#include "gprof-profiler.h"
+#include "recorder/gprof-loop.h"
+
+#define CATEGORY "GTK"
+#define FRAME_SCHEMA "Frame\nilate\tLate\ndbudget\tBudget"
+#define USUAL_REFRESH_INTERVAL 16667
+/* Frames between two looks at the window, whose renderer and scale can change. */
+#define DESCRIBE_EVERY 256
+
+/* Each is NULL where this GTK lacks it. */
+static struct
+{
+  guint (*get_major_version) (void);
+  guint (*get_minor_version) (void);
+  guint (*get_micro_version) (void);
+  GList *(*list_toplevels) (void);
+  gboolean (*get_mapped) (gpointer widget);
+  int (*get_scale_factor) (gpointer widget);
+  GObject *(*get_display) (gpointer widget);
+  GObject *(*get_renderer) (gpointer native);
+  void (*get_refresh_info) (gpointer clock, gint64 base_time, gint64 *interval, gint64 *presentation_time);
+} gtk;
+
+static gint64 refresh_interval;
+static gint64 frame_start;
+static gint64 phase_start;
+static const char *phase;
+static guint n_frames;
+
+static int
+find_library (struct dl_phdr_info *module, size_t size, void *path)
+{
+  if (strstr (module->dlpi_name, "libgtk-4.so") == NULL && strstr (module->dlpi_name, "libgtk-3.so") == NULL)
+    return 0;
+  *(const char **) path = module->dlpi_name;
+  return 1;
+}
+
+static gboolean
+find_gtk (void)
+{
+  static gboolean is_found;
+  const char *path = NULL;
+
+  if (is_found || g_type_from_name ("GdkDisplay") == 0)
+    return is_found;
+
+  /* A binding loads GTK privately; without a path, it may be part of the program. */
+  dl_iterate_phdr (find_library, &path);
+  void *library = dlopen (path, RTLD_LAZY | RTLD_NOLOAD);
+  gtk.get_major_version = dlsym (library, "gtk_get_major_version");
+  gtk.get_minor_version = dlsym (library, "gtk_get_minor_version");
+  gtk.get_micro_version = dlsym (library, "gtk_get_micro_version");
+  gtk.list_toplevels = dlsym (library, "gtk_window_list_toplevels");
+  gtk.get_mapped = dlsym (library, "gtk_widget_get_mapped");
+  gtk.get_scale_factor = dlsym (library, "gtk_widget_get_scale_factor");
+  gtk.get_display = dlsym (library, "gtk_widget_get_display");
+  gtk.get_renderer = dlsym (library, "gtk_native_get_renderer");
+  gtk.get_refresh_info = dlsym (library, "gdk_frame_clock_get_refresh_info");
+  dlerror ();
+  return is_found = TRUE;
+}
+
+static G_GNUC_PRINTF (2, 3) void set_metadata (const char *key, const char *format, ...)
+{
+  char value[64];
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_vsnprintf (value, sizeof value, format, arguments);
+  va_end (arguments);
+  gprof_profiler_set_metadata (gprof_profiler_get_default (), key, value);
+}
+
+static void
+describe_window (gpointer window)
+{
+  GObject *renderer = gtk.get_renderer != NULL ? gtk.get_renderer (window) : NULL;
+  g_autoptr (GString) backend = g_string_new (G_OBJECT_TYPE_NAME (gtk.get_display (window)));
+
+  g_string_replace (backend, "Gdk", "", 1);
+  g_string_replace (backend, "Display", "", 1);
+  set_metadata ("backend", "%s", backend->str);
+  set_metadata ("renderer", "%s", renderer != NULL ? G_OBJECT_TYPE_NAME (renderer) : "Cairo");
+  set_metadata ("scale", "%d", gtk.get_scale_factor (window));
+}
+
+void
+gprof_gtk_describe (void)
+{
+  if (!find_gtk () || gtk.get_micro_version == NULL || gtk.get_scale_factor == NULL)
+    return;
+
+  set_metadata ("gtk-version", "%u.%u.%u", gtk.get_major_version (), gtk.get_minor_version (),
+                gtk.get_micro_version ());
+  if (n_frames == 0)
+    return;
+
+  set_metadata ("refresh-rate", "%d Hz", (int) ((G_USEC_PER_SEC + refresh_interval / 2) / refresh_interval));
+  g_autoptr (GList) windows = gtk.list_toplevels ();
+  for (GList *link = windows; link != NULL; link = link->next)
+    if (gtk.get_mapped (link->data))
+      {
+        describe_window (link->data);
+        break;
+      }
+}
+
+static void
+end_frame (gpointer clock, gint64 now)
+{
+  gint64 presentation_time;
+
+  refresh_interval = 0;
+  if (gtk.get_refresh_info != NULL)
+    gtk.get_refresh_info (clock, now / GPROF_US, &refresh_interval, &presentation_time);
+  if (refresh_interval <= 0)
+    refresh_interval = USUAL_REFRESH_INTERVAL;
+
+  const GprofRawValue values[] = { { now - frame_start > refresh_interval * GPROF_US },
+                                   { refresh_interval * GPROF_US } };
+  gprof_events_write (
+      &(GprofEvent){ GPROF_SHAPE_SPAN, CATEGORY, "Frame", frame_start, now, FRAME_SCHEMA, "id", values });
+  if (n_frames++ % DESCRIBE_EVERY == 0)
+    gprof_gtk_describe ();
+}
+
+static const char before_paint[] = "before-paint";
+static const char after_paint[] = "after-paint";
+static const char paint[] = "Paint";
+
+/* A hook runs before the signal's handlers, so a phase lasts from its hook to the next. */
+static gboolean
+on_phase (GSignalInvocationHint *hint, guint n_arguments, const GValue *arguments, gpointer name)
+{
+  gint64 now = gprof_now ();
+
+  if (!gprof_markers_are_on () || (frame_start == 0 && name != before_paint))
+    {
+      frame_start = 0;
+      return TRUE;
+    }
+
+  if (name == before_paint)
+    frame_start = now;
+  else if (phase != NULL)
+    gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, CATEGORY, phase, phase_start, now });
+
+  if (name == after_paint)
+    {
+      if (phase == paint)
+        gprof_loop_note_frame ();
+      end_frame (g_value_get_object (&arguments[0]), now);
+      frame_start = 0;
+    }
+  phase = name != before_paint && name != after_paint ? name : NULL;
+  phase_start = now;
+  return TRUE;
+}
+
+void
+gprof_gtk_look (void)
+{
+  static const char *const signals[][2] = {
+    { before_paint, before_paint }, { "update", "Update" }, { "layout", "Layout" }, { "paint", paint },
+    { after_paint, after_paint },
+  };
+  static gboolean is_hooked;
+  GType clock = is_hooked ? 0 : g_type_from_name ("GdkFrameClock");
+
+  if (clock == 0 || g_type_class_peek (clock) == NULL)
+    return;
+
+  is_hooked = TRUE;
+  gprof_gtk_describe ();
+  for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
+    {
+      guint id = g_signal_lookup (signals[i][0], clock);
+
+      if (id != 0)
+        g_signal_add_emission_hook (id, 0, on_phase, (gpointer) signals[i][1], NULL);
+    }
+}
