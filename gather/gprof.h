@@ -3,6 +3,8 @@
 #include "gprof-error.h"
 #include "gprof-exporter.h"
 #include "gprof-field.h"
+#include "gprof-markers.h"
 #include "gprof-profile.h"
+#include "gprof-profiler.h"
 #include "gprof-report.h"
 #include "gprof-version.h"

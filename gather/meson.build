@@ -4,6 +4,7 @@ gather_deps = [gio_dep, gio_unix_dep, gmodule_dep, json_dep, math_dep]
 
 subdir('profile')
 subdir('export')
+subdir('rings')
 subdir('read')
 subdir('combine')
 subdir('symbols')

@@ -2,7 +2,7 @@
 
 #include "gather/gprof-monitor-private.h"
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
+#include "gprof-ring-copy-private.h"
 
 /* Private copies of one or more processes' rings. */
 typedef struct _GprofRecording GprofRecording;
@@ -10,7 +10,11 @@ typedef struct _GprofRecording GprofRecording;
 /* Copies this process's ring, and those of the children that it follows, to be read up to UNTIL on the
  * monotonic clock. Fails with GPROF_ERROR_NOT_STARTED, saying how to start, before any start. */
 GPROF_PRIVATE GprofRecording *gprof_private_recording_copy_own (gint64 until, GError **error);
+GPROF_PRIVATE GprofRecording *gprof_private_recording_new (void);
 GPROF_PRIVATE void gprof_private_recording_free (GprofRecording *self);
+
+/* Takes a reference. The first ring's process is the profile's first. */
+GPROF_PRIVATE void gprof_private_recording_add_ring (GprofRecording *self, GprofRingCopy *ring);
 
 /* Adds a note to the first process. Metadata replaces what the ring holds under the same key. */
 GPROF_PRIVATE void gprof_private_recording_add_note (GprofRecording *self, const GprofNote *note);

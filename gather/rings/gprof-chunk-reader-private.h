@@ -1,0 +1,27 @@
+#pragma once
+
+#include "gprof-ring-copy-private.h"
+#include "libgprof/recorder/signal/gprof-records.h"
+
+/* Reads one chunk's records in turn. The members below the cursor describe the latest. */
+typedef struct
+{
+  GprofCursor cursor;
+
+  GprofRecordType type;
+  guint32 thread;
+  gint32 tid;
+  gint64 time;
+  gsize size;
+  GprofCursor body;
+  gboolean has_stack;
+  /* The latest stack, root first. Those below N_SHARED are as they were in the stack before. */
+  guint32 depth;
+  guint32 n_shared;
+  GprofRawFrame frames[GPROF_MAX_FRAMES];
+} GprofChunkReader;
+
+GPROF_PRIVATE void gprof_private_chunk_reader_init (GprofChunkReader *self, const GprofChunkCopy *chunk);
+
+/* FALSE at the end, or at damage, after which the cursor has failed. */
+GPROF_PRIVATE gboolean gprof_private_chunk_reader_next (GprofChunkReader *self);

@@ -1,0 +1,102 @@
+#include "gprof-decoder-private.h"
+
+#include <sys/syscall.h>
+
+#include "libgprof/recorder/signal/gprof-arch.h"
+
+const char *
+gprof_name_system_call (guint number)
+{
+  static const char *const names[] = {
+#include "gather/rings/gprof-system-calls.inc"
+  };
+
+  return number < G_N_ELEMENTS (names) ? names[number] : NULL;
+}
+
+void
+gprof_decode_frames_begin (GprofDecoder *self)
+{
+  self->raw_frames = GPROF_INDEX_INIT (1);
+  self->frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  self->returns = gprof_new_indices (self->ring->header.n_returns);
+  self->libraries = gprof_new_indices (self->ring->header.n_modules);
+}
+
+void
+gprof_decode_frames_end (GprofDecoder *self)
+{
+  gprof_index_clear (&self->raw_frames);
+  g_array_unref (self->frames);
+  g_free (self->returns);
+  g_free (self->libraries);
+}
+
+static guint32
+add_library (GprofDecoder *self, guint module)
+{
+  const GprofModuleEntry *entry = &self->ring->modules[module];
+  const char *loaded_from = gprof_ring_copy_get_string (self->ring, entry->path);
+  g_autofree char *name =
+      *loaded_from != '\0' ? g_path_get_basename (loaded_from) : g_strdup ("[unknown library]");
+  g_autofree char *path =
+      g_strconcat (loaded_from, self->ring->module_is_replaced[module] ? " (deleted)" : "", NULL);
+  g_autoptr (GString) build_id = g_string_new (NULL);
+
+  for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
+    g_string_append_printf (build_id, "%02x", entry->build_id[i]);
+  return gprof_private_builder_add_library (
+      self->builder, &(GprofLibrary){ name, path, build_id->str, GPROF_ARCH_NAME, entry->size });
+}
+
+static guint32
+add_frame (GprofDecoder *self, GprofRawFrame frame)
+{
+  guint16 code = frame;
+  guint module = code - GPROF_FRAME_MODULE;
+  guint64 value = frame >> 16;
+
+  if (module > 0 && module < self->ring->header.n_modules)
+    {
+      if (self->libraries[module] == GPROF_NONE)
+        self->libraries[module] = add_library (self, module);
+      return gprof_private_builder_add_address_frame (self->builder, self->libraries[module], value);
+    }
+  if (code == GPROF_FRAME_ADDRESS)
+    return gprof_private_builder_add_address_frame (self->builder, GPROF_NONE, value);
+  if (code == GPROF_FRAME_LABEL)
+    {
+      const char *name = gprof_ring_copy_get_string (self->ring, (GprofStringRef) value);
+
+      return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_LABEL,
+                                                    *name != '\0' ? name : "[unnamed]");
+    }
+  return gprof_private_builder_add_named_frame (
+      self->builder, GPROF_FUNCTION_CUT, code == GPROF_FRAME_TRUNCATED ? "[truncated]" : "[incomplete]");
+}
+
+static guint32
+find_frame (GprofDecoder *self, GprofRawFrame frame)
+{
+  if (frame < self->ring->header.n_returns)
+    {
+      if (self->returns[frame] == GPROF_NONE)
+        self->returns[frame] = add_frame (self, self->ring->returns[frame]);
+      return self->returns[frame];
+    }
+
+  guint32 number = gprof_index_add (&self->raw_frames, &frame);
+  if (number == self->frames->len)
+    {
+      guint32 added = add_frame (self, frame);
+
+      g_array_append_val (self->frames, added);
+    }
+  return g_array_index (self->frames, guint32, number);
+}
+
+guint32
+gprof_decode_push_frame (GprofDecoder *self, guint32 stack, GprofRawFrame frame)
+{
+  return gprof_private_builder_add_stack (self->builder, stack, find_frame (self, frame));
+}

@@ -1,0 +1,321 @@
+#include "gprof-decoder-private.h"
+
+/* A marker that cannot be added until the rest of the ring has been read. Its times are on the monotonic
+ * clock. */
+typedef struct
+{
+  GprofMarker marker;
+  guint32 thread;
+  gboolean has_begun;
+  gboolean has_ended;
+} HeldMarker;
+
+typedef struct
+{
+  gint64 start;
+  gint64 end;
+} Gap;
+
+void
+gprof_decode_markers_begin (GprofDecoder *self)
+{
+  self->schemas = g_hash_table_new (g_str_hash, g_str_equal);
+  self->interval_ids = GPROF_INDEX_INIT (1);
+  self->intervals = g_array_new (FALSE, TRUE, sizeof (HeldMarker));
+  self->stalls = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
+  self->gaps = g_array_new (FALSE, FALSE, sizeof (Gap));
+  self->kept_values = g_ptr_array_new_with_free_func (g_free);
+}
+
+static const char *
+take_text (GprofCursor *cursor)
+{
+  const guint8 *text =
+      gprof_take_bytes (cursor, strnlen ((const char *) cursor->next, cursor->end - cursor->next) + 1);
+
+  return text != NULL ? (const char *) text : "";
+}
+
+static const char *
+resolve (GprofDecoder *self, GprofStringRef reference, GprofCursor *cursor)
+{
+  return reference != 0 ? gprof_ring_copy_get_string (self->ring, reference) : take_text (cursor);
+}
+
+const char *
+gprof_decode_string (GprofDecoder *self, GprofCursor *cursor)
+{
+  return resolve (self, gprof_take_fixed (cursor, sizeof (GprofStringRef)), cursor);
+}
+
+static guint32
+parse_schema (GprofDecoder *self, const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  g_auto (GStrv) lines = g_strsplit (valid, "\n", GPROF_MAX_FIELDS + 1);
+  GprofField fields[GPROF_MAX_FIELDS];
+  GprofSchema schema = { lines[0], 0, fields };
+
+  if (schema.name == NULL)
+    return GPROF_NONE;
+  for (char **line = lines + 1; *line != NULL; line++)
+    {
+      const char *letter = strchr (GPROF_FIELD_LETTERS, **line);
+      char *tab = strchr (*line, '\t');
+
+      if (letter == NULL || tab == NULL)
+        return GPROF_NONE;
+      *tab = '\0';
+      for (guint i = 0; i < schema.n_fields; i++)
+        if (g_str_equal (fields[i].key, *line + 1))
+          return GPROF_NONE;
+      fields[schema.n_fields++] =
+          (GprofField){ *line + 1, tab + 1, strlen (GPROF_FIELD_LETTERS) - strlen (letter) };
+    }
+  return gprof_private_builder_add_schema (self->builder, &schema);
+}
+
+/* TEXT lives as long as the decoder. */
+static guint32
+find_schema (GprofDecoder *self, const char *text)
+{
+  gpointer index;
+
+  if (!g_hash_table_lookup_extended (self->schemas, text, NULL, &index))
+    g_hash_table_insert (self->schemas, (gpointer) text,
+                         index = GUINT_TO_POINTER (parse_schema (self, text)));
+  return GPOINTER_TO_UINT (index);
+}
+
+static guint
+read_payload (GprofDecoder *self, GprofCursor *cursor, GprofMarker *marker, GprofValue *values)
+{
+  marker->schema = find_schema (self, gprof_decode_string (self, cursor));
+  if (marker->schema == GPROF_NONE)
+    {
+      cursor->failed = TRUE;
+      return 0;
+    }
+
+  const GprofSchema *schema =
+      gprof_profile_get_schema (gprof_private_builder_peek (self->builder), marker->schema);
+  for (guint i = 0; i < schema->n_fields; i++)
+    if (schema->fields[i].type == GPROF_FIELD_STRING || schema->fields[i].type == GPROF_FIELD_PATH)
+      values[i].text = take_text (cursor);
+    else
+      values[i].integer = gprof_take_fixed (cursor, sizeof (gint64));
+  return schema->n_fields;
+}
+
+static void
+add_marker (GprofDecoder *self, guint32 thread, GprofMarker marker)
+{
+  marker.start -= self->origin;
+  marker.end -= self->origin;
+  marker.name = *marker.name != '\0' ? marker.name : "[unnamed]";
+  marker.category = *marker.category != '\0' ? marker.category : "Other";
+  gprof_private_builder_add_marker (self->builder, thread, &marker);
+}
+
+static HeldMarker
+hold (GprofDecoder *self, guint32 thread, GprofMarker marker, guint n_values)
+{
+  marker.values = g_memdup2 (marker.values, n_values * sizeof (GprofValue));
+  if (marker.values != NULL)
+    g_ptr_array_add (self->kept_values, (gpointer) marker.values);
+  return (HeldMarker){ marker, thread, TRUE };
+}
+
+static HeldMarker *
+find_interval (GprofDecoder *self, guint64 id)
+{
+  guint32 number = gprof_index_add (&self->interval_ids, &id);
+
+  if (number == self->intervals->len)
+    g_array_set_size (self->intervals, number + 1);
+  return &g_array_index (self->intervals, HeldMarker, number);
+}
+
+static void
+add_interval (GprofDecoder *self, HeldMarker *held)
+{
+  GprofMarker marker = held->marker;
+
+  marker.phase = !held->has_begun  ? GPROF_MARKER_ORPHAN
+                 : held->has_ended ? GPROF_MARKER_INTERVAL
+                                   : GPROF_MARKER_UNFINISHED;
+  marker.end = MAX (marker.start, held->has_ended ? marker.end : self->until);
+  add_marker (self, held->thread, marker);
+  held->has_begun = held->has_ended = FALSE;
+}
+
+/* Its end may have been read first, from another lane's chunk. */
+static void
+begin_interval (GprofDecoder *self, guint64 id, HeldMarker begun)
+{
+  HeldMarker *held = find_interval (self, id);
+
+  if (held->has_begun)
+    add_interval (self, held);
+  begun.has_ended = held->has_ended;
+  begun.marker.end = held->marker.end;
+  *held = begun;
+}
+
+gboolean
+gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record)
+{
+  guint64 id = gprof_take_fixed (&record->body, sizeof id);
+
+  if (record->body.failed)
+    return FALSE;
+
+  HeldMarker *held = find_interval (self, id);
+  if (held->has_ended)
+    add_interval (self, held);
+  if (!held->has_begun)
+    *held = (HeldMarker){ { gprof_ring_copy_get_string (self->ring, (GprofStringRef) (id >> 16)),
+                            gprof_ring_copy_get_string (self->ring, (GprofStringRef) id), record->time,
+                            .stack = GPROF_NONE, .schema = GPROF_NONE },
+                          thread->index };
+  held->marker.end = record->time;
+  held->has_ended = TRUE;
+  return TRUE;
+}
+
+static gboolean
+is_named (const GprofMarker *marker, const char *category, const char *name)
+{
+  return g_str_equal (marker->name, name) && g_str_equal (marker->category, category);
+}
+
+gboolean
+gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record, guint32 stack)
+{
+  GprofCursor *cursor = &record->body;
+  GprofMarkerShape shape = gprof_take_fixed (cursor, 1);
+  guint64 id = gprof_take_fixed (cursor, shape == GPROF_SHAPE_BEGIN ? 8 : 4);
+  guint64 duration = shape == GPROF_SHAPE_SPAN ? gprof_take_varint (cursor) : 0;
+  GprofValue values[GPROF_MAX_FIELDS];
+  GprofMarker marker = { .start = record->time - duration,
+                         .end = record->time,
+                         .stack = stack,
+                         .schema = GPROF_NONE,
+                         .values = values };
+
+  marker.phase = shape == GPROF_SHAPE_SPAN ? GPROF_MARKER_INTERVAL : GPROF_MARKER_INSTANT;
+  marker.category = resolve (self, id, cursor);
+  marker.name = resolve (self, id >> 16, cursor);
+
+  guint n_values = cursor->next < cursor->end ? read_payload (self, cursor, &marker, values) : 0;
+  if (cursor->failed || shape > GPROF_SHAPE_SPAN || duration > (guint64) record->time)
+    return FALSE;
+
+  if (shape == GPROF_SHAPE_SPAN && is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_STOPPED))
+    g_array_append_vals (self->gaps, &(Gap){ marker.start, marker.end }, 1);
+
+  if (shape == GPROF_SHAPE_BEGIN)
+    begin_interval (self, id, hold (self, thread->index, marker, n_values));
+  else if (shape == GPROF_SHAPE_SPAN && is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL))
+    g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
+  else
+    add_marker (self, thread->index, marker);
+  return TRUE;
+}
+
+void
+gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
+{
+  const GprofOpenStall *stall = &thread->entry->stall;
+  const GprofValue values[] = { { .text = gprof_ring_copy_get_string (self->ring, stall->source) },
+                                { .text = "" } };
+
+  if (stall->start <= 0 || stall->start >= self->until)
+    return;
+  /* The watcher may not have seen yet that it is over. */
+  for (guint i = 0; i < self->stalls->len; i++)
+    if (g_array_index (self->stalls, HeldMarker, i).marker.start == stall->start)
+      return;
+
+  GprofMarker marker = {
+    GPROF_MARKER_STALL,
+    GPROF_CATEGORY_LOOP,
+    stall->start,
+    self->until,
+    GPROF_MARKER_UNFINISHED,
+    stall->callback != 0 ? gprof_decode_push_frame (self, GPROF_NONE, stall->callback) : GPROF_NONE,
+    find_schema (self, GPROF_SCHEMA_STALL),
+    values,
+  };
+  g_array_append_vals (self->stalls,
+                       (HeldMarker[]){ hold (self, thread->index, marker, G_N_ELEMENTS (values)) }, 1);
+}
+
+static int
+compare_gaps (gconstpointer a, gconstpointer b)
+{
+  return (((const Gap *) a)->end > ((const Gap *) b)->end) -
+         (((const Gap *) a)->end < ((const Gap *) b)->end);
+}
+
+/* Time in which the whole process was stopped is nobody's fault, so only the parts around it can be stalls.
+ */
+static void
+add_stall (GprofDecoder *self, const HeldMarker *stall)
+{
+  const Gap *gaps = (const Gap *) self->gaps->data;
+  GprofMarker rest = stall->marker;
+  guint first = 0;
+
+  for (guint last = self->gaps->len; first < last;)
+    if (gaps[(first + last) / 2].end <= rest.start)
+      first = (first + last) / 2 + 1;
+    else
+      last = (first + last) / 2;
+
+  for (guint i = first; i < self->gaps->len && gaps[i].start < rest.end; rest.start = gaps[i++].end)
+    {
+      GprofMarker part = rest;
+
+      part.end = gaps[i].start;
+      part.phase = GPROF_MARKER_INTERVAL;
+      if (part.end - part.start > self->ring->header.stall_threshold)
+        add_marker (self, stall->thread, part);
+    }
+  if (rest.end - rest.start > self->ring->header.stall_threshold)
+    add_marker (self, stall->thread, rest);
+}
+
+static void
+add_from_header (GprofDecoder *self, const char *category, const char *name, gint64 start, gint64 end,
+                 GprofMarkerPhase phase)
+{
+  if (start < end && end <= self->until)
+    add_marker (self, self->process->main_thread,
+                (GprofMarker){ name, category, start, end, phase, GPROF_NONE, GPROF_NONE });
+}
+
+void
+gprof_decode_markers_end (GprofDecoder *self)
+{
+  const GprofRingHeader *header = &self->ring->header;
+
+  for (guint i = 0; i < self->intervals->len; i++)
+    add_interval (self, &g_array_index (self->intervals, HeldMarker, i));
+  g_array_sort (self->gaps, compare_gaps);
+  for (guint i = 0; i < self->stalls->len; i++)
+    add_stall (self, &g_array_index (self->stalls, HeldMarker, i));
+
+  if (header->exec_time != 0 && header->whole_since == 0)
+    add_from_header (self, "Process", "Startup", self->since, header->startup_end, GPROF_MARKER_INTERVAL);
+  if (header->pause_time != 0)
+    add_from_header (self, GPROF_CATEGORY_PROFILER, GPROF_MARKER_PAUSED, header->pause_time, self->until,
+                     GPROF_MARKER_UNFINISHED);
+
+  g_hash_table_unref (self->schemas);
+  gprof_index_clear (&self->interval_ids);
+  g_array_unref (self->intervals);
+  g_array_unref (self->stalls);
+  g_array_unref (self->gaps);
+  g_ptr_array_unref (self->kept_values);
+}

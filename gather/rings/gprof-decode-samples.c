@@ -1,0 +1,187 @@
+#include "gprof-decoder-private.h"
+
+/* The watcher looks at a thread at least this often, so a wait that it last saw earlier may be over. */
+#define LONGEST_UNSEEN_WAIT (1500 * GPROF_MS)
+/* The kernel tells when a process began only to about this. */
+#define BIRTH_PRECISION (10 * GPROF_MS)
+
+G_STATIC_ASSERT ((int) GPROF_ACTIVITY_IDLE == (int) GPROF_SAMPLE_IDLE &&
+                 (int) GPROF_ACTIVITY_RUNNABLE == (int) GPROF_SAMPLE_RUNNABLE);
+
+static void
+add_pending (GprofDecodedThread *thread, guint activity, gint64 time, gint64 duration, guint32 stack,
+             guint32 event_delay, guint system_call)
+{
+  GprofSampleState state = activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_SAMPLE_RUNNING : activity;
+  GprofPendingSample pending = { { time, duration, stack, event_delay, state }, system_call, activity };
+
+  g_array_append_val (thread->samples, pending);
+}
+
+gboolean
+gprof_decode_sample (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record, guint32 stack)
+{
+  guint activity = gprof_take_fixed (&record->body, 1);
+  guint64 microseconds = gprof_take_varint (&record->body), delay = gprof_take_varint (&record->body);
+  guint system_call = gprof_take_varint (&record->body);
+
+  if (record->body.failed || activity > GPROF_ACTIVITY_UNSAMPLED || microseconds > GPROF_MAX_TIME / GPROF_US)
+    return FALSE;
+  add_pending (thread, activity, record->time, microseconds * GPROF_US, stack, MIN (delay, GPROF_NONE) - 1,
+               system_call);
+  return TRUE;
+}
+
+/* Loading, before our constructor ran. Earlier programs of the same process have had their share of the
+ * clock. */
+void
+gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *main_thread)
+{
+  const GprofRingHeader *header = &self->ring->header;
+  gint64 span = header->start_time - self->since;
+  gint64 cpu = MIN (header->cpu_before_start - self->process->main_cpu, span);
+
+  if (header->exec_time == 0 || cpu <= 0)
+    return;
+  add_pending (main_thread, GPROF_ACTIVITY_UNSAMPLED, header->start_time, cpu, GPROF_NONE, GPROF_NONE, 0);
+  if (span - cpu > BIRTH_PRECISION)
+    add_pending (main_thread, GPROF_ACTIVITY_BLOCKED, header->start_time - cpu, span - cpu, GPROF_NONE,
+                 GPROF_NONE, 0);
+}
+
+static int
+compare_times (gconstpointer a, gconstpointer b)
+{
+  gint64 first = ((const GprofPendingSample *) a)->sample.time,
+         second = ((const GprofPendingSample *) b)->sample.time;
+
+  return (first > second) - (first < second);
+}
+
+static void
+add_open_wait (GprofDecoder *self, GprofDecodedThread *thread)
+{
+  const GprofOpenWait *wait = &thread->entry->wait;
+  gint64 end = wait->end;
+  gboolean is_last = TRUE;
+  guint32 stack = GPROF_NONE;
+
+  if (wait->duration <= 0 || wait->duration > GPROF_MAX_TIME || end <= 0 || end > GPROF_MAX_TIME ||
+      (wait->activity != GPROF_ACTIVITY_BLOCKED && wait->activity != GPROF_ACTIVITY_IDLE))
+    return;
+
+  for (guint i = 0; i < thread->samples->len; i++)
+    {
+      const GprofPendingSample *other = &g_array_index (thread->samples, GprofPendingSample, i);
+
+      /* It ended, and became a record, while the ring was being copied. */
+      if (other->activity == wait->activity && other->sample.time >= end &&
+          other->sample.time - other->sample.duration < end)
+        return;
+      is_last &= other->sample.time <= end;
+    }
+  if (is_last && end < self->until && self->until - end < LONGEST_UNSEEN_WAIT)
+    end = self->until;
+
+  for (GprofCursor cursor = { wait->stack, wait->stack + MIN (wait->stack_size, sizeof wait->stack) };
+       cursor.next < cursor.end;)
+    stack = gprof_decode_push_frame (self, stack, gprof_take_frame (&cursor));
+
+  gint64 delay = wait->turn_start > 0 ? CLAMP ((end - wait->turn_start) / GPROF_US, 0, GPROF_NONE - 1) : 0;
+  add_pending (thread, wait->activity, end, wait->duration + end - wait->end, stack,
+               wait->turn_start != 0 ? delay : GPROF_NONE, wait->system_call);
+}
+
+static guint32
+add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
+{
+  const char *system_call = gprof_name_system_call (pending->system_call - 1u);
+  char name[64] = "[blocked]";
+
+  if (pending->activity != GPROF_ACTIVITY_BLOCKED)
+    g_strlcpy (name, pending->activity == GPROF_ACTIVITY_IDLE ? "[idle]" : "[waiting for a CPU]",
+               sizeof name);
+  else if (system_call != NULL)
+    g_snprintf (name, sizeof name, "[blocked in %s]", system_call);
+  return gprof_private_builder_add_stack (
+      self->builder, pending->sample.stack,
+      gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT, name));
+}
+
+/* A sample without a stack is where the thread was last seen doing the like. A thread that lost the CPU was
+ * running there, if that sample is recent; one that has woken and wants it back may be anywhere. */
+static void
+borrow_stacks (GprofDecoder *self, GArray *samples)
+{
+  const GprofSample *running = NULL, *idle = NULL;
+
+  for (guint i = 0; i < samples->len; i++)
+    {
+      GprofPendingSample *pending = &g_array_index (samples, GprofPendingSample, i);
+      GprofSample *sample = &pending->sample;
+      const GprofSample **like = pending->activity == GPROF_ACTIVITY_IDLE ? &idle : &running;
+
+      if (sample->stack != GPROF_NONE)
+        *like = pending->activity != GPROF_ACTIVITY_BLOCKED ? sample : NULL;
+      else if (*like != NULL && pending->activity != GPROF_ACTIVITY_BLOCKED &&
+               pending->activity != GPROF_ACTIVITY_UNSAMPLED &&
+               (pending->activity != GPROF_ACTIVITY_RUNNABLE ||
+                sample->time - sample->duration - running->time < 50 * GPROF_MS))
+        sample->stack = (*like)->stack;
+    }
+}
+
+static gboolean
+clip (const GprofDecoder *self, GprofSample *sample)
+{
+  /* CPU time is not a span: ticks are weighed in whole intervals, and may reach back before the first. */
+  if (sample->state == GPROF_SAMPLE_RUNNING)
+    return sample->time <= self->until && sample->duration > 0;
+
+  gint64 start = MAX (sample->time - sample->duration, self->since);
+  sample->time = MIN (sample->time, self->until);
+  sample->duration = sample->time - start;
+  return sample->duration > 0;
+}
+
+static gboolean
+continues (const GprofSample *earlier, const GprofSample *later)
+{
+  return later->state != GPROF_SAMPLE_RUNNING && later->state == earlier->state &&
+         later->stack == earlier->stack &&
+         ABS (later->time - later->duration - earlier->time) < 100 * GPROF_US &&
+         later->event_delay >= earlier->event_delay;
+}
+
+void
+gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
+{
+  GprofSample held = { .stack = GPROF_NONE };
+
+  if (thread->entry != NULL)
+    add_open_wait (self, thread);
+  g_array_sort (thread->samples, compare_times);
+  borrow_stacks (self, thread->samples);
+
+  for (guint i = 0; i < thread->samples->len; i++)
+    {
+      const GprofPendingSample *pending = &g_array_index (thread->samples, GprofPendingSample, i);
+      GprofSample sample = pending->sample;
+
+      if (!clip (self, &sample))
+        continue;
+      if (sample.state != GPROF_SAMPLE_RUNNING)
+        sample.stack = add_wait_leaf (self, pending);
+      else if (thread->index == self->process->main_thread)
+        self->process->main_cpu = MIN (self->process->main_cpu + sample.duration, GPROF_MAX_TIME);
+      sample.time -= self->origin;
+
+      if (held.duration > 0 && continues (&held, &sample))
+        sample.duration = MIN (sample.duration + held.duration, GPROF_MAX_TIME);
+      else if (held.duration > 0)
+        gprof_private_builder_add_sample (self->builder, thread->index, &held);
+      held = sample;
+    }
+  if (held.duration > 0)
+    gprof_private_builder_add_sample (self->builder, thread->index, &held);
+}

@@ -1,0 +1,99 @@
+#pragma once
+
+/* What the parts of the decoder share while they read one ring into a profile. */
+
+#include "gather/profile/gprof-builder-private.h"
+#include "gather/profile/gprof-index-private.h"
+#include "gprof-chunk-reader-private.h"
+#include "gprof-recording-private.h"
+
+/* A sample as the ring has it, with its time still on the monotonic clock. */
+typedef struct
+{
+  GprofSample sample;
+  guint16 system_call;
+  guint8 activity;
+} GprofPendingSample;
+
+typedef struct
+{
+  GprofThreadInfo info;
+  const GprofThreadEntry *entry; /* NULL once it has ended */
+  gboolean has_records;
+  guint32 index; /* in the profile */
+  GArray *samples;
+} GprofDecodedThread;
+
+/* A process, which has one ring for each program that it has run. */
+typedef struct
+{
+  guint32 index;
+  guint32 main_thread;
+  gint64 main_cpu; /* what the main thread's samples add up to so far */
+  GHashTable *counters;
+  GprofLossCount losses[GPROF_N_LOSSES];
+} GprofDecodedProcess;
+
+typedef struct
+{
+  GprofBuilder *builder;
+  gint64 origin;
+  GprofDecodedProcess *process;
+
+  const GprofRingCopy *ring;
+  /* All that happened between these times is in the ring. */
+  gint64 since;
+  gint64 until;
+  GHashTable *threads; /* by serial */
+
+  GprofIndex raw_frames;
+  GArray *frames;   /* by number in raw_frames */
+  guint32 *returns; /* by index in the ring's table */
+  guint32 *libraries;
+
+  GHashTable *schemas;
+  GprofIndex interval_ids;
+  GArray *intervals; /* by number in interval_ids */
+  GArray *stalls;
+  GArray *gaps;
+  GPtrArray *kept_values;
+} GprofDecoder;
+
+static inline guint32 *
+gprof_new_indices (gsize length)
+{
+  return memset (g_new (guint32, length + 1), 0xff, length * sizeof (guint32));
+}
+
+/* gprof-decode-frames.c */
+void gprof_decode_frames_begin (GprofDecoder *self);
+void gprof_decode_frames_end (GprofDecoder *self);
+guint32 gprof_decode_push_frame (GprofDecoder *self, guint32 stack, GprofRawFrame frame);
+const char *gprof_name_system_call (guint number);
+
+/* gprof-decode-samples.c. Those that return a boolean return FALSE for a damaged record. */
+gboolean gprof_decode_sample (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record,
+                              guint32 stack);
+void gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *main_thread);
+void gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread);
+
+/* gprof-decode-markers.c */
+void gprof_decode_markers_begin (GprofDecoder *self);
+gboolean gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record,
+                              guint32 stack);
+gboolean gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record);
+void gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread);
+void gprof_decode_markers_end (GprofDecoder *self);
+const char *gprof_decode_string (GprofDecoder *self, GprofCursor *cursor);
+
+/* gprof-decode-series.c */
+GHashTable *gprof_decode_counters_new (void);
+gboolean gprof_decode_counter (GprofDecoder *self, GprofChunkReader *record);
+void gprof_decode_series_end (GprofDecoder *self);
+
+/* gprof-decode-ring.c. A process has one main thread through all its rings, described by the last. */
+guint32 gprof_decode_main_thread (GprofBuilder *builder, const GprofRingCopy *ring, guint32 process_index,
+                                  gint64 start);
+/* All of the above, for the ring and the times that SELF names. MAY_DECODE is asked before each chunk. */
+void gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpointer data),
+                        gpointer data);

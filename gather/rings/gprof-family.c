@@ -1,0 +1,82 @@
+#include "gprof-family-private.h"
+
+#include <unistd.h>
+
+#include "gprof-preloading-private.h"
+#include "libgprof/gprof-profiler-private.h"
+#include "libgprof/recorder/gprof-handoff.h"
+
+static GMutex mutex;
+static GprofCollector *collector;
+static pid_t owner;
+static GError *failure;
+static char name[64];
+static int beacon = -1;
+
+static void
+set_variable (const char *variable, const char *value, gpointer unused)
+{
+  g_setenv (variable, value, TRUE);
+}
+
+static void
+begin_following (gint64 interval)
+{
+  g_auto (GStrv) environment = g_get_environ ();
+  g_autoptr (GprofCollector) fresh = gprof_private_collector_new (gprof_handoff_listen (name), &failure);
+  g_autofree char *interval_text = g_strdup_printf ("%" G_GINT64_FORMAT "us", interval / GPROF_US);
+
+  if (fresh == NULL || !gprof_private_collector_start (fresh, -1, &failure) ||
+      !gprof_private_arrange_preload (environment, set_variable, NULL, &failure))
+    return;
+
+  g_setenv (GPROF_FOLLOW_VARIABLE, name, TRUE);
+  g_setenv ("GPROF_INTERVAL", interval_text, FALSE);
+  g_setenv ("GPROF_STARTUP", GPROF_STARTUP_WITH_ANCESTOR, FALSE);
+  collector = g_steal_pointer (&fresh);
+  owner = getpid ();
+}
+
+static void
+update (gboolean follows, gboolean is_recording, gint64 interval)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  if (follows && collector == NULL && failure == NULL)
+    begin_following (interval);
+
+  if (follows && is_recording && collector != NULL && beacon < 0)
+    beacon = gprof_handoff_open_beacon (name);
+  else if (!(follows && is_recording) && beacon >= 0)
+    close (g_steal_fd (&beacon));
+}
+
+__attribute__ ((constructor)) static void
+offer_following (void)
+{
+  gprof_profiler_set_follow_hook (update);
+}
+
+static GprofCollector *
+get_collector (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  return owner == getpid () ? collector : NULL;
+}
+
+void
+gprof_family_copy (GprofRecording *recording, gint64 since, gint64 until)
+{
+  if (get_collector () != NULL)
+    gprof_private_collector_copy (collector, recording, since, until);
+  else if (failure != NULL)
+    gprof_private_recording_add_note (
+        recording, &(GprofNote){ GPROF_NOTE_WARNING, 0, "children-not-followed", failure->message });
+}
+
+gsize
+gprof_family_get_size (void)
+{
+  return get_collector () != NULL ? gprof_collector_get_size (collector) : 0;
+}

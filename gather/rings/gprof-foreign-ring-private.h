@@ -1,0 +1,8 @@
+#pragma once
+
+#include "gprof-ring-copy-private.h"
+
+/* Checks that FD is a ring of our version which cannot shrink under us, and maps it read-only. Returns NULL,
+ * or says in English what is wrong with it. FD stays the caller's. */
+GPROF_PRIVATE const char *gprof_private_foreign_ring_map (int fd, GprofRingView *view);
+GPROF_PRIVATE void gprof_private_foreign_ring_unmap (GprofRingView *view);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <glib.h>
+
+#include "libgprof/gprof-private.h"
+
+/* Calls SET for each variable that makes a program load the preload module, after whatever ENVIRONMENT
+ * preloads. */
+GPROF_PRIVATE gboolean gprof_private_arrange_preload (char **environment,
+                                                      void (*set) (const char *name, const char *value,
+                                                                   gpointer data),
+                                                      gpointer data, GError **error);

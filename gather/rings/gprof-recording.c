@@ -1,0 +1,361 @@
+#include "gprof-recording-private.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "gprof-decoder-private.h"
+#include "gprof-error.h"
+#include "gprof-family-private.h"
+#include "gprof-ring-notes-private.h"
+#include "libgprof/gprof-paths-private.h"
+
+struct _GprofRecording
+{
+  GPtrArray *rings;
+  GArray *notes;
+  GStringChunk *texts;
+};
+
+/* One decoding of a recording. */
+typedef struct
+{
+  GprofRecording *recording;
+  const GprofMonitor *monitor;
+  GprofDecoder decoder;
+  char *boot_id;
+  gsize total_size;
+  gsize decoded_size;
+} Job;
+
+GprofRecording *
+gprof_private_recording_new (void)
+{
+  GprofRecording *self = g_new0 (GprofRecording, 1);
+
+  self->rings = g_ptr_array_new_with_free_func ((GDestroyNotify) gprof_private_ring_copy_unref);
+  self->notes = g_array_new (FALSE, FALSE, sizeof (GprofNote));
+  self->texts = g_string_chunk_new (1024);
+  return self;
+}
+
+void
+gprof_private_recording_free (GprofRecording *self)
+{
+  g_ptr_array_unref (self->rings);
+  g_array_unref (self->notes);
+  g_string_chunk_free (self->texts);
+  g_free (self);
+}
+
+void
+gprof_private_recording_add_ring (GprofRecording *self, GprofRingCopy *ring)
+{
+  /* A ring is handed over just before its recording starts. */
+  if (ring->header.start_time != 0 && ring->header.start_time <= ring->until)
+    g_ptr_array_add (self->rings, gprof_ring_copy_ref (ring));
+}
+
+GprofRecording *
+gprof_private_recording_copy_own (gint64 until, GError **error)
+{
+  GprofRingView view;
+
+  gprof_private_init_i18n ();
+  if (!gprof_recorder_begin_reading (&view))
+    {
+      const char *cause = gprof_recorder_get_failure ().message;
+
+      g_set_error (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED, "%s%s%s", cause != NULL ? _ (cause) : "",
+                   cause != NULL ? ". " : "",
+                   _ ("Nothing has been recorded. Start the profiler first: with “gprofctl start”, the D-Bus "
+                      "method Start, gprof_profiler_start() or GPROF_STARTUP=1"));
+      return NULL;
+    }
+  g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, until);
+  gprof_recorder_end_reading ();
+
+  /* Another thread may have started a fresh recording since the gather began. */
+  ring->until = MAX (until, ring->header.start_time);
+  ring->is_own = TRUE;
+  gprof_ring_copy_check_files (ring);
+
+  GprofRecording *self = gprof_private_recording_new ();
+  gprof_private_recording_add_ring (self, ring);
+  gprof_family_copy (self, ring->header.start_time, until);
+  return self;
+}
+
+void
+gprof_private_recording_add_note (GprofRecording *self, const GprofNote *note)
+{
+  GprofNote copy = *note;
+
+  copy.key = g_string_chunk_insert (self->texts, note->key);
+  copy.text = g_string_chunk_insert (self->texts, note->text ?: "");
+  g_array_append_val (self->notes, copy);
+}
+
+gsize
+gprof_private_recording_get_size (GprofRecording *self)
+{
+  gsize size = 0;
+
+  for (guint i = 0; i < self->rings->len; i++)
+    size += ((GprofRingCopy *) g_ptr_array_index (self->rings, i))->size;
+  return size;
+}
+
+static char *
+make_process_id (const Job *job, const GprofRingHeader *header)
+{
+  return g_strdup_printf ("%s/%" G_GUINT64_FORMAT "/%d/%" G_GUINT64_FORMAT, job->boot_id,
+                          header->pid_namespace, header->pid,
+                          header->birth_ticks ?: (guint64) header->start_time);
+}
+
+/* Returns an array of rings for each process, both in the order that they were added. */
+static GPtrArray *
+group_by_process (const Job *job)
+{
+  g_autoptr (GHashTable) by_id = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  GPtrArray *processes = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
+
+  for (guint i = 0; i < job->recording->rings->len; i++)
+    {
+      GprofRingCopy *ring = g_ptr_array_index (job->recording->rings, i);
+      g_autofree char *id = make_process_id (job, &ring->header);
+      GPtrArray *rings = g_hash_table_lookup (by_id, id);
+
+      if (rings == NULL)
+        {
+          g_ptr_array_add (processes, rings = g_ptr_array_new ());
+          g_hash_table_insert (by_id, g_steal_pointer (&id), rings);
+        }
+      g_ptr_array_add (rings, ring);
+    }
+  return processes;
+}
+
+static const GprofRingCopy *
+ring_at (GPtrArray *rings, guint index)
+{
+  return g_ptr_array_index (rings, index);
+}
+
+static gint64
+get_until (GPtrArray *rings, guint index)
+{
+  const GprofRingCopy *ring = ring_at (rings, index);
+  gint64 until = MIN (ring->until, ring->header.stop_time ?: G_MAXINT64);
+
+  if (index + 1 < rings->len)
+    until = MIN (until, MIN (ring->last_sign_of_life, ring_at (rings, index + 1)->header.start_time));
+  return MAX (until, ring->header.start_time);
+}
+
+static gint64
+get_since (GPtrArray *rings, guint index)
+{
+  const GprofRingHeader *header = &ring_at (rings, index)->header;
+  gint64 since = MAX (header->exec_time ?: header->start_time, header->whole_since);
+
+  /* The kernel's time of birth is that of the process's first program. A later one began after the last that
+   * we heard of the one before. */
+  if (index > 0)
+    since = MAX (since, MIN (ring_at (rings, index - 1)->last_sign_of_life, header->start_time));
+  return MIN (since, get_until (rings, index));
+}
+
+static char *
+quote_arguments (GStrv arguments)
+{
+  GString *line = g_string_new (NULL);
+
+  for (guint i = 0; arguments[i] != NULL; i++)
+    {
+      gboolean is_plain =
+          *arguments[i] != '\0' && strpbrk (arguments[i], " \t\n\"'\\$`&|;<>()[]{}*?#~!") == NULL;
+      g_autofree char *quoted = is_plain ? NULL : g_shell_quote (arguments[i]);
+
+      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", quoted ?: arguments[i]);
+    }
+  return g_string_free (line, FALSE);
+}
+
+static guint32
+add_process (Job *job, GPtrArray *rings)
+{
+  const GprofRingCopy *last = ring_at (rings, rings->len - 1);
+  g_autofree char *id = make_process_id (job, &last->header);
+  g_autofree char *name = g_path_get_basename (last->arguments[0] ?: "[unknown]");
+  g_autofree char *command_line = quote_arguments (last->arguments);
+  gint64 start = get_since (rings, 0) - job->decoder.origin,
+         end = get_until (rings, rings->len - 1) - job->decoder.origin;
+  GprofProcess row = { id,
+                       name,
+                       command_line,
+                       MAX (last->header.pid, 0),
+                       MAX (ring_at (rings, 0)->header.parent_pid, 0),
+                       start,
+                       MAX (start, end),
+                       last->ending,
+                       last->ending_code };
+
+  if (row.ending <= GPROF_ENDING_UNKNOWN && last->header.exit_status != 0)
+    {
+      row.ending = GPROF_ENDING_EXIT;
+      row.ending_code = (last->header.exit_status - 1u) & 0xff;
+    }
+  for (guint i = 0; i < rings->len; i++)
+    {
+      const GprofTickCost *cost = &ring_at (rings, i)->tick_cost;
+
+      if (cost->count == 0)
+        continue;
+      row.tick_cost_min = row.n_ticks == 0 ? cost->min : MIN (row.tick_cost_min, cost->min);
+      row.tick_cost_max = MAX (row.tick_cost_max, cost->max);
+      row.tick_cost_total += cost->total;
+      row.n_ticks += cost->count;
+    }
+  return gprof_private_builder_add_process (job->decoder.builder, &row);
+}
+
+static void
+add_global_note (const GprofNote *note, gpointer data)
+{
+  gprof_private_builder_add_note (((Job *) data)->decoder.builder, note);
+}
+
+static void
+add_process_note (const GprofNote *note, gpointer data)
+{
+  Job *job = data;
+  GprofNote row = *note;
+
+  row.process = job->decoder.process->index;
+  gprof_private_builder_add_note (job->decoder.builder, &row);
+}
+
+static void
+add_ring_note (const GprofNote *note, gpointer data)
+{
+  Job *job = data;
+  GArray *given = job->recording->notes;
+
+  for (guint i = 0; job->decoder.process->index == 0 && note->kind == GPROF_NOTE_METADATA && i < given->len;
+       i++)
+    if (g_array_index (given, GprofNote, i).kind == GPROF_NOTE_METADATA &&
+        g_str_equal (g_array_index (given, GprofNote, i).key, note->key))
+      return;
+  /* A child that only forks, on its way to an exec or a quick exit, has no waits worth a warning. */
+  if (g_str_equal (note->key, "no-watcher") && job->decoder.until - job->decoder.since < GPROF_SECOND)
+    return;
+  add_process_note (note, data);
+}
+
+static void
+add_notes (Job *job, const GprofRingCopy *ring)
+{
+  gboolean is_first = job->decoder.process->index == 0;
+
+  for (guint i = 0; is_first && i < job->recording->notes->len; i++)
+    add_process_note (&g_array_index (job->recording->notes, GprofNote, i), job);
+  for (GStrv pair = ring->metadata; pair[0] != NULL && pair[1] != NULL; pair += 2)
+    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = pair[0], .text = pair[1] }, job);
+  if (ring->header.executable != 0)
+    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = "executable",
+                                 .text = gprof_ring_copy_get_string (ring, ring->header.executable) },
+                   job);
+  if (is_first && *ring->complaint != '\0')
+    add_ring_note (&(GprofNote){ GPROF_NOTE_WARNING, .key = "bad-variable", .text = ring->complaint }, job);
+
+  gprof_describe_settings (&ring->header, add_ring_note, job);
+  gprof_describe_losses (job->decoder.process->losses, add_ring_note, job);
+  if (!ring->is_own && (is_first || ring->ending == GPROF_ENDING_NONE))
+    gprof_describe_memory (&ring->header, add_ring_note, job);
+}
+
+static gboolean
+may_decode (gsize size, gpointer data)
+{
+  Job *job = data;
+
+  gprof_monitor_progress (job->monitor, "decode", (double) job->decoded_size / job->total_size);
+  job->decoded_size += size;
+  return !g_cancellable_is_cancelled (gprof_monitor_get_cancellable (job->monitor));
+}
+
+static void
+decode_process (Job *job, GPtrArray *rings)
+{
+  GprofDecoder *decoder = &job->decoder;
+  const GprofRingCopy *last = ring_at (rings, rings->len - 1);
+  g_autoptr (GHashTable) counters = gprof_decode_counters_new ();
+  GprofDecodedProcess process = { add_process (job, rings), .counters = counters };
+  const GprofRingHeader *first = &ring_at (rings, 0)->header;
+
+  process.main_thread = gprof_decode_main_thread (
+      decoder->builder, last, process.index,
+      MIN (first->exec_time ?: first->start_time, get_since (rings, 0)) - decoder->origin);
+  decoder->process = &process;
+  for (guint i = 0; i < rings->len; i++)
+    {
+      decoder->ring = ring_at (rings, i);
+      decoder->since = get_since (rings, i);
+      decoder->until = get_until (rings, i);
+      gprof_decode_ring (decoder, may_decode, job);
+    }
+  gprof_decode_series_end (decoder);
+  add_notes (job, last);
+  decoder->process = NULL;
+}
+
+static char *
+read_boot_id (void)
+{
+  char *id = NULL;
+
+  return g_file_get_contents ("/proc/sys/kernel/random/boot_id", &id, NULL, NULL) ? g_strstrip (id)
+                                                                                  : g_strdup ("");
+}
+
+GprofProfile *
+gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error)
+{
+  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autofree char *boot_id = read_boot_id ();
+  Job job = { self, monitor, { builder, G_MAXINT64 }, boot_id, gprof_private_recording_get_size (self) };
+  g_autoptr (GPtrArray) processes = group_by_process (&job);
+  gint64 end = 0;
+
+  if (processes->len == 0)
+    {
+      gprof_private_init_i18n ();
+      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED, _ ("Nothing was recorded"));
+      return NULL;
+    }
+
+  for (guint i = 0; i < processes->len; i++)
+    {
+      GPtrArray *rings = g_ptr_array_index (processes, i);
+
+      for (guint j = 0; j < rings->len; j++)
+        {
+          job.decoder.origin = MIN (job.decoder.origin, get_since (rings, j));
+          end = MAX (end, get_until (rings, j));
+        }
+    }
+  for (guint i = 0; i < processes->len; i++)
+    decode_process (&job, g_ptr_array_index (processes, i));
+  gprof_describe_machine (add_global_note, &job);
+  if (g_cancellable_set_error_if_cancelled (gprof_monitor_get_cancellable (monitor), error))
+    return NULL;
+
+  gint64 origin = job.decoder.origin;
+  GprofProfileInfo info = { ring_at (self->rings, 0)->header.interval,
+                            gprof_read_clock (CLOCK_REALTIME) - (gprof_now () - origin),
+                            origin,
+                            boot_id,
+                            0,
+                            end - origin };
+  return gprof_private_builder_finish (builder, &info);
+}

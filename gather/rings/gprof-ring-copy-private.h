@@ -1,0 +1,61 @@
+#pragma once
+
+#include <glib.h>
+
+#include "gprof-profile.h"
+#include "libgprof/gprof-private.h"
+#include "libgprof/recorder/gprof-recorder.h"
+
+/* Far beyond any real clock, and small enough that sums of times cannot overflow. */
+#define GPROF_MAX_TIME (G_GINT64_CONSTANT (1) << 60)
+
+typedef struct
+{
+  const guint8 *data;
+  guint32 size;
+  guint32 n_records;
+} GprofChunkCopy;
+
+/* The used parts of a ring, in private memory. The ring may have been anybody's: the counts here are those of
+ * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked. */
+typedef struct
+{
+  GprofRingHeader header;
+  GprofTickCost tick_cost;
+  gatomicrefcount references;
+  char *complaint;
+  GStrv arguments;
+  GStrv metadata; /* keys and values in turn */
+  guint32 history_counters[GPROF_HISTORY_COUNTERS];
+  GprofHistoryRow *history;
+  guint32 history_length;
+  GprofThreadEntry *threads;
+  GprofModuleEntry *modules;
+  guint8 *module_is_replaced;
+  guint64 *returns;
+  char *strings;
+  GprofChunkCopy *chunks; /* oldest first */
+  guint32 n_chunks;
+  guint8 *data;
+  gsize size;
+  gint64 last_sign_of_life;
+
+  /* What the one who took the copy knows. */
+  gint64 until;
+  GprofEnding ending;
+  int ending_code;
+  gboolean is_own;
+} GprofRingCopy;
+
+/* Never waits for the writers: a chunk that they recycle meanwhile is counted as lost. */
+GPROF_PRIVATE GprofRingCopy *gprof_private_ring_copy_new (const GprofRingView *view, gint64 until);
+GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
+GPROF_PRIVATE void gprof_private_ring_copy_unref (GprofRingCopy *self);
+
+/* Finds the modules without a build id whose files are no longer those that were loaded. */
+void gprof_ring_copy_check_files (GprofRingCopy *self);
+
+/* Empty for a reference that is out of range. */
+const char *gprof_ring_copy_get_string (const GprofRingCopy *self, guint reference);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofRingCopy, gprof_private_ring_copy_unref)

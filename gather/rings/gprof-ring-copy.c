@@ -1,0 +1,325 @@
+#include "gprof-ring-copy-private.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "libgprof/recorder/signal/gprof-records.h"
+
+/* A writer that died, or was stopped, in the middle of a change never finishes it. */
+#define MAX_ATTEMPTS 20
+
+typedef struct
+{
+  guint32 index;
+  guint64 order;
+  guint64 generation;
+  guint64 fill;
+  gint64 last_time;
+} ListedChunk;
+
+/* Writers may be at work, and the caller checks afterwards whether they were. */
+static __attribute__ ((no_sanitize ("thread"))) void *
+copy_racing (void *out, const void *in, gsize size)
+{
+#if defined(__SANITIZE_THREAD__)
+  for (gsize i = 0; i < size; i++)
+    ((guint8 *) out)[i] = ((const volatile guint8 *) in)[i];
+#else
+  if (size > 0)
+    memcpy (out, in, size);
+#endif
+  __asm__ volatile("" : : : "memory");
+  return out;
+}
+
+static gpointer
+copy_table (GprofRingCopy *self, const void *table, gsize size)
+{
+  self->size += size;
+  return copy_racing (g_malloc0 (size + 1), table, size);
+}
+
+/* Copies a structure that begins with its sequence. When HEAD_SIZE is not all of it, MEASURE says how much
+ * is. */
+static void
+copy_consistently (void *out, const void *in, gsize head_size, gsize (*measure) (const void *head))
+{
+  const _Atomic guint32 *sequence = in;
+
+  for (guint attempt = 0; attempt < MAX_ATTEMPTS; attempt++, g_thread_yield ())
+    {
+      guint32 before = atomic_load (sequence);
+
+      copy_racing (out, in, head_size);
+      if (measure != NULL)
+        copy_racing ((char *) out + head_size, (const char *) in + head_size, measure (out));
+      if (before % 2 == 0 && atomic_load (sequence) == before)
+        return;
+    }
+}
+
+static gsize
+measure_metadata (const void *head)
+{
+  const GprofMetadata *metadata = head;
+
+  return MIN (metadata->length, sizeof metadata->text);
+}
+
+static gsize
+measure_history (const void *head)
+{
+  return MIN (((const GprofHistory *) head)->length, GPROF_HISTORY_LENGTH) * sizeof (GprofHistoryRow);
+}
+
+static GStrv
+split_at_nuls (const char *text, gsize length)
+{
+  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
+
+  for (gsize start = 0; start < length; start += strnlen (text + start, length - start) + 1)
+    g_ptr_array_add (parts, g_strndup (text + start, strnlen (text + start, length - start)));
+  g_ptr_array_add (parts, NULL);
+  return (GStrv) g_ptr_array_free (g_steal_pointer (&parts), FALSE);
+}
+
+static void
+copy_descriptions (GprofRingCopy *self, const GprofRing *ring)
+{
+  g_autofree GprofMetadata *metadata = g_new (GprofMetadata, 1);
+  g_autofree GprofHistory *history = g_new (GprofHistory, 1);
+  gsize arguments_length = *(const volatile guint32 *) &ring->arguments_length;
+
+  arguments_length = MIN (arguments_length, sizeof ring->arguments);
+  g_autofree char *arguments = copy_table (self, ring->arguments, arguments_length);
+  if (arguments_length > 8 && arguments[arguments_length - 1] != '\0')
+    g_strlcpy (arguments + arguments_length - strlen ("…"), "…", sizeof "…");
+  self->arguments = split_at_nuls (arguments, arguments_length);
+  self->complaint = copy_table (self, ring->complaint, sizeof ring->complaint);
+
+  copy_consistently (metadata, &ring->metadata, offsetof (GprofMetadata, text), measure_metadata);
+  self->metadata = split_at_nuls (metadata->text, measure_metadata (metadata));
+  self->size += measure_metadata (metadata);
+
+  copy_consistently (history, &ring->history, offsetof (GprofHistory, rows), measure_history);
+  self->history = copy_table (self, history->rows, measure_history (history));
+  self->history_length = measure_history (history) / sizeof (GprofHistoryRow);
+  memcpy (self->history_counters, history->counters, sizeof self->history_counters);
+
+  for (guint i = 0; i < GPROF_MAX_LANES; i++)
+    {
+      const GprofTickCost *lane = &ring->tick_costs[i];
+      GprofTickCost *sum = &self->tick_cost;
+
+      if (lane->count == 0)
+        continue;
+      sum->min = sum->count == 0 ? lane->min : MIN (sum->min, lane->min);
+      sum->max = MAX (sum->max, lane->max);
+      sum->count += lane->count;
+      sum->total += lane->total;
+    }
+}
+
+static guint32
+copy_threads (GprofRingCopy *self, const GprofRing *ring)
+{
+  guint32 count = gprof_acquire (&ring->header.n_threads);
+
+  count = MIN (count, GPROF_MAX_THREADS);
+  self->threads = g_new (GprofThreadEntry, count);
+  self->size += count * sizeof (GprofThreadEntry);
+  for (guint32 i = 0; i < count; i++)
+    copy_consistently (&self->threads[i], &ring->threads[i], sizeof (GprofThreadEntry), NULL);
+  return count;
+}
+
+static void
+count_loss (GprofRingCopy *self, GprofLoss cause, guint64 fill)
+{
+  self->header.losses[cause].count += fill >> 32;
+  self->header.losses[cause].bytes += (guint32) fill;
+}
+
+static int
+compare_chunks (gconstpointer a, gconstpointer b)
+{
+  const ListedChunk *first = a, *second = b;
+
+  return (first->order > second->order) - (first->order < second->order);
+}
+
+/* Takes the header with the list, so that each record is either listed or in the header's count of losses. */
+static gboolean
+list_chunks (GprofRingCopy *self, const GprofRingView *view, GArray *list)
+{
+  const GprofRingHeader *header = &view->tables->header;
+  guint64 recycled = atomic_load (&header->losses[GPROF_LOSS_RECYCLED].count);
+  gboolean is_steady = TRUE;
+
+  g_array_set_size (list, 0);
+  for (guint32 i = 0; i < view->n_chunks; i++)
+    {
+      const GprofChunk *chunk = &view->tables->chunks[i];
+      guint64 generation = atomic_load (&chunk->generation), status = atomic_load (&chunk->status);
+      GprofChunkState state = GPROF_CHUNK_STATE (status);
+      ListedChunk listed = { i, state == GPROF_CHUNK_OPEN ? G_MAXUINT64 : status, generation,
+                             atomic_load (&chunk->fill),
+                             state == GPROF_CHUNK_OPEN ? self->until : atomic_load (&chunk->last_time) };
+
+      is_steady &= state != GPROF_CHUNK_CLAIMED;
+      if (state != GPROF_CHUNK_FREE && listed.fill != 0)
+        g_array_append_val (list, listed);
+    }
+  copy_racing (&self->header, header, sizeof *header);
+  return is_steady && atomic_load (&header->losses[GPROF_LOSS_RECYCLED].count) == recycled;
+}
+
+static void
+copy_chunks (GprofRingCopy *self, const GprofRingView *view)
+{
+  g_autoptr (GArray) list = g_array_sized_new (FALSE, FALSE, sizeof (ListedChunk), view->n_chunks);
+  gsize total = 0;
+
+  for (guint attempt = 0; !list_chunks (self, view, list) && attempt < MAX_ATTEMPTS; attempt++)
+    g_thread_yield ();
+  g_array_sort (list, compare_chunks);
+  for (guint i = 0; i < list->len; i++)
+    total += MIN ((guint32) g_array_index (list, ListedChunk, i).fill, view->chunk_size);
+
+  guint8 *out = self->data = g_try_malloc (total);
+  self->chunks = g_new (GprofChunkCopy, list->len);
+  self->size += total;
+  for (guint i = 0; i < list->len; i++)
+    {
+      const ListedChunk *listed = &g_array_index (list, ListedChunk, i);
+      GprofChunkCopy chunk = { out, MIN ((guint32) listed->fill, view->chunk_size), listed->fill >> 32 };
+
+      if (out != NULL)
+        copy_racing (out, view->data + (gsize) listed->index * view->chunk_size, chunk.size);
+      if (out != NULL && atomic_load (&view->tables->chunks[listed->index].generation) == listed->generation)
+        {
+          self->chunks[self->n_chunks++] = chunk;
+          out += chunk.size;
+          continue;
+        }
+      count_loss (self, GPROF_LOSS_OVERTAKEN, listed->fill);
+      self->header.whole_since = MAX (self->header.whole_since, listed->last_time);
+    }
+}
+
+static void
+bring_into_range (GprofRingHeader *header)
+{
+#define KEEP_TIME_IN_RANGE(member) (header->member = CLAMP (header->member, 0, GPROF_MAX_TIME))
+  KEEP_TIME_IN_RANGE (stall_threshold);
+  KEEP_TIME_IN_RANGE (start_time);
+  KEEP_TIME_IN_RANGE (exec_time);
+  KEEP_TIME_IN_RANGE (cpu_before_start);
+  KEEP_TIME_IN_RANGE (stop_time);
+  KEEP_TIME_IN_RANGE (pause_time);
+  KEEP_TIME_IN_RANGE (startup_end);
+  KEEP_TIME_IN_RANGE (whole_since);
+  header->interval = CLAMP (header->interval, GPROF_MIN_INTERVAL, GPROF_MAX_INTERVAL);
+  header->n_modules = MIN (header->n_modules, GPROF_MAX_MODULES);
+  header->n_returns = MIN (header->n_returns, GPROF_MAX_RETURNS);
+  header->strings_used = MIN (header->strings_used, GPROF_STRINGS_SIZE);
+}
+
+static gint64
+find_last_sign_of_life (const GprofRingCopy *self, const GprofRingView *view)
+{
+  gint64 latest = self->header.start_time;
+
+  for (guint32 i = 0; i < view->n_chunks; i++)
+    latest = MAX (latest, gprof_load (&view->tables->chunks[i].last_time));
+  for (guint32 i = 0; i < self->header.n_threads; i++)
+    latest = MAX (latest, self->threads[i].wait.duration != 0 ? self->threads[i].wait.end : 0);
+  return CLAMP (latest, 0, GPROF_MAX_TIME);
+}
+
+GprofRingCopy *
+gprof_private_ring_copy_new (const GprofRingView *view, gint64 until)
+{
+  GprofRingCopy *self = g_aligned_alloc0 (1, sizeof *self, _Alignof(GprofRingCopy));
+  const GprofRing *ring = view->tables;
+
+  g_atomic_ref_count_init (&self->references);
+  self->until = until;
+  self->size = sizeof *self;
+
+  /* In this order, a thread that ends meanwhile is in its entry or in a record, and the tables hold all that
+   * the records refer to. */
+  guint32 n_threads = copy_threads (self, ring);
+  copy_descriptions (self, ring);
+  copy_chunks (self, view);
+  self->header.n_threads = n_threads;
+  self->header.n_chunks = view->n_chunks;
+  self->header.chunk_size = view->chunk_size;
+  bring_into_range (&self->header);
+  self->last_sign_of_life = find_last_sign_of_life (self, view);
+
+  self->modules = copy_table (self, ring->modules, self->header.n_modules * sizeof *ring->modules);
+  self->module_is_replaced = g_malloc0 (self->header.n_modules);
+  self->returns = copy_table (self, ring->returns, self->header.n_returns * sizeof *ring->returns);
+  self->strings = copy_table (self, ring->strings, self->header.strings_used);
+  return self;
+}
+
+GprofRingCopy *
+gprof_ring_copy_ref (GprofRingCopy *self)
+{
+  g_atomic_ref_count_inc (&self->references);
+  return self;
+}
+
+void
+gprof_private_ring_copy_unref (GprofRingCopy *self)
+{
+  if (!g_atomic_ref_count_dec (&self->references))
+    return;
+
+  g_free (self->complaint);
+  g_strfreev (self->arguments);
+  g_strfreev (self->metadata);
+  g_free (self->history);
+  g_free (self->threads);
+  g_free (self->modules);
+  g_free (self->module_is_replaced);
+  g_free (self->returns);
+  g_free (self->strings);
+  g_free (self->chunks);
+  g_free (self->data);
+  g_aligned_free (self);
+}
+
+const char *
+gprof_ring_copy_get_string (const GprofRingCopy *self, guint reference)
+{
+  gsize offset = (gsize) reference * GPROF_STRING_ALIGNMENT;
+
+  return reference != 0 && offset < self->header.strings_used ? self->strings + offset : "";
+}
+
+static gboolean
+has_other_headers (const char *path, guint64 fingerprint)
+{
+  guint8 headers[GPROF_FINGERPRINT_SIZE];
+  int fd = g_file_test (path, G_FILE_TEST_IS_REGULAR) ? open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+
+  if (fd < 0)
+    return FALSE;
+
+  gboolean differs = read (fd, headers, sizeof headers) != sizeof headers ||
+                     gprof_hash_bytes (headers, sizeof headers, 0) != fingerprint;
+  close (fd);
+  return differs;
+}
+
+void
+gprof_ring_copy_check_files (GprofRingCopy *self)
+{
+  for (guint32 i = 1; i < self->header.n_modules; i++)
+    self->module_is_replaced[i] = self->modules[i].build_id_length == 0 &&
+                                  has_other_headers (gprof_ring_copy_get_string (self, self->modules[i].path),
+                                                     self->modules[i].fingerprint);
+}

@@ -1,0 +1,164 @@
+#include "gprof-ring-notes-private.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "libgprof/recorder/gprof-settings.h"
+
+#define LARGER_BUFFER "A larger buffer (--buffer-size, GPROF_BUFFER_SIZE) "
+
+static const GprofNote loss_notes[GPROF_N_LOSSES] = {
+#define LOSS(cause, note_kind, note_key, note_text) [cause] = { note_kind, GPROF_NONE, note_key, note_text }
+  LOSS (GPROF_LOSS_RECYCLED, GPROF_NOTE_LOST_RECORDS, "recycled",
+        "The ring wrapped, so its oldest records are gone. " LARGER_BUFFER "reaches further back."),
+  LOSS (GPROF_LOSS_TOO_LARGE, GPROF_NOTE_LOST_RECORDS, "too-large",
+        "Records were larger than a chunk of the ring. " LARGER_BUFFER "of 4M or more holds any."),
+  LOSS (GPROF_LOSS_WRITERS_BUSY, GPROF_NOTE_LOST_RECORDS, "writers-busy",
+        "Too many threads were writing at once. " LARGER_BUFFER "serves more, up to 64."),
+  LOSS (GPROF_LOSS_NOT_FINITE, GPROF_NOTE_LOST_DETAIL, "not-finite",
+        "Counter readings were NaN or infinite, and were left out."),
+  LOSS (GPROF_LOSS_STACK_TOO_DEEP, GPROF_NOTE_LOST_DETAIL, "stack-too-deep",
+        "Stacks of more than 4,096 frames keep their leaf end, under [truncated]."),
+  LOSS (GPROF_LOSS_STACK_INCOMPLETE, GPROF_NOTE_LOST_DETAIL, "stack-incomplete",
+        "Stacks met code without usable unwind data, and are under [incomplete]."),
+  LOSS (GPROF_LOSS_UNWINDER_BUSY, GPROF_NOTE_LOST_DETAIL, "unwinder-busy",
+        "Stacks met new code while another thread was learning some, and are under [incomplete]."),
+  LOSS (GPROF_LOSS_MISSED_TICKS, GPROF_NOTE_LOST_DETAIL, "missed-ticks",
+        "Ticks did not arrive, as when a thread blocks SIGURG. Their time is shown as unsampled."),
+  LOSS (GPROF_LOSS_TEXT_CUT, GPROF_NOTE_LOST_DETAIL, "text-cut",
+        "Names over 256 bytes or texts over 1,024 were cut, and end in an ellipsis."),
+  LOSS (GPROF_LOSS_LABELS, GPROF_NOTE_LOST_DETAIL, "labels-dropped",
+        "Labels were more than 32 deep, or had too many different names."),
+  LOSS (GPROF_LOSS_OVERTAKEN, GPROF_NOTE_LOST_RECORDS, "overtaken",
+        "Records were recycled while the ring was being copied. " LARGER_BUFFER "leaves more time."),
+  LOSS (GPROF_LOSS_DAMAGED, GPROF_NOTE_LOST_RECORDS, "damaged",
+        "Records could not be read; something overwrote the ring."),
+};
+
+static const char *const warnings[GPROF_N_WARNINGS][2] = {
+  [GPROF_WARNING_NO_PROC] = { "no-proc", "The process has no /proc of its own, so waits are not sampled, nor "
+                                         "threads that neither the preload module nor a marker made known." },
+  [GPROF_WARNING_NOT_DUMPABLE] = { "not-dumpable", "The process is not dumpable, so the kernel does not say "
+                                                   "where its threads wait, and waits have no stacks." },
+  [GPROF_WARNING_SIGNAL_TAKEN] = { "signal-conflict",
+                                   "The program installed its own handler for SIGURG, which the profiler "
+                                   "needs. Its CPU time from then on is unsampled." },
+  [GPROF_WARNING_NO_WATCHER] = { "no-watcher", "The profiler had no thread in this process, as in a child "
+                                               "that only forked, so its waits were not sampled." },
+  [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", "The ring is smaller than was asked, to fit the limit on "
+                                                   "file sizes (ulimit -f)." },
+};
+
+static void
+say (GprofNoteFunc func, gpointer data, const char *key, const char *value)
+{
+  if (value != NULL)
+    func (&(GprofNote){ GPROF_NOTE_METADATA, GPROF_NONE, key, value }, data);
+}
+
+void
+gprof_describe_settings (const GprofRingHeader *header, GprofNoteFunc func, gpointer data)
+{
+  g_autofree char *size =
+      g_strdup_printf ("%" G_GUINT64_FORMAT, (guint64) header->n_chunks * header->chunk_size);
+  g_autofree char *interval = g_strdup_printf ("%" G_GINT64_FORMAT "us", header->interval / GPROF_US);
+  g_autofree char *threshold = g_strdup_printf ("%" G_GINT64_FORMAT "us", header->stall_threshold / GPROF_US);
+
+  say (func, data, "tick-source", gprof_tick_source_get_name (header->tick_source));
+  say (func, data, "interval", interval);
+  say (func, data, "buffer-size", size);
+  say (func, data, "stall-threshold", header->has_loop ? threshold : NULL);
+  for (guint i = 0; i < GPROF_N_WARNINGS; i++)
+    if ((header->warnings >> i & 1) != 0)
+      func (&(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, warnings[i][0], warnings[i][1] }, data);
+}
+
+void
+gprof_describe_losses (const GprofLossCount *losses, GprofNoteFunc func, gpointer data)
+{
+  for (GprofLoss cause = 0; cause < GPROF_N_LOSSES; cause++)
+    {
+      GprofNote note = loss_notes[cause];
+
+      note.count = losses[cause].count;
+      note.bytes = losses[cause].bytes;
+      if (note.count > 0)
+        func (&note, data);
+    }
+}
+
+void
+gprof_describe_memory (const GprofRingHeader *header, GprofNoteFunc func, gpointer data)
+{
+  static const char *const parts[GPROF_N_MEMORY_PARTS][2] = {
+    [GPROF_MEMORY_CHUNKS] = { "ring/used", "The part of the ring that has been written" },
+    [GPROF_MEMORY_TABLES] = { "ring/tables", "The ring's tables of threads, modules and return addresses" },
+    [GPROF_MEMORY_RULES] = { "rule-cache", "The cache of unwind rules" },
+    [GPROF_MEMORY_THREADS] = { "threads", "The state of each thread, and the writers' scratch space" },
+    [GPROF_MEMORY_STRINGS] = { "strings", "The names of markers, labels and modules" },
+  };
+
+  func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, "ring/reserved",
+                      "The ring's size; it takes memory only as it fills", 0,
+                      (guint64) header->n_chunks * header->chunk_size },
+        data);
+  for (guint i = 0; i < GPROF_N_MEMORY_PARTS; i++)
+    func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, parts[i][0], parts[i][1], 0, header->memory[i] },
+          data);
+}
+
+static char *
+read_cpu_model (void)
+{
+  FILE *file = fopen ("/proc/cpuinfo", "re");
+  char line[256], *model = NULL;
+
+  while (file != NULL && model == NULL && fgets (line, sizeof line, file) != NULL)
+    if (g_str_has_prefix (line, "model name") && strchr (line, ':') != NULL)
+      model = g_strdup_printf ("%s (%u CPUs)", g_strstrip (strchr (line, ':') + 1), g_get_num_processors ());
+  if (file != NULL)
+    fclose (file);
+  return model;
+}
+
+static char *
+read_flatpak_runtime (void)
+{
+  g_autoptr (GKeyFile) info = g_key_file_new ();
+
+  if (!g_key_file_load_from_file (info, "/.flatpak-info", G_KEY_FILE_NONE, NULL))
+    return NULL;
+  return g_key_file_get_string (info, "Application", "runtime", NULL);
+}
+
+void
+gprof_describe_machine (GprofNoteFunc func, gpointer data)
+{
+  g_autofree char *os = g_get_os_info (G_OS_INFO_KEY_PRETTY_NAME);
+  g_autofree char *cpu = read_cpu_model ();
+  g_autofree char *runtime = read_flatpak_runtime ();
+  struct utsname names = { 0 };
+
+  uname (&names);
+  g_autofree char *kernel = g_strjoin (" ", names.sysname, names.release, names.machine, NULL);
+  say (func, data, "os", os);
+  say (func, data, "kernel", kernel);
+  say (func, data, "cpu", cpu);
+  say (func, data, "host-name", names.nodename);
+  say (func, data, "flatpak-runtime", runtime);
+}
+
+void
+gprof_describe_own_recorder (GprofNoteFunc func, gpointer data)
+{
+  static const GprofRingHeader dormant;
+  const GprofRingHeader *header = gprof_recorder_get_header ();
+
+  if (header != NULL)
+    {
+      gprof_recorder_measure ();
+      gprof_describe_settings (header, func, data);
+      gprof_describe_losses (header->losses, func, data);
+    }
+  gprof_describe_memory (header ?: &dormant, func, data);
+}

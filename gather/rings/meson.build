@@ -1,0 +1,22 @@
+gather_sources += files(
+  'gprof-chunk-reader.c',
+  'gprof-collector.c',
+  'gprof-decode-frames.c',
+  'gprof-decode-markers.c',
+  'gprof-decode-ring.c',
+  'gprof-decode-samples.c',
+  'gprof-decode-series.c',
+  'gprof-family.c',
+  'gprof-fate.c',
+  'gprof-foreign-ring.c',
+  'gprof-preloading.c',
+  'gprof-recording.c',
+  'gprof-ring-copy.c',
+  'gprof-ring-notes.c',
+)
+
+configure_file(
+  output: 'gprof-system-calls.inc',
+  command: [find_program('../../build-aux/list-system-calls'), cc.cmd_array()],
+  capture: true,
+)
