@@ -169,6 +169,9 @@ gprof_analysis_new (GprofProfile *profile)
   self->thread_times = g_new0 (GprofTimes, gprof_profile_get_n_threads (profile));
   for (guint32 i = 0; i < gprof_profile_get_n_threads (profile); i++)
     sum_thread (self, i);
+  /* A threshold of zero turns stalls off. */
+  if (self->stalls.episodes->len == 0 && gprof_analysis_get_stall_threshold (self) == 0)
+    self->watches_loop = FALSE;
   return self;
 }
 

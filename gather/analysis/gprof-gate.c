@@ -54,6 +54,18 @@ has_startup (GprofAnalysis *analysis, guint32 process)
   return FALSE;
 }
 
+static gboolean
+tells_of_gap (const GprofNote *note, GprofSubject subject)
+{
+  if (note->kind != GPROF_NOTE_WARNING)
+    return note->kind == GPROF_NOTE_LOST_RECORDS;
+
+  /* Without /proc, whole threads may have gone unseen. */
+  return g_str_equal (note->key, "capture-gap") || g_str_equal (note->key, "children-not-followed") ||
+         (g_str_equal (note->key, "no-proc") &&
+          (subject == GPROF_SUBJECT_CPU || subject == GPROF_SUBJECT_FUNCTION));
+}
+
 /* Says why records that bear on the limit may be missing, or returns NULL. */
 static const char *
 find_gap (Trial *self)
@@ -68,12 +80,12 @@ find_gap (Trial *self)
 
       was_paused |= note->kind == GPROF_NOTE_WARNING && g_str_equal (note->key, GPROF_HIDDEN_PAUSE_KEY);
       /* A process starts up once, so nothing that it lost can change a start-up that it kept. */
-      if (note->kind != GPROF_NOTE_LOST_RECORDS ||
+      if (!tells_of_gap (note, self->limit->subject) ||
           (is_startup && has_startup (self->analysis, note->process)))
         continue;
       if (g_str_equal (note->key, "recycled"))
         return _("the ring wrapped, so the start of the run is gone. Record with a larger --buffer-size, or judge only what is left with --range.");
-      return gprof_page_format (self->page, _("records were lost (%s). %s"), note->key, note->text);
+      return gprof_page_format (self->page, _("records are missing (%s). %s"), note->key, note->text);
     }
   return was_paused && !is_startup
       ? _("the profiler was paused for some of the run. Choose a time without a pause with --range.")
@@ -133,7 +145,7 @@ measure_stalls (Trial *self)
 
   if (!analysis->watches_loop)
     {
-      self->doubt = _("no main loop was watched, so a stall could not have been seen.");
+      self->doubt = _("no main loop was watched for stalls, so none could have been seen.");
       return;
     }
 

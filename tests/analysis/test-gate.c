@@ -89,17 +89,21 @@ test_absent_things (void)
 static void
 test_unwatched_loop (void)
 {
-  Sketch unwatched = sketch_begin (), watched = sketch_whole_run ();
+  Sketch unwatched = sketch_begin (), switched_off = sketch_begin (), watched = sketch_whole_run ();
 
+  sketch_run (&switched_off, 100, "main");
+  sketch_note (&switched_off, GPROF_NOTE_METADATA, "stall-threshold", "0us");
   unwatched.has_loop = FALSE;
   sketch_run (&unwatched, 100, "main");
   sketch_thread (&watched, "worker");
   sketch_run (&watched, 10, "work");
 
+  g_autoptr (GprofProfile) blind = sketch_finish (&switched_off);
   g_autoptr (GprofProfile) plain = sketch_finish (&unwatched);
   g_autoptr (GprofProfile) run = sketch_finish (&watched);
   g_autoptr (GprofProfile) worker =
       gprof_private_select (run, &(GprofSelection){ .threads = (char *[]){ "worker", NULL } }, NULL);
+  check (blind, "stalls.count>0", UNKNOWN, "no main loop");
   check (plain, "stalls.count>0", UNKNOWN, "no main loop");
   check (worker, "stalls.count>0", UNKNOWN, "no main loop");
 }
@@ -124,11 +128,14 @@ static void
 test_gaps (void)
 {
   Sketch wrapped = sketch_whole_run (), overtaken = sketch_whole_run (), paused = sketch_whole_run ();
+  Sketch combined = sketch_whole_run ();
 
   sketch_note (&wrapped, GPROF_NOTE_LOST_RECORDS, "recycled", "");
   check_gap (&wrapped, "wrapped", PASS);
   sketch_note (&overtaken, GPROF_NOTE_LOST_RECORDS, "overtaken", "");
   check_gap (&overtaken, "overtaken", UNKNOWN);
+  sketch_note (&combined, GPROF_NOTE_WARNING, "capture-gap", "");
+  check_gap (&combined, "capture-gap", UNKNOWN);
   paused.now += MS (100);
   sketch_mark (&paused, "Profiler paused", "Profiler", 100, GPROF_MARKER_INTERVAL);
   sketch_run (&paused, 10, "main");
