@@ -1,8 +1,10 @@
 #pragma once
 
+#include "gprof-attach.h"
 #include "gprof-error.h"
 #include "gprof-exporter.h"
 #include "gprof-field.h"
+#include "gprof-gather.h"
 #include "gprof-markers.h"
 #include "gprof-profile.h"
 #include "gprof-profiler.h"

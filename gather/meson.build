@@ -9,6 +9,10 @@ subdir('read')
 subdir('combine')
 subdir('symbols')
 subdir('analysis')
+subdir('capture')
+subdir('bus')
+public_headers += files('gprof-attach.h', 'gprof-gather.h')
+gather_sources += files('gprof-announce.c', 'gprof-attach.c', 'gprof-gather.c', 'gprof-record-action.c')
 
 libgprof = shared_library('gprof-1', gather_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',

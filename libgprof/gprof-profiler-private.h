@@ -21,7 +21,10 @@ GVariant *gprof_profiler_dup_metadata (GprofProfiler *self);
 
 /* HOOK is called on the thread that changed the state, with no lock held. ::notify is emitted later, in the
  * default main context. */
-void gprof_profiler_set_state_hook (GprofProfiler *self, void (*hook) (GprofProfiler *self));
+void gprof_profiler_set_state_hook (void (*hook) (GprofProfiler *self));
+
+/* How often a start has been asked for, whether or not it changed anything. */
+guint gprof_profiler_count_starts (void);
 
 /* The latest stall's serial number, which is 0 before the first, and its times on the monotonic clock. END is
  * 0 while it lasts. */

@@ -21,7 +21,6 @@ struct _GprofProfiler
   gboolean follows_children;
 
   gboolean notify_is_pending;
-  void (*state_hook) (GprofProfiler *self);
 };
 
 enum
@@ -38,6 +37,8 @@ enum
 
 static GParamSpec *properties[N_PROPERTIES];
 static guint collect_metadata_signal;
+static _Atomic guint n_starts;
+static void (*state_hook) (GprofProfiler *self);
 static void (*follow_hook) (gboolean follows, gboolean is_recording, gint64 interval);
 
 G_DEFINE_ENUM_TYPE (GprofState, gprof_state, G_DEFINE_ENUM_VALUE (GPROF_STATE_DORMANT, "dormant"),
@@ -81,7 +82,7 @@ notify_state (gpointer data)
 static void
 call_state_hook (GprofProfiler *self)
 {
-  void (*hook) (GprofProfiler * self) = g_atomic_pointer_get (&self->state_hook);
+  void (*hook) (GprofProfiler * self) = g_atomic_pointer_get (&state_hook);
 
   if (hook != NULL)
     hook (self);
@@ -348,6 +349,7 @@ gprof_profiler_start_with_options (GprofProfiler *self, GVariant *options, GErro
     return FALSE;
 
   gprof_profiler_watch_context (self, NULL);
+  n_starts++;
   GprofFailure failure = gprof_recorder_start (&settings);
   gprof_metadata_publish ();
   return finish_change (self, old_state, failure, GPROF_ERROR_UNAVAILABLE, error);
@@ -522,9 +524,15 @@ gprof_profiler_get_latest_stall (GprofProfiler *self, gint64 *start, gint64 *end
 }
 
 void
-gprof_profiler_set_state_hook (GprofProfiler *self, void (*hook) (GprofProfiler *self))
+gprof_profiler_set_state_hook (void (*hook) (GprofProfiler *self))
 {
-  g_atomic_pointer_set (&self->state_hook, hook);
+  g_atomic_pointer_set (&state_hook, hook);
+}
+
+guint
+gprof_profiler_count_starts (void)
+{
+  return n_starts;
 }
 
 void

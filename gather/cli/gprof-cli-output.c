@@ -120,7 +120,6 @@ load_exporter (const char *name, GError **error)
 static gboolean
 add_target (GprofCliOutput *self, const char *path, GError **error)
 {
-  g_autofree char *lower_case = g_ascii_strdown (path, -1);
   const GprofExporterInfo *info =
       load_exporter (self->exporter ?: gprof_private_choose_exporter (path), error);
 
@@ -134,7 +133,7 @@ add_target (GprofCliOutput *self, const char *path, GError **error)
   target->path = g_strdup (path);
   target->file = g_str_equal (path, STANDARD_OUTPUT) ? NULL : g_file_new_for_path (path);
   target->flags = GPROF_SINK_PATIENT;
-  if (g_str_has_suffix (lower_case, GPROF_COMPRESSED_SUFFIX))
+  if (gprof_private_is_compressed_name (path))
     target->flags |= GPROF_SINK_COMPRESS;
 
   for (guint i = 0; i + 1 < self->targets->len; i++)

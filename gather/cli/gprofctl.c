@@ -4,13 +4,12 @@
 #include "libgprof/gprof-paths-private.h"
 
 static const GprofCommand *const commands[] = {
-  &gprof_command_open,
-  &gprof_command_report,
-  &gprof_command_diff,
-  &gprof_command_convert,
-  &gprof_command_combine,
-  &gprof_command_exporters,
-  NULL,
+  /* In the order of the help. */
+  &gprof_command_capture, &gprof_command_list,      &gprof_command_status,
+  &gprof_command_start,   &gprof_command_stop,      &gprof_command_pause,
+  &gprof_command_resume,  &gprof_command_memory,    &gprof_command_open,
+  &gprof_command_report,  &gprof_command_diff,      &gprof_command_convert,
+  &gprof_command_combine, &gprof_command_exporters, NULL,
 };
 
 static void

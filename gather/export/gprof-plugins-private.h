@@ -17,3 +17,6 @@ GPROF_PRIVATE const char *gprof_private_choose_exporter (const char *file_name);
 
 /* The exporter's title in the user's language. */
 GPROF_PRIVATE const char *gprof_private_exporter_get_title (const GprofExporterInfo *info);
+
+/* The bytes of writable data in the plugins that have been loaded. */
+gsize gprof_get_plugin_memory (void);

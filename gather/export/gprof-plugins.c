@@ -2,7 +2,9 @@
 
 #include <glib/gi18n-lib.h>
 #include <gmodule.h>
+#include <link.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "gprof-error.h"
 #include "gprof-sink-private.h"
@@ -91,6 +93,41 @@ query_module (GModule *module, const char *name, const GprofExporterInfo **resul
   return NULL;
 }
 
+static _Atomic gsize plugin_memory;
+
+static int
+count_writable_pages (struct dl_phdr_info *object, size_t size, void *path)
+{
+  gsize page = sysconf (_SC_PAGESIZE);
+
+  if (!g_str_equal (object->dlpi_name, path))
+    return 0;
+  for (const ElfW (Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++)
+    if (part->p_type == PT_LOAD && (part->p_flags & PF_W))
+      plugin_memory += (part->p_vaddr % page + part->p_memsz + page - 1) / page * page;
+  return 1;
+}
+
+static void
+keep_loaded (GModule *module, const char *path)
+{
+  static GMutex lock;
+  static GSList *kept;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+
+  if (g_slist_find (kept, module) != NULL)
+    return;
+  kept = g_slist_prepend (kept, module);
+  g_module_make_resident (module);
+  dl_iterate_phdr (count_writable_pages, (void *) path);
+}
+
+gsize
+gprof_get_plugin_memory (void)
+{
+  return plugin_memory;
+}
+
 const GprofExporterInfo *
 gprof_private_load_exporter (const char *name, GError **error)
 {
@@ -115,7 +152,7 @@ gprof_private_load_exporter (const char *name, GError **error)
   if (fault != NULL)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _("Cannot use the plugin %s: %s"), path, fault);
   else
-    g_module_make_resident (module);
+    keep_loaded (module, path);
 
   if (module != NULL)
     g_module_close (module);
@@ -130,7 +167,7 @@ gprof_private_choose_exporter (const char *file_name)
   const char *best = GPROF_DEFAULT_EXPORTER;
   gsize best_length = 0;
 
-  if (g_str_has_suffix (stem, GPROF_COMPRESSED_SUFFIX))
+  if (gprof_private_is_compressed_name (stem))
     *strrchr (stem, '.') = '\0';
 
   for (guint i = 0; names[i] != NULL; i++)

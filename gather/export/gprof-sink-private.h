@@ -11,6 +11,8 @@ typedef struct _GprofSink GprofSink;
 
 #define GPROF_COMPRESSED_SUFFIX ".gz"
 
+GPROF_PRIVATE gboolean gprof_private_is_compressed_name (const char *file_name);
+
 typedef enum
 {
   GPROF_SINK_DEFAULT = 0,

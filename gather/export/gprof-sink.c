@@ -26,6 +26,12 @@ struct _GprofSink
   GFile *remote_file;
 };
 
+gboolean
+gprof_private_is_compressed_name (const char *file_name)
+{
+  return g_ascii_strcasecmp (strrchr (file_name, '.') ?: "", GPROF_COMPRESSED_SUFFIX) == 0;
+}
+
 static GprofSink *
 sink_new (GprofSinkFlags flags, GCancellable *cancellable)
 {

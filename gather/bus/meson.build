@@ -1,0 +1,16 @@
+interface_xml = files('org.libgprof.Profiler1.xml')
+install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
+
+gather_sources += files(
+  'gprof-bus-access.c',
+  'gprof-bus-object.c',
+  'gprof-bus.c',
+  'gprof-session-bus.c',
+)
+# As the bytes of an array. A GResource would be registered in the host's own name space.
+gather_sources += custom_target(
+  input: interface_xml,
+  output: 'gprof-interface-xml.h',
+  command: [find_program('sh'), '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
+  capture: true,
+)

@@ -1,0 +1,327 @@
+#include "gprof-capture-private.h"
+
+#include <errno.h>
+#include <glib/gi18n-lib.h>
+#include <stdatomic.h>
+
+#include "gather/export/gprof-plugins-private.h"
+#include "gather/export/gprof-sink-private.h"
+#include "gprof-capture-options-private.h"
+#include "gprof-develop-private.h"
+#include "gprof-error.h"
+#include "gprof-loan-private.h"
+#include "gprof-memory-private.h"
+#include "gprof-snapshot-private.h"
+#include "gprof-store-private.h"
+#include "gprof-summary-private.h"
+#include "gprof-thread-private.h"
+#include "gprof-worker-private.h"
+#include "libgprof/gprof-paths-private.h"
+
+#define PROGRESS_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+#define MAX_WARNINGS 32
+
+typedef struct
+{
+  GprofJob job;
+  /* Owns what it points to. */
+  GprofCaptureRequest request;
+  GprofCaptureOptions options;
+  /* Where the profile ends, in nanoseconds on the monotonic clock; G_MAXINT64 until that is known. */
+  gint64 end;
+  GprofSnapshot *snapshot;
+
+  GprofMonitor monitor;
+  const char *stage;
+  double fraction;
+  gint64 next_progress;
+  GPtrArray *warnings;
+} Capture;
+
+static _Atomic guint n_pending;
+
+guint
+gprof_capture_count_pending (void)
+{
+  return n_pending;
+}
+
+static gboolean
+check_room (guint n_others, GError **error)
+{
+  if (n_others >= GPROF_MAX_CAPTURES)
+    g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
+                 _("Too many captures are waiting (the limit is %d); try again when one has finished"),
+                    GPROF_MAX_CAPTURES);
+  return n_others < GPROF_MAX_CAPTURES;
+}
+
+gboolean
+gprof_capture_check_room (GError **error)
+{
+  return check_room (n_pending, error);
+}
+
+static void
+report_progress (const char *stage, double fraction, gpointer data)
+{
+  Capture *self = data;
+  gint64 now = g_get_monotonic_time ();
+  gboolean is_milestone = g_strcmp0 (stage, self->stage) != 0 || (fraction == 1 && self->fraction < 1);
+
+  if (self->request.progress == NULL || (!is_milestone && now < self->next_progress))
+    return;
+  self->stage = g_intern_string (stage);
+  self->fraction = fraction;
+  self->next_progress = now + PROGRESS_INTERVAL;
+  self->request.progress (self->stage, fraction, self->request.data);
+}
+
+static void
+keep_warning (const char *message, gpointer data)
+{
+  Capture *self = data;
+
+  if (self->warnings->len < MAX_WARNINGS)
+    g_ptr_array_add (self->warnings, g_strdup (message));
+}
+
+static void
+end_loan (Capture *self)
+{
+  if (self->request.has_loan)
+    gprof_loan_end ();
+  self->request.has_loan = FALSE;
+}
+
+static void
+finish (Capture *self, GVariant *summary, const GError *error)
+{
+  GprofCaptureRequest *request = &self->request;
+  gboolean made_file = summary != NULL && request->target == GPROF_CAPTURE_TO_FOLDER;
+
+  end_loan (self);
+  g_clear_pointer (&self->snapshot, gprof_private_snapshot_free);
+  n_pending--;
+  request->done (&(GprofCaptureResult){ summary, made_file ? g_file_peek_path (request->file) : NULL, error },
+                 request->data);
+
+  g_clear_object (&request->file);
+  g_clear_object (&request->cancellable);
+  g_free ((char *) request->folder);
+  g_free ((char *) request->exporter);
+  g_clear_pointer (&self->options.for_exporter, g_variant_unref);
+  g_ptr_array_unref (self->warnings);
+  g_free (self);
+}
+
+static void
+abandon (GprofJob *job, const GError *reason)
+{
+  finish ((Capture *) job, NULL, reason);
+}
+
+static void
+add_note (const GprofNote *note, gpointer recording)
+{
+  gprof_private_recording_add_note (recording, note);
+}
+
+static GprofRecording *
+copy_ring (Capture *self, GError **error)
+{
+  gboolean is_stale;
+  gint64 until;
+  GVariant *metadata = gprof_snapshot_wait (self->snapshot, &until, &is_stale);
+
+  self->end = MIN (until, self->end);
+  GprofRecording *recording = gprof_private_recording_copy_own (self->end, error);
+  GprofNote note = { GPROF_NOTE_METADATA };
+  GVariantIter iter;
+
+  end_loan (self);
+  if (recording == NULL)
+    return NULL;
+
+  gprof_memory_set_gather (gprof_private_recording_get_size (recording));
+  g_variant_iter_init (&iter, metadata);
+  while (g_variant_iter_next (&iter, "{&s&s}", &note.key, &note.text))
+    add_note (&note, recording);
+  if (is_stale)
+    add_note (&(GprofNote){ .kind = GPROF_NOTE_WARNING,
+                            .key = GPROF_STALE_METADATA_KEY,
+                            .text = N_("The main thread did not answer in time, so the metadata is old") },
+                            recording);
+  return recording;
+}
+
+static GprofExport *
+load_exporter (Capture *self, GError **error)
+{
+  const GprofCaptureRequest *request = &self->request;
+  g_autofree char *name = request->file != NULL ? g_file_get_basename (request->file) : NULL;
+
+  return gprof_private_export_new (request->exporter ?: gprof_private_choose_exporter (name ?: ""),
+                                   self->options.for_exporter, error);
+}
+
+static GprofSink *
+open_sink (Capture *self, GprofExport *export, GError **error)
+{
+  GprofCaptureRequest *request = &self->request;
+  GprofSinkFlags flags = self->options.compress ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
+
+  if (request->target == GPROF_CAPTURE_TO_FD)
+    return gprof_private_sink_new_for_fd (request->fd, _("the descriptor"), flags, request->cancellable,
+                                                          error);
+
+  if (request->target == GPROF_CAPTURE_TO_FOLDER)
+    {
+      g_autofree char *suffix = g_strconcat (gprof_private_export_get_info (export)->suffix,
+                                             self->options.compress ? GPROF_COMPRESSED_SUFFIX : "", NULL);
+
+      request->file = gprof_store_name_file (request->folder, program_invocation_short_name, request->reason,
+                                             suffix, error);
+      if (request->file == NULL)
+        return NULL;
+    }
+  return gprof_private_sink_new_for_file (request->file, flags, request->cancellable, error);
+}
+
+static GVariant *
+write_profile (Capture *self, GError **error)
+{
+  /* First of all, since the ring moves on, and loading a plugin can take any time. */
+  g_autoptr (GprofRecording) recording = copy_ring (self, error);
+  g_autoptr (GprofExport) export = recording != NULL ? load_exporter (self, error) : NULL;
+  g_autoptr (GprofSink) sink = export != NULL ? open_sink (self, export, error) : NULL;
+
+  if (sink == NULL)
+    return NULL;
+  gprof_memory_describe (add_note, recording);
+
+  const GprofDevelopOptions options = { self->request.since, self->end, self->options.last,
+                                        self->options.debuginfod };
+  g_autoptr (GprofProfile) profile =
+      gprof_develop_and_free (g_steal_pointer (&recording), &options, &self->monitor, error);
+  if (profile == NULL)
+    return NULL;
+
+  gprof_memory_set_gather (gprof_memory_measure_profile (profile));
+  if (!gprof_private_sink_export (sink, export, profile, &self->monitor, error))
+    return NULL;
+  if (self->request.target == GPROF_CAPTURE_TO_FOLDER)
+    gprof_store_prune (self->request.file);
+  return g_variant_ref_sink (gprof_summarize_profile (profile, self->warnings));
+}
+
+static void
+run_capture (GprofJob *job)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) summary = write_profile ((Capture *) job, &error);
+
+  gprof_memory_give_back ();
+  finish ((Capture *) job, summary, error);
+}
+
+static void
+capture_now (Capture *self)
+{
+  self->snapshot = gprof_private_snapshot_request ();
+  self->job.run = run_capture;
+  gprof_worker_push (&self->job);
+}
+
+/* On a thread of its own, so that the worker is free for other captures. */
+static gpointer
+wait_for_duration (gpointer data)
+{
+  Capture *self = data;
+  g_autoptr (GError) error = NULL;
+  gint64 left;
+
+  while ((left = self->end - g_get_monotonic_time () * 1000) > 0 &&
+         !g_cancellable_set_error_if_cancelled (self->request.cancellable, &error))
+    {
+      report_progress ("record", 1 - (double) left / self->options.duration, self);
+      g_usleep (MIN (left / 1000, PROGRESS_INTERVAL));
+    }
+
+  if (error != NULL)
+    finish (self, NULL, error);
+  else
+    capture_now (self);
+  return NULL;
+}
+
+static gboolean
+begin_duration (Capture *self, GError **error)
+{
+  GprofCaptureRequest *request = &self->request;
+  /* Nobody should wait out the duration to hear of a mistake. */
+  g_autoptr (GprofExport) export = load_exporter (self, error);
+
+  if (export == NULL || (request->file != NULL && !gprof_private_sink_check_file (request->file, error)))
+    return FALSE;
+
+  request->since = g_get_monotonic_time () * 1000;
+  request->has_loan = gprof_loan_begin (error);
+  self->end = g_get_monotonic_time () * 1000 + self->options.duration;
+  return request->has_loan && gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);
+}
+
+/* On the worker, so that a fresh start cannot wipe the ring before earlier captures have copied it. */
+static void
+run_duration (GprofJob *job)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!begin_duration ((Capture *) job, &error))
+    finish ((Capture *) job, NULL, error);
+}
+
+static Capture *
+capture_new (const GprofCaptureRequest *request)
+{
+  Capture *self = g_new0 (Capture, 1);
+  g_autofree char *name = request->file != NULL ? g_file_get_basename (request->file) : NULL;
+
+  self->request = *request;
+  self->request.file = request->file != NULL ? g_object_ref (request->file) : NULL;
+  self->request.cancellable = request->cancellable != NULL ? g_object_ref (request->cancellable) : NULL;
+  self->request.folder = g_strdup (request->folder);
+  self->request.exporter = g_strdup (request->exporter);
+  self->request.options = NULL;
+  self->options.compress = name != NULL && gprof_private_is_compressed_name (name);
+  self->job = (GprofJob){ .abandon = abandon, .cancellable = request->cancellable };
+  self->monitor = (GprofMonitor){ request->cancellable, report_progress, keep_warning, self };
+  self->end = G_MAXINT64;
+  self->warnings = g_ptr_array_new_with_free_func (g_free);
+  return self;
+}
+
+void
+gprof_capture_start (const GprofCaptureRequest *request)
+{
+  g_autoptr (GError) error = NULL;
+
+  gprof_private_init_i18n ();
+  if (!gprof_thread_check_not_forked (&error))
+    {
+      request->done (&(GprofCaptureResult){ .error = error }, request->data);
+      return;
+    }
+
+  Capture *self = capture_new (request);
+  if (!check_room (atomic_fetch_add (&n_pending, 1), &error) ||
+      !gprof_capture_options_parse (&self->options, request->options, &error))
+    finish (self, NULL, error);
+  else if (self->options.duration == 0)
+    capture_now (self);
+  else
+    {
+      self->job.run = run_duration;
+      gprof_worker_push (&self->job);
+    }
+}

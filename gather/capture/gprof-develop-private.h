@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gather/rings/gprof-recording-private.h"
+
+/* Which part of a recording is wanted, and how hard to look for names. Times are nanoseconds, or 0. */
+typedef struct
+{
+  /* On the monotonic clock. */
+  gint64 since;
+  /* When the capture was asked for, on that clock. A recording that begins later is the wrong one. */
+  gint64 until;
+  gint64 last;
+  gboolean debuginfod;
+} GprofDevelopOptions;
+
+/* Decodes RECORDING, cuts it and names its frames. It frees RECORDING as soon as it can. */
+GprofProfile *gprof_develop_and_free (GprofRecording *recording, const GprofDevelopOptions *options,
+                                      const GprofMonitor *monitor, GError **error);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gather/rings/gprof-recording-private.h"
+
+/* Whether the part with this path is address space alone, and so no part of the total. */
+static inline gboolean
+gprof_memory_is_reserved (const char *path)
+{
+  return g_str_has_suffix (path, "/reserved");
+}
+
+/* Calls FUNC with a note for each part of the profiler's memory. */
+void gprof_memory_describe (GprofNoteFunc func, gpointer data);
+
+/* The bytes that the capture in flight holds. */
+void gprof_memory_set_gather (gsize bytes);
+void gprof_memory_set_symbols (gsize bytes);
+
+gsize gprof_memory_measure_profile (GprofProfile *profile);
+
+/* After a capture: returns what it freed to the system. */
+void gprof_memory_give_back (void);

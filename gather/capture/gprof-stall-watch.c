@@ -1,0 +1,141 @@
+#include "gprof-stall-watch-private.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "gather/export/gprof-plugins-private.h"
+#include "gprof-stall-saver-private.h"
+#include "gprof-thread-private.h"
+#include "libgprof/gprof-profiler-private.h"
+#include "libgprof/recorder/gprof-recorder.h"
+
+/* The watch has a thread, since it must work while the main loop hangs and the worker is busy. */
+
+static GMutex lock;
+static GCond changed;
+static gboolean is_running;
+static gboolean has_main_thread_exited;
+static GprofStallTrigger trigger;
+static void (*announce) (const GprofCaptureResult *result, gpointer reason);
+
+static char *
+dup_folder (void)
+{
+  char *folder;
+
+  g_object_get (gprof_profiler_get_default (), "stall-dir", &folder, NULL);
+  return folder;
+}
+
+static gboolean
+is_wanted (void)
+{
+  g_autofree char *folder = dup_folder ();
+
+  return folder != NULL && !has_main_thread_exited &&
+         gprof_profiler_get_state (gprof_profiler_get_default ()) == GPROF_STATE_RECORDING;
+}
+
+static void
+capture_stall (gint64 since)
+{
+  g_autofree char *folder = dup_folder ();
+  g_autoptr (GVariant) options = g_variant_ref_sink (g_variant_new_parsed ("{'compress': <true>}"));
+
+  if (folder != NULL)
+    gprof_capture_start (&(GprofCaptureRequest){
+        .target = GPROF_CAPTURE_TO_FOLDER,
+        .folder = folder,
+        .reason = GPROF_STALL_REASON,
+        .exporter = GPROF_DEFAULT_EXPORTER,
+        .options = options,
+        .since = since,
+        .done = announce,
+        .data = GPROF_STALL_REASON,
+    });
+}
+
+/* Returns whether to go on. */
+static gboolean
+wait_and_poll (gboolean *is_due, gint64 *since)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  GprofProfiler *profiler = gprof_profiler_get_default ();
+  GprofLatestStall latest = { 0 };
+
+  if (is_wanted ())
+    g_cond_wait_until (&changed, &lock, g_get_monotonic_time () + G_TIME_SPAN_SECOND);
+  is_running = is_wanted ();
+
+  latest.serial = gprof_profiler_get_latest_stall (profiler, &latest.start, &latest.end);
+  *is_due = gprof_private_stall_is_due (&trigger, &latest, g_get_monotonic_time () * 1000,
+                                        gprof_profiler_get_state (profiler) == GPROF_STATE_STOPPED, since);
+  return is_running;
+}
+
+static gpointer
+watch (gpointer unused)
+{
+  for (gboolean goes_on = TRUE; goes_on;)
+    {
+      gboolean is_due;
+      gint64 since;
+
+      goes_on = wait_and_poll (&is_due, &since);
+      if (is_due)
+        capture_stall (since);
+    }
+  return NULL;
+}
+
+void
+gprof_stall_watch_update (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (announce == NULL || !gprof_thread_check_not_forked (NULL))
+    return;
+
+  g_mutex_lock (&lock);
+  if (!is_wanted ())
+    g_cond_signal (&changed);
+  else if (!is_running)
+    is_running = gprof_thread_spawn ("gprof-stalls", watch, NULL, &error);
+  g_mutex_unlock (&lock);
+
+  if (error != NULL)
+    announce (&(GprofCaptureResult){ .error = error }, GPROF_STALL_REASON);
+}
+
+/* After pthread_exit in main, the process lives for as long as any thread does. */
+static void
+end_with_main_thread (gpointer unused)
+{
+  if (!gprof_thread_check_not_forked (NULL))
+    return;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  has_main_thread_exited = TRUE;
+  g_cond_signal (&changed);
+}
+
+void
+gprof_stall_watch_init (void (*done) (const GprofCaptureResult *result, gpointer reason))
+{
+  static GPrivate main_thread_key = G_PRIVATE_INIT (end_with_main_thread);
+
+  /* Then gprofctl saves the stalls. */
+  if (secure_getenv ("GPROF_GATHERER") != NULL)
+    return;
+
+  announce = done;
+  if (gettid () == getpid ())
+    g_private_set (&main_thread_key, &main_thread_key);
+
+  /* The profiler reads the environment when it is made, so it is not made this early without need. */
+  if (secure_getenv ("GPROF_STALL_DIR") != NULL && gprof_recorder_get_state () == GPROF_RECORDER_RECORDING)
+    {
+      gprof_profiler_watch_context (gprof_profiler_get_default (), NULL);
+      gprof_stall_watch_update ();
+    }
+}

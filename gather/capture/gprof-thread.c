@@ -1,0 +1,44 @@
+#include "gprof-thread-private.h"
+
+#include <glib/gi18n-lib.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "gprof-error.h"
+
+static gboolean is_forked;
+
+static void
+note_fork (void)
+{
+  is_forked = TRUE;
+}
+
+static void
+watch_for_forks (void)
+{
+  pthread_atfork (NULL, NULL, note_fork);
+}
+
+gboolean
+gprof_thread_check_not_forked (GError **error)
+{
+  if (is_forked)
+    g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_UNAVAILABLE,
+                         _("Cannot capture in a process that forked without exec after libgprof had started its threads; use GPROF_SHUTDOWN or “gprofctl record” for it"));
+  return !is_forked;
+}
+
+gboolean
+gprof_thread_spawn (const char *name, GThreadFunc func, gpointer data, GError **error)
+{
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  sigset_t all, previous;
+
+  pthread_once (&once, watch_for_forks);
+  sigfillset (&all);
+  pthread_sigmask (SIG_SETMASK, &all, &previous);
+  g_autoptr (GThread) thread = g_thread_try_new (name, func, data, error);
+  pthread_sigmask (SIG_SETMASK, &previous, NULL);
+  return thread != NULL;
+}

@@ -1,0 +1,87 @@
+"""Files that the profiler names itself: stalls, the toggle action, and the budget that they share."""
+
+import os
+import shutil
+import subprocess
+
+import gecko
+import session
+import tap
+from session import APP_ID
+
+
+class Stalls(session.TestCase):
+    def test_a_stall_is_saved_and_announced(self):
+        host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "stalls"})
+        expect = self.monitor(host.name)
+        host.tell("spin=200")
+        reason, path = host.next_capture()
+        self.assertEqual(reason, "stall")
+        self.assertRegex(path, r"/stalls/host-stall-.*\.json\.gz$")
+        expect(f"Captured ('{path}', 'stall')")
+        self.assertGreater(max(stall.end - stall.start for stall in gecko.load(path).threads[0].markers_named("Stall")), 190)
+
+    def test_a_hang_is_saved_in_a_program_that_never_attached(self):
+        env = {"GPROF_STALL_DIR": self.dir / "stalls", "GPROF_STARTUP": 1}
+        self.launch(env=env).tell("hang")
+        [path] = tap.wait_until(lambda: list(self.dir.glob("stalls/*.json.gz")), "the capture")
+        main = gecko.load(path).threads[0]
+        self.assertEqual(main.markers_named("Stall")[-1].phase, "unfinished")
+        self.assertIn("spin_in_command", main.total_ms())
+
+    def test_a_folder_that_cannot_be_made_is_logged(self):
+        host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "bus.conf/stalls"}, stderr=subprocess.PIPE)
+        host.tell("spin=200")
+        host.tell("ping")
+        self.call(host.name, "Stop")
+        self.assertRegex(host.process.stderr.readline(), "not saved: .*bus.conf/stalls: Not a directory")
+        host.tell("ping")
+
+
+class Action(session.TestCase):
+    def toggle(self):
+        self.command("gapplication", "action", APP_ID, "gprof-record")
+
+    def record(self, host):
+        self.toggle()
+        self.assertEqual(self.status(APP_ID)["state"], "recording")
+        host.tell("spin=100")
+        self.toggle()
+        reason, path = host.next_capture()
+        self.assertEqual(reason, "action")
+        self.assertRegex(path, rf"^{self.cache}/.*\.json\.gz$")
+        profile = gecko.load(path)
+        self.assertIn("spin_in_command", profile.threads[0].total_ms())
+        return profile
+
+    def test_the_toggle_records_and_saves_a_redacted_profile(self):
+        host = self.application()
+        self.assertEqual(self.record(host).processes[0].command_line, "")
+        self.assertEqual(self.status(APP_ID)["state"], "stopped")
+
+    def test_the_application_may_reveal_more_and_keeps_its_own_recording(self):
+        host = self.application("reveal", "start")
+        self.assertIn("reveal", self.record(host).processes[0].command_line)
+        self.assertEqual(self.status(APP_ID)["state"], "recording")
+
+
+class Budget(session.TestCase):
+    def test_only_the_oldest_of_our_own_files_are_deleted(self):
+        host = self.host("start")
+        oldest, renamed, large = (self.capture(host.name, "probe") for _ in range(3))
+        foreign = [
+            renamed.rename(self.cache / f"keep-{renamed.name}"),
+            shutil.copy2(oldest, self.cache / "host-request-20200101-000000-000000-0123abcd.probe"),
+        ]
+
+        os.truncate(large, 256 << 20)
+        newest = self.capture(host.name, "probe")
+        self.assertCountEqual(self.cache.iterdir(), [newest, *foreign])
+
+        for _ in range(7):
+            self.command(session.PROGRAMS / "flood", host.name, 15, "('probe', @a{sv} {})")
+        self.assertEqual(len(os.listdir(self.cache)), 100 + len(foreign))
+        self.assertEqual([path.exists() for path in (newest, *foreign)], [False, True, True])
+
+
+tap.main()
