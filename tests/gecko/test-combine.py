@@ -51,7 +51,9 @@ class Combine(cases.TestCase):
         generator, text = random.Random(1), self.export()
         for _ in range(15):
             cuts = [0, *sorted(generator.sample(range(5_000, 195_000), 3)), 200_000]
-            ranges = [f"{max(0, start - generator.randrange(2000, 40_000))}us..{end}us" for start, end in zip(cuts, cuts[1:])]
+            ranges = [
+                f"{max(0, start - generator.randrange(2000, 40_000))}us..{end}us" for start, end in zip(cuts, cuts[1:])
+            ]
             generator.shuffle(ranges)
             with self.subTest(ranges):
                 combined = self.combine(*(self.rewrite(text, "--range", part) for part in ranges))
@@ -75,7 +77,9 @@ class Combine(cases.TestCase):
                     self.assertEqual([(marker.start, marker.end, marker.phase) for marker in markers], expected)
 
     def test_the_later_capture_has_the_last_word(self):
-        late = self.capture(150, 200, [], {"gprof.notes.8.count": 500, "gprof.processes.0.ending": 2, "threads.0.name": "renamed"})
+        late = self.capture(
+            150, 200, [], {"gprof.notes.8.count": 500, "gprof.processes.0.ending": 2, "threads.0.name": "renamed"}
+        )
         for order in (self.capture(0, 100, []), late), (late, self.capture(0, 100, [])):
             profile = self.combine(*order)
             self.assertEqual([note.count for note in profile.notes_of("lost-records")], [500])
@@ -83,7 +87,9 @@ class Combine(cases.TestCase):
             self.assertCountEqual([note.key for note in profile.notes_of("warning")], ["capture-gap", "old-metadata"])
 
     def test_one_boot_is_aligned_by_its_monotonic_clock(self):
-        stepped = self.other_run("b", {"gprof.originMonotonicNs": 4_000_000_000, "gprof.originRealNs": FIRST_ORIGIN + 10**13})
+        stepped = self.other_run(
+            "b", {"gprof.originMonotonicNs": 4_000_000_000, "gprof.originRealNs": FIRST_ORIGIN + 10**13}
+        )
         profile = self.combine(self.export(), stepped)
         self.assertEqual([process.pid for process in profile.processes], [100, 200, 200] * 2)
         self.assertEqual([thread.samples[0].time for thread in profile.threads if thread.name == "worker"], [1011, 11])
@@ -95,9 +101,13 @@ class Combine(cases.TestCase):
                                      "gprof.notes.5.text": "laptop", "meta.interval": 0.5})
         profile = self.combine(self.export(), other)
         workers = [thread for thread in profile.threads if thread.name == "worker"]
-        self.assertEqual([(thread.samples[0].time, thread.cpu_ms) for thread in workers], [(11, 45), (511.000001, 22.5)])
+        self.assertEqual(
+            [(thread.samples[0].time, thread.cpu_ms) for thread in workers], [(11, 45), (511.000001, 22.5)]
+        )
         self.assertIn("wall-clock-alignment", [note.key for note in profile.notes_of("warning")])
-        self.assertEqual([note.text for note in profile.notes if note.key == "host-name"], ["workstation"] * 3 + ["laptop"] * 3)
+        self.assertEqual(
+            [note.text for note in profile.notes if note.key == "host-name"], ["workstation"] * 3 + ["laptop"] * 3
+        )
         self.assertEqual([note.process for note in profile.notes if note.key == "os"], [None])
 
     def test_profiles_years_apart_are_refused(self):
@@ -126,10 +136,14 @@ class Combine(cases.TestCase):
         self.save("good.json", self.export())
         self.save("cut.json", self.export()[:-99])
         out = self.save("out.json", b"earlier")
-        self.assertRegex(self.gprofctl("combine", "good.json", "cut.json", "-o", out, status=1).stderr, "cut.json.*truncated")
+        self.assertRegex(
+            self.gprofctl("combine", "good.json", "cut.json", "-o", out, status=1).stderr, "cut.json.*truncated"
+        )
         self.gprofctl("combine", "cut.json", "--skip-bad", "-o", out, status=1)
         self.assertEqual(out.read_bytes(), b"earlier")
-        self.assertRegex(self.gprofctl("combine", "cut.json", "good.json", "--skip-bad", "-o", out).stderr, "Skipping.*cut.json")
+        self.assertRegex(
+            self.gprofctl("combine", "cut.json", "good.json", "--skip-bad", "-o", out).stderr, "Skipping.*cut.json"
+        )
         self.assertEqual(len(gecko.load(out).processes), 3)
 
 

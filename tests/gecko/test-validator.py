@@ -62,7 +62,12 @@ class Validator(cases.TestCase):
 
     def test_it_rejects_broken_text(self):
         good = self.export()
-        for old, new in (b"}\n", b""), (b'"stackwalk":1', b'"stackwalk":NaN'), (b'"stackwalk"', b'"version"'), (b"demo", b"\xff"):
+        for old, new in [
+            (b"}\n", b""),
+            (b'"stackwalk":1', b'"stackwalk":NaN'),
+            (b'"stackwalk"', b'"version"'),
+            (b"demo", b"\xff"),
+        ]:
             result = self.command(tap.SOURCE_DIR / "tests/support/validate-gecko",
                                   self.save("bad.json", good.replace(old, new)), status=1)
             self.assertIn("bad.json: ", result.stderr)

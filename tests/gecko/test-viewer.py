@@ -24,7 +24,9 @@ class BothLayouts:
         self.assertEqual([(process["name"], process["pid"]) for process in processes],
                          [("demo-app", "100"), ("demo-helper", "200"), ("sandboxed", "200.1")])
         # The viewer leaves out the CPU time of a thread's first row.
-        self.assertEqual([thread["cpuMs"] for process in processes for thread in process["threads"]], [100, 44, 6, 39, 5])
+        self.assertEqual(
+            [thread["cpuMs"] for process in processes for thread in process["threads"]], [100, 44, 6, 39, 5]
+        )
         self.assertEqual(viewer.self_samples("t-0"), {**MAIN_THREAD, **self.waits})
         self.assertEqual(viewer.self_samples("t-3"), {"demo-helper!parse_file": 40})
 
@@ -32,7 +34,9 @@ class BothLayouts:
         written = gecko.load(self.export()).threads[0].markers
         self.assertCountEqual([marker["name"] for marker in markers], [marker.name for marker in written] + ["Jank"])
         by_name = {marker["name"]: marker for marker in markers}
-        self.assertEqual([(by_name[name]["start"], by_name[name]["duration"]) for name in ("Stall", "Jank")], [(30, 120.5)] * 2)
+        self.assertEqual(
+            [(by_name[name]["start"], by_name[name]["duration"]) for name in ("Stall", "Jank")], [(30, 120.5)] * 2
+        )
         load = viewer.marker_info(by_name["load"])
         self.assertEqual([(field["label"], field["formattedValue"]) for field in load["fields"]],
                          [("Count", "-3"), ("Ratio", "0.25"), ("Size", "4,096B"), ("Wait", "1.500ms"), ("codec", "png"),
@@ -42,7 +46,9 @@ class BothLayouts:
 
         counters = {(counter["pid"], counter["name"]): counter["graph"] for counter in viewer.counters()}
         self.assertEqual(len(counters), 5)
-        self.assertEqual(list(dict.fromkeys(counters["100", "Resident memory"])), [10 << 20, 12 << 20, 20 << 20, 16 << 20])
+        self.assertEqual(
+            list(dict.fromkeys(counters["100", "Resident memory"])), [10 << 20, 12 << 20, 20 << 20, 16 << 20]
+        )
         self.assertEqual(list(dict.fromkeys(counters["100", "Anonymous memory"])), [20 << 20, 16 << 20])
 
     def test_an_empty_profile_loads(self):
@@ -58,7 +64,8 @@ class BothLayouts:
         script = next(marker for marker in markers if "<script>" in marker["name"])
         self.assertEqual([field["value"] for field in viewer.marker_info(script)["fields"]], [script["name"]])
         numbers = next(marker for marker in markers if marker["name"] == "numbers")
-        self.assertIn(("stack", "∞"), [(field["label"], field["formattedValue"]) for field in viewer.marker_info(numbers)["fields"]])
+        fields = viewer.marker_info(numbers)["fields"]
+        self.assertIn(("stack", "∞"), [(field["label"], field["formattedValue"]) for field in fields])
 
 
 class Processed(BothLayouts, cases.TestCase):
