@@ -1,10 +1,10 @@
 #include "gprof-memory-private.h"
 
 #include <glib/gi18n-lib.h>
-#include <malloc.h>
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gprof-gather.h"
+#include "gprof-heap-private.h"
 
 #define SAMPLE_SIZE (2 * sizeof (gint64) + 2 * sizeof (guint32) + sizeof (guint8))
 
@@ -34,8 +34,7 @@ gprof_memory_give_back (void)
 {
   gather_bytes = 0;
   symbol_bytes = 0;
-  /* malloc would keep the pages for the worker's next capture, which may never come. */
-  malloc_trim (0);
+  gprof_heap_release ();
 }
 
 gsize

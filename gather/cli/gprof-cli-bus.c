@@ -289,7 +289,7 @@ gprof_peer_describe_losses (GVariant *summary, const char *except)
   g_variant_lookup (summary, "losses", "a(stts)", &losses);
   while (losses != NULL && g_variant_iter_next (losses, "(&stt&s)", &cause, &count, NULL, &description))
     if (count > 0 && g_strcmp0 (cause, except) != 0)
-      g_ptr_array_add (lines, g_strdup_printf ("%" G_GUINT64_FORMAT " %s. %s", count, cause,
+      g_ptr_array_add (lines, g_strdup_printf ("%s (%" G_GUINT64_FORMAT "): %s", cause, count,
                                                gprof_peer_translate (description)));
   return lines;
 }
