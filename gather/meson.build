@@ -50,3 +50,5 @@ meson.override_dependency(api_name, libgprof_dep)
 libgprof_private_dep = declare_dependency(dependencies: libgprof_dep, include_directories: root_inc)
 
 subdir('cli')
+subdir('collect')
+subdir('preload')

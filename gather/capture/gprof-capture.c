@@ -203,7 +203,7 @@ write_profile (Capture *self, GError **error)
   const GprofDevelopOptions options = { self->request.since, self->end, self->options.last,
                                         self->options.debuginfod };
   g_autoptr (GprofProfile) profile =
-      gprof_develop_and_free (g_steal_pointer (&recording), &options, &self->monitor, error);
+      gprof_private_develop_and_free (g_steal_pointer (&recording), &options, &self->monitor, error);
   if (profile == NULL)
     return NULL;
 

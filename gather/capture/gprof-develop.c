@@ -25,7 +25,7 @@ cut (GprofProfile *profile, const GprofDevelopOptions *options, GError **error)
 }
 
 GprofProfile *
-gprof_develop_and_free (GprofRecording *recording, const GprofDevelopOptions *options,
+gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOptions *options,
                         const GprofMonitor *monitor, GError **error)
 {
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,

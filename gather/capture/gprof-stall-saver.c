@@ -52,7 +52,7 @@ gprof_private_stall_save (GprofRecording *recording, gint64 since, const char *f
                           const GprofMonitor *monitor, GError **error)
 {
   g_autoptr (GprofProfile) profile =
-      gprof_develop_and_free (recording, &(GprofDevelopOptions){ .since = since }, monitor, error);
+      gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ .since = since }, monitor, error);
   g_autoptr (GprofExport) export =
       profile != NULL ? gprof_private_export_new (GPROF_DEFAULT_EXPORTER, NULL, error) : NULL;
 

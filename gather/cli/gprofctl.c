@@ -4,6 +4,7 @@
 #include "libgprof/gprof-paths-private.h"
 
 static const GprofCommand *const commands[] = {
+  &gprof_command_record,
   /* In the order of the help. */
   &gprof_command_capture, &gprof_command_list,      &gprof_command_status,
   &gprof_command_start,   &gprof_command_stop,      &gprof_command_pause,

@@ -107,15 +107,6 @@ read_news (GprofCollector *self, const GprofRingHeader *header)
   news->stall_end = CLAMP (end, 0, GPROF_MAX_TIME);
 }
 
-static GprofRingCopy *
-copy_ring (const Member *member, gint64 until)
-{
-  GprofRingCopy *copy = gprof_private_ring_copy_new (&member->view, until);
-
-  gprof_ring_copy_check_files (copy);
-  return copy;
-}
-
 static void
 set_ending (GprofRingCopy *copy, int status)
 {
@@ -148,7 +139,7 @@ keep_within_budget (GprofCollector *self)
 static void
 bury (GprofCollector *self, Member *member, int status)
 {
-  member->copy = copy_ring (member, gprof_now ());
+  member->copy = gprof_private_foreign_ring_copy (&member->view, gprof_now ());
   set_ending (member->copy, status);
   read_news (self, &member->copy->header);
   gprof_private_foreign_ring_unmap (&member->view);
@@ -422,7 +413,7 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
     {
       Member *member = link->data;
       g_autoptr (GprofRingCopy) ring =
-          member->copy != NULL ? gprof_ring_copy_ref (member->copy) : copy_ring (member, until);
+          member->copy != NULL ? gprof_ring_copy_ref (member->copy) : gprof_private_foreign_ring_copy (&member->view, until);
 
       if (ring->until >= since && ring->header.start_time <= until)
         gprof_private_recording_add_ring (recording, ring);

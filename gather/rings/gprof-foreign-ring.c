@@ -53,3 +53,12 @@ gprof_private_foreign_ring_unmap (GprofRingView *view)
     munmap ((void *) view->tables, get_size (view));
   view->tables = NULL;
 }
+
+GprofRingCopy *
+gprof_private_foreign_ring_copy (const GprofRingView *view, gint64 until)
+{
+  GprofRingCopy *copy = gprof_private_ring_copy_new (view, until);
+
+  gprof_ring_copy_check_files (copy);
+  return copy;
+}

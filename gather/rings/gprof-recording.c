@@ -253,6 +253,13 @@ add_ring_note (const GprofNote *note, gpointer data)
 }
 
 static void
+add_ring_string (Job *job, const GprofRingCopy *ring, const char *key, GprofStringRef value)
+{
+  if (value != 0)
+    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, 0, key, gprof_ring_copy_get_string (ring, value) }, job);
+}
+
+static void
 add_notes (Job *job, const GprofRingCopy *ring)
 {
   gboolean is_first = job->decoder.process->index == 0;
@@ -261,10 +268,8 @@ add_notes (Job *job, const GprofRingCopy *ring)
     add_process_note (&g_array_index (job->recording->notes, GprofNote, i), job);
   for (GStrv pair = ring->metadata; pair[0] != NULL && pair[1] != NULL; pair += 2)
     add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = pair[0], .text = pair[1] }, job);
-  if (ring->header.executable != 0)
-    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = "executable",
-                                 .text = gprof_ring_copy_get_string (ring, ring->header.executable) },
-                   job);
+  add_ring_string (job, ring, "executable", ring->header.executable);
+  add_ring_string (job, ring, "handed-over-to", ring->header.handed_over_to);
   if (is_first && *ring->complaint != '\0')
     add_ring_note (&(GprofNote){ GPROF_NOTE_WARNING, .key = "bad-variable", .text = ring->complaint }, job);
 

@@ -27,7 +27,7 @@ typedef struct
   char text[252];
 } GprofHandoffMessage;
 
-bool gprof_handoff_is_wanted (void);
+GPROF_RECORDER_API bool gprof_handoff_is_wanted (void);
 
 /* Sends FD, or else FAILURE, to every gatherer. One that is gone or stuck is passed over. */
 void gprof_handoff_send (int fd, GprofFailure failure);

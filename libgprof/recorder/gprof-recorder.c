@@ -349,6 +349,13 @@ gprof_recorder_adopt_this_thread (void)
   gprof_threads_adopt ();
 }
 
+void
+gprof_recorder_note_handover (const char *application_id)
+{
+  if (gprof_load (&gprof_recorder_is_recording))
+    gprof_store (&gprof_ring->header.handed_over_to, gprof_events_keep_name (application_id));
+}
+
 bool
 gprof_recorder_withdraw_watcher (void)
 {

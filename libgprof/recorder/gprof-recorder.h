@@ -86,6 +86,7 @@ GPROF_RECORDER_API void gprof_recorder_measure (void);
 /* For the preload module. */
 GPROF_RECORDER_API bool gprof_recorder_wants_new_thread (void);
 GPROF_RECORDER_API void gprof_recorder_adopt_this_thread (void);
+GPROF_RECORDER_API void gprof_recorder_note_handover (const char *application_id);
 /* Returns whether a thread of ours has stepped aside; restoring it also starts one in a forked child. */
 GPROF_RECORDER_API bool gprof_recorder_withdraw_watcher (void);
 GPROF_RECORDER_API void gprof_recorder_restore_watcher (void);

@@ -108,6 +108,7 @@ typedef struct
   _Atomic int64_t whole_since; /* no record later than this has been recycled */
   _Atomic int32_t exit_status; /* plus one; zero until exit is called */
   _Atomic uint32_t warnings;
+  _Atomic GprofStringRef handed_over_to; /* the id of a GApplication that was already running */
   _Atomic uint32_t has_loop;
   _Atomic uint32_t has_drawn;
 

@@ -1,0 +1,305 @@
+#include <unistd.h>
+
+#include "gather/capture/gprof-develop-private.h"
+#include "gather/capture/gprof-stall-saver-private.h"
+#include "gather/export/gprof-sink-private.h"
+#include "gather/rings/gprof-collector-private.h"
+#include "gather/rings/gprof-preloading-private.h"
+#include "gprof-cli-guest.h"
+#include "gprof-cli-output.h"
+#include "gprof-cli-report.h"
+#include "gprof-commands.h"
+#include "libgprof/gprof-options-private.h"
+#include "libgprof/gprof-parse-private.h"
+#include "libgprof/recorder/gprof-handoff.h"
+
+#define FRAME_POLL (10 * GPROF_MS)
+#define STALL_POLL (250 * GPROF_MS)
+#define LONGEST_WAIT (3600 * GPROF_SECOND)
+
+typedef struct
+{
+  char *settings[GPROF_N_SETTINGS];
+  char *duration_text;
+  char *until;
+  char *stall_dir;
+  gboolean children;
+  gboolean debuginfod;
+  gboolean quiet;
+
+  gint64 duration;
+  GprofCliOutput *output;
+  GStrv environment;
+  char *name;
+  const char *obstacle;
+  GprofGuest guest;
+  GprofCollector *collector;
+  GprofStallTrigger stalls;
+} Record;
+
+static void
+record_clear (Record *self)
+{
+  for (guint i = 0; i < GPROF_N_SETTINGS; i++)
+    g_free (self->settings[i]);
+  g_free (self->duration_text);
+  g_free (self->until);
+  g_free (self->stall_dir);
+  g_free (self->name);
+  g_strfreev (self->environment);
+  gprof_cli_output_free (self->output);
+  g_clear_pointer (&self->collector, gprof_private_collector_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Record, record_clear)
+
+static void
+set_variable (const char *name, const char *value, gpointer data)
+{
+  Record *self = data;
+
+  self->environment = g_environ_setenv (self->environment, name, value, TRUE);
+}
+
+/* A wrong variable is refused like a wrong option, and before the guest runs. */
+static gboolean
+apply_settings (Record *self, GError **error)
+{
+  GprofSettings settings = gprof_settings_from_environment (NULL, 0);
+
+  for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
+    {
+      const char *variable = gprof_setting_get_variable (setting);
+      const char *inherited = g_getenv (variable), *text = self->settings[setting];
+
+      if (text == NULL && (inherited == NULL || *inherited == '\0'))
+        continue;
+      if (!gprof_private_parse_setting (&settings, setting, text ?: inherited, error))
+        {
+          if (text == NULL)
+            g_prefix_error (error, "%s: ", variable);
+          return FALSE;
+        }
+      set_variable (variable, text ?: inherited, self);
+    }
+  return TRUE;
+}
+
+static gboolean
+check_ending (Record *self, GError **error)
+{
+  if (self->duration_text != NULL && !gprof_private_parse_duration (self->duration_text, &self->duration, error))
+    return FALSE;
+  if (self->duration_text != NULL && self->duration == 0)
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _("--duration must be more than zero"));
+  else if (self->until != NULL && !g_str_equal (self->until, "first-frame"))
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _("--until takes first-frame"));
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static gboolean
+prepare_environment (Record *self, const char *command, GError **error)
+{
+  g_autofree char *path = g_find_program_in_path (command);
+  g_autofree char *pid = g_strdup_printf ("%d", getpid ());
+  gboolean loader_warns = FALSE;
+  char socket_name[64];
+
+  self->collector = gprof_private_collector_new (gprof_handoff_listen (socket_name), error);
+  if (self->collector == NULL || !apply_settings (self, error))
+    return FALSE;
+
+  set_variable ("GPROF_STARTUP", "1", self);
+  set_variable (GPROF_RECORD_VARIABLE, socket_name, self);
+  self->environment = g_environ_unsetenv (self->environment, GPROF_ONLY_CHILD_VARIABLE);
+  if (!self->children)
+    set_variable (GPROF_ONLY_CHILD_VARIABLE, pid, self);
+
+  g_auto (GStrv) before = g_strdupv (self->environment);
+  self->obstacle = path != NULL ? gprof_guest_find_obstacle (path, &loader_warns) : NULL;
+  return loader_warns || gprof_private_arrange_preload (before, set_variable, self, error);
+}
+
+static void
+advise_on_flatpak (Record *self, char **argv)
+{
+  guint run = 1, application;
+
+  while (argv[run] != NULL && *argv[run] == '-')
+    run++;
+  if (!g_str_equal (self->name, "flatpak") || g_strcmp0 (argv[run], "run") != 0)
+    return;
+  for (application = run + 1; argv[application] != NULL && *argv[application] == '-';)
+    application++;
+
+  const char *id = argv[application] ?: "APP-ID";
+  gprof_cli_say (_("“flatpak run” drops the preload module, so this profile holds only flatpak itself. For an application that is built with libgprof, use: flatpak run --env=GPROF_STARTUP=1 %s & gprofctl capture %s"), id, id);
+}
+
+static GprofRecording *
+copy_rings (Record *self, gint64 since)
+{
+  GprofRecording *recording = gprof_private_recording_new ();
+
+  gprof_private_collector_copy (self->collector, recording, since, gprof_now ());
+  return recording;
+}
+
+static void
+save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_last)
+{
+  GprofLatestStall latest = { news->stall_serial, news->stall_start, news->stall_end };
+  g_autoptr (GError) error = NULL;
+  gint64 since;
+
+  if (self->stall_dir == NULL || !gprof_private_stall_is_due (&self->stalls, &latest, gprof_now (), is_last, &since))
+    return;
+
+  g_autofree char *path = gprof_private_stall_save (copy_rings (self, since), since, self->stall_dir, self->name, NULL, &error);
+  if (path == NULL)
+    gprof_cli_say ("%s", error->message);
+  else if (!self->quiet)
+    gprof_cli_say (_("Saved a stall as %s"), path);
+}
+
+/* Until the guest ends, or the user's condition holds. */
+static GprofCollectorNews
+follow_guest (Record *self)
+{
+  gint64 deadline = self->duration != 0 ? gprof_now () + self->duration : G_MAXINT64;
+  gint64 period = self->until != NULL ? FRAME_POLL : self->stall_dir != NULL ? STALL_POLL : LONGEST_WAIT;
+
+  for (;;)
+    {
+      gboolean has_ended = gprof_guest_wait (&self->guest, MIN (period, deadline - gprof_now ()));
+
+      if (has_ended)
+        gprof_private_collector_set_first_status (self->collector, self->guest.wait_status);
+
+      GprofCollectorNews news = gprof_private_collector_get_news (self->collector);
+      gboolean is_over = has_ended || gprof_now () >= deadline || (self->until != NULL && news.has_drawn);
+      save_stall_if_due (self, &news, is_over);
+      if (is_over)
+        return news;
+    }
+}
+
+static void
+explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
+{
+  const char *instance = profile != NULL ? gprof_profile_lookup_metadata (profile, GPROF_NONE, "handed-over-to") : NULL;
+
+  if (!news->has_first)
+    gprof_cli_say (_("Nothing of %s was recorded: %s"), self->name,
+                   *news->failure != '\0' ? news->failure : self->obstacle ?: _("it did not load the preload module, or ended before that"));
+  if (instance != NULL)
+    gprof_cli_say (_("%s only handed over to an instance of %s that was already running. Quit that one and record again, or if it has libgprof, use: gprofctl capture %s --duration 5s"), self->name, instance, instance);
+  if (self->until != NULL && !news->has_drawn)
+    gprof_cli_say (_("%s drew no frame"), self->name);
+}
+
+/* The run may be hard to repeat. */
+static void
+rescue (GprofProfile *profile)
+{
+  g_autofree char *folder = g_dir_make_tmp ("gprofctl-XXXXXX", NULL);
+  g_autofree char *path = folder != NULL ? g_build_filename (folder, "profile.json.gz", NULL) : NULL;
+
+  if (path != NULL && gprof_private_save_profile (profile, path, NULL, NULL))
+    gprof_cli_say (_("The recording is safe in %s"), path);
+  else if (folder != NULL)
+    rmdir (folder);
+}
+
+/* Returns FALSE when we have failed, and not merely found a program that cannot be recorded. */
+static gboolean
+write_and_free (Record *self, GprofRecording *recording, const GprofCollectorNews *news)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ .debuginfod = self->debuginfod }, gprof_cli_get_monitor (), &error);
+
+  if (profile != NULL && !self->quiet)
+    gprof_cli_print_summary (profile);
+  explain (self, news, profile);
+  if (profile == NULL && !news->has_first)
+    return *news->failure == '\0';
+  if (profile != NULL && gprof_cli_output_write (self->output, profile, &error))
+    return TRUE;
+
+  gprof_cli_say ("%s", error->message);
+  if (profile != NULL)
+    rescue (profile);
+  return FALSE;
+}
+
+static int
+record (Record *self, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+  int status = GPROF_CLI_EXIT_FAILURE;
+
+  if (!check_ending (self, &error) || !prepare_environment (self, argv[0], &error) || !gprof_cli_output_prepare (self->output, "profile", &error))
+    return gprof_cli_fail (error);
+  if (!gprof_guest_spawn (&self->guest, argv, self->environment, &status, &error))
+    {
+      gprof_cli_say ("%s", error->message);
+      return status;
+    }
+  /* Without its thread, the collector still takes the rings in at the end. */
+  gprof_private_collector_start (self->collector, self->guest.pid, NULL);
+
+  GprofCollectorNews news = follow_guest (self);
+  GprofRecording *recording = copy_rings (self, 0);
+  gboolean is_cut_short = !self->guest.has_ended;
+  if (is_cut_short)
+    kill (self->guest.pid, SIGTERM);
+
+  gboolean has_written = write_and_free (self, recording, &news);
+  advise_on_flatpak (self, argv);
+  while (!gprof_guest_wait (&self->guest, LONGEST_WAIT))
+    ;
+  status = gprof_guest_get_status (&self->guest);
+  if (is_cut_short && status == 128 + SIGTERM)
+    status = 0;
+  return status == 0 && !has_written ? GPROF_CLI_EXIT_FAILURE : status;
+}
+
+static int
+run (const GprofCommand *command, int argc, char **argv)
+{
+  g_auto (Record) self = { .children = TRUE, .output = gprof_cli_output_new (), .environment = g_get_environ () };
+  const GOptionEntry entries[] = {
+    { "interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_INTERVAL], N_("CPU time between samples (default: 1ms)"), N_("TIME") },
+    { "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_BUFFER_SIZE], N_("Each process’s ring (default: 16M)"), N_("SIZE") },
+    { "tick", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_TICK], N_("The tick source: auto, perf or timer"), N_("SOURCE") },
+    { "stall", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_STALL], N_("A longer turn of the main loop is a stall (default: 50ms)"), N_("TIME") },
+    { "stall-dir", 0, 0, G_OPTION_ARG_FILENAME, &self.stall_dir, N_("Also save the seconds around each stall here"), N_("FOLDER") },
+    { "duration", 0, 0, G_OPTION_ARG_FILENAME, &self.duration_text, N_("Write the profile after this time, and end COMMAND"), N_("TIME") },
+    { "until", 0, 0, G_OPTION_ARG_FILENAME, &self.until, N_("The same, once GTK has drawn"), "first-frame" },
+    { "no-children", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &self.children, N_("Leave out the processes that COMMAND starts") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self.debuginfod, N_("Download missing symbols from DEBUGINFOD_URLS") },
+    { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self.quiet, N_("Print no summary") },
+    { NULL },
+  };
+
+  if (!gprof_cli_parse (command, (const GOptionEntry *[]){ gprof_cli_output_get_entries (self.output), entries, NULL }, 1, G_MAXINT, &argc, &argv))
+    return GPROF_CLI_EXIT_USAGE;
+
+  const char *inherited_dir = g_getenv ("GPROF_STALL_DIR");
+  if (self.stall_dir == NULL && inherited_dir != NULL && *inherited_dir != '\0')
+    self.stall_dir = g_strdup (inherited_dir);
+  self.name = g_filename_display_basename (argv[1]);
+  return record (&self, argv + 1);
+}
+
+const GprofCommand gprof_command_record = {
+  "record",
+  "-- COMMAND…",
+  N_("Run a program, and write a profile of it and its children"),
+  "  gprofctl record -- gtk4-demo\n"
+  "  gprofctl record -o run.html -o run.json --interval 500us -- ./my-app --flag\n"
+  "  gprofctl record --until first-frame -- ./my-app",
+  run,
+};

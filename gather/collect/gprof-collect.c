@@ -1,0 +1,102 @@
+/* Writes GPROF_SHUTDOWN's file for the process that starts it:
+ *
+ *   gprof-collect --ring FILE     from the ring on its descriptor
+ *   gprof-collect --listen FILE   from the rings that arrive on that socket, when its parent ends */
+
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "gather/capture/gprof-develop-private.h"
+#include "gather/export/gprof-plugins-private.h"
+#include "gather/export/gprof-sink-private.h"
+#include "gather/rings/gprof-collector-private.h"
+#include "gather/rings/gprof-foreign-ring-private.h"
+#include "gprof-error.h"
+#include "libgprof/gprof-paths-private.h"
+#include "libgprof/recorder/gprof-shutdown.h"
+
+static gboolean
+write_and_free (GprofRecording *recording, const char *path, GError **error)
+{
+  const char *exporter = g_getenv ("GPROF_EXPORTER");
+  g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ 0 }, NULL, error);
+
+  return profile != NULL && gprof_private_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL, error);
+}
+
+static gboolean
+write_ring (const char *path, GError **error)
+{
+  GprofRingView view;
+  const char *fault = gprof_private_foreign_ring_map (GPROF_COLLECT_FD, &view);
+
+  if (fault != NULL)
+    {
+      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE, fault);
+      return FALSE;
+    }
+
+  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, gprof_now ());
+  GprofRecording *recording = gprof_private_recording_new ();
+  gprof_private_recording_add_ring (recording, ring);
+  return write_and_free (recording, path, error);
+}
+
+/* The parent goes on as soon as our first process has ended, and is left without a child that it did not start. */
+static void
+detach (void)
+{
+  if (fork () != 0)
+    _exit (0);
+}
+
+static gboolean
+write_when_parent_ends (const char *path, GError **error)
+{
+  pid_t parent = getppid ();
+  int pidfd = syscall (SYS_pidfd_open, parent, 0);
+
+  detach ();
+
+  /* Freeing it lets an exiting parent go, so it lasts until this process ends. */
+  static GprofCollector *collector;
+  collector = gprof_private_collector_new (GPROF_COLLECT_FD, error);
+  if (collector == NULL || !gprof_private_collector_start (collector, parent, error))
+    return FALSE;
+  gprof_private_collector_wait_for_first (collector, pidfd);
+
+  GprofCollectorNews news = gprof_private_collector_get_news (collector);
+  if (!news.has_first)
+    {
+      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED, *news.failure != '\0' ? news.failure : _("nothing was recorded; set GPROF_STARTUP=1 as well"));
+      return FALSE;
+    }
+
+  GprofRecording *recording = gprof_private_recording_new ();
+  gprof_private_collector_copy (collector, recording, 0, gprof_now ());
+  return write_and_free (recording, path, error);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+
+  setlocale (LC_ALL, "");
+  gprof_private_init_i18n ();
+  textdomain (GETTEXT_PACKAGE);
+  if (argc != 3)
+    {
+      g_printerr ("%s\n", _("libgprof runs this program itself, for GPROF_SHUTDOWN."));
+      return 2;
+    }
+
+  if (g_str_equal (argv[1], "--ring") ? write_ring (argv[2], &error) : write_when_parent_ends (argv[2], &error))
+    return 0;
+
+  g_autofree char *shown = g_filename_display_name (argv[2]);
+  g_printerr (_("libgprof: no profile for %s: %s\n"), shown, error->message);
+  return 1;
+}
