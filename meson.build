@@ -51,6 +51,7 @@ subdir('libgprof')
 subdir('gather')
 subdir('exporters')
 subdir('po')
+subdir('docs/examples')
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')
 endif
