@@ -398,14 +398,14 @@ before_fork (void)
 
   /* The child's only thread passes for the main one, so it has to know by now where its stack is. */
   gprof_memory_init_own (&memory);
-  forks_with_workshop = gprof_workshop_enter (FORK_TIMEOUT);
+  forks_with_workshop = gprof_workshop_reserve (FORK_TIMEOUT);
 }
 
 static void
 after_fork_in_parent (void)
 {
   if (forks_with_workshop)
-    gprof_workshop_leave ();
+    gprof_workshop_unreserve ();
 }
 
 /* Other threads may have been anywhere, so all is rebuilt. No thread is started: the child may be about to

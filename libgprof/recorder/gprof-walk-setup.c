@@ -92,7 +92,7 @@ gprof_walk_set_up (void)
     }
 
   /* Two threads may have come this far. */
-  while (!gprof_workshop_enter (GPROF_SECOND))
+  while (!gprof_workshop_reserve (GPROF_SECOND))
     ;
   if (!gprof_load (&is_ready))
     {
@@ -102,6 +102,6 @@ gprof_walk_set_up (void)
       describe_program ();
       gprof_release (&is_ready, true);
     }
-  gprof_workshop_leave ();
+  gprof_workshop_unreserve ();
   return GPROF_SUCCESS;
 }

@@ -13,9 +13,10 @@
 _Alignas(4096) uint8_t gprof_workshop_stack[GPROF_WORKSHOP_STACK_SIZE];
 
 static _Atomic bool occupied;
+static GPROF_THREAD_LOCAL volatile bool is_reserved_here;
 
-bool
-gprof_workshop_enter (int64_t timeout)
+static bool
+enter (int64_t timeout)
 {
   for (int64_t deadline = 0; atomic_exchange_explicit (&occupied, true, memory_order_acquire); sched_yield ())
     {
@@ -29,9 +30,16 @@ gprof_workshop_enter (int64_t timeout)
   return true;
 }
 
-void
-gprof_workshop_leave (void)
+bool
+gprof_workshop_reserve (int64_t timeout)
 {
+  return is_reserved_here = enter (timeout);
+}
+
+void
+gprof_workshop_unreserve (void)
+{
+  is_reserved_here = false;
   gprof_release (&occupied, false);
 }
 
@@ -43,12 +51,11 @@ gprof_workshop_run (void (*function) (void *data), void *data, bool in_handler)
   if (!in_handler)
     syscall (SYS_rt_sigprocmask, SIG_SETMASK, &everything, &mask, sizeof mask);
 
-  bool entered = gprof_workshop_enter (in_handler ? HANDLER_TIMEOUT : THREAD_TIMEOUT);
+  bool entered = is_reserved_here || enter (in_handler ? HANDLER_TIMEOUT : THREAD_TIMEOUT);
   if (entered)
-    {
-      gprof_arch_call_on_stack (data, function, gprof_workshop_stack + GPROF_WORKSHOP_STACK_SIZE);
-      gprof_workshop_leave ();
-    }
+    gprof_arch_call_on_stack (data, function, gprof_workshop_stack + GPROF_WORKSHOP_STACK_SIZE);
+  if (entered && !is_reserved_here)
+    gprof_release (&occupied, false);
 
   if (!in_handler)
     syscall (SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);

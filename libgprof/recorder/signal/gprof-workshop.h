@@ -13,6 +13,6 @@ extern uint8_t gprof_workshop_stack[GPROF_WORKSHOP_STACK_SIZE];
 /* Returns false, without running FUNCTION, when another thread keeps the workshop for too long. */
 bool gprof_workshop_run (void (*function) (void *data), void *data, bool in_handler);
 
-/* Around fork, so that the child does not inherit work that is half done. */
-bool gprof_workshop_enter (int64_t timeout);
-void gprof_workshop_leave (void);
+/* Keeps other threads out, as around fork, so that the child does not inherit work that is half done. */
+bool gprof_workshop_reserve (int64_t timeout);
+void gprof_workshop_unreserve (void);
