@@ -28,7 +28,7 @@ gprof_announce_capture (const GprofCaptureResult *result, gpointer reason)
    * be fatal to the host. */
   if (result->error != NULL)
     {
-      g_message (_("The profile was not saved: %s"), result->error->message);
+      g_message (_ ("The profile was not saved: %s"), result->error->message);
       return;
     }
 

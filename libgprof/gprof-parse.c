@@ -14,8 +14,8 @@ check (const char *text, const char *fault, GError **error)
 
   g_autofree char *excerpt = g_utf8_make_valid (text, strnlen (text, 80));
   gprof_private_init_i18n ();
-  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("Cannot read “%s”: %s"), excerpt, _(fault));
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("Cannot read “%s”: %s"), excerpt,
+               _ (fault));
   return FALSE;
 }
 

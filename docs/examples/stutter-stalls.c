@@ -54,9 +54,11 @@ ask_service (gpointer unused)
     {
       g_autoptr (GSocket) socket = g_socket_new_from_fd (ends[0], NULL);
       g_autoptr (GSocketConnection) stream = g_socket_connection_factory_create_connection (socket);
-      g_autoptr (GDBusConnection) service = g_dbus_connection_new_sync (G_IO_STREAM (stream), NULL, G_DBUS_CONNECTION_FLAGS_NONE, NULL, NULL, NULL);
+      g_autoptr (GDBusConnection) service = g_dbus_connection_new_sync (
+          G_IO_STREAM (stream), NULL, G_DBUS_CONNECTION_FLAGS_NONE, NULL, NULL, NULL);
 
-      g_dbus_connection_call_sync (service, NULL, "/", "org.libgprof.Example", "Ask", NULL, NULL, G_DBUS_CALL_FLAGS_NONE, 300, NULL, NULL);
+      g_dbus_connection_call_sync (service, NULL, "/", "org.libgprof.Example", "Ask", NULL, NULL,
+                                   G_DBUS_CALL_FLAGS_NONE, 300, NULL, NULL);
       close (ends[1]);
     }
 

@@ -74,7 +74,9 @@ make_header (void)
   GtkWidget *header = gtk_header_bar_new ();
 
   g_menu_append (menu, "Record a Profile", "app.gprof-record");
-  gtk_header_bar_pack_end (GTK_HEADER_BAR (header), g_object_new (GTK_TYPE_MENU_BUTTON, "icon-name", "open-menu-symbolic", "menu-model", menu, NULL));
+  gtk_header_bar_pack_end (
+      GTK_HEADER_BAR (header),
+      g_object_new (GTK_TYPE_MENU_BUTTON, "icon-name", "open-menu-symbolic", "menu-model", menu, NULL));
   return header;
 }
 
@@ -85,11 +87,14 @@ activate (GtkApplication *app)
     return;
 
   GtkWidget *window = gtk_application_window_new (app);
-  GtkBox *box = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 18, "halign", GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, NULL);
-  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", "Watch the spinner.", "wrap", TRUE, "selectable", TRUE, NULL);
+  GtkBox *box = g_object_new (GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 18, "halign",
+                              GTK_ALIGN_CENTER, "valign", GTK_ALIGN_CENTER, NULL);
+  GtkWidget *label =
+      g_object_new (GTK_TYPE_LABEL, "label", "Watch the spinner.", "wrap", TRUE, "selectable", TRUE, NULL);
 
   gtk_box_append (box, g_object_new (GTK_TYPE_SPINNER, "spinning", TRUE, "height-request", 48, NULL));
-  gtk_box_append (box, g_object_new (GTK_TYPE_BUTTON, "label", "Stutter", "action-name", "app.stutter", NULL));
+  gtk_box_append (box,
+                  g_object_new (GTK_TYPE_BUTTON, "label", "Stutter", "action-name", "app.stutter", NULL));
   gtk_box_append (box, label);
   g_object_set (window, "title", "Stutter", "default-width", 360, "default-height", 240, "child", box, NULL);
   gtk_window_set_titlebar (GTK_WINDOW (window), make_header ());

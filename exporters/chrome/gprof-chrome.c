@@ -458,11 +458,11 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
-    { "time", GPROF_OPTION_STRING, "wall", "cpu|wall", N_("Count only running time, or waiting too") },
-      { NULL },
+    { "time", GPROF_OPTION_STRING, "wall", "cpu|wall", N_ ("Count only running time, or waiting too") },
+    { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "chrome", N_("Chrome trace events"), ".trace.json", GETTEXT_PACKAGE, options, write_chrome,
+    sizeof info, "chrome", N_ ("Chrome trace events"), ".trace.json", GETTEXT_PACKAGE, options, write_chrome,
   };
 
   return &info;

@@ -324,12 +324,12 @@ gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
     { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall",
-      N_("The time that the page shows first; it has both") },
-      { "title", GPROF_OPTION_STRING, "", NULL, N_("The page’s title, in place of the program’s name") },
-        { NULL },
-    };
+      N_ ("The time that the page shows first; it has both") },
+    { "title", GPROF_OPTION_STRING, "", NULL, N_ ("The page’s title, in place of the program’s name") },
+    { NULL },
+  };
   static const GprofExporterInfo info = {
-    sizeof info, "flamegraph", N_("Flame graph page"), ".html", GETTEXT_PACKAGE, options, write_flamegraph,
+    sizeof info, "flamegraph", N_ ("Flame graph page"), ".html", GETTEXT_PACKAGE, options, write_flamegraph,
   };
 
   return &info;

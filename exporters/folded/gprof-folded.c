@@ -69,7 +69,7 @@ warn_of_caveats (const Folded *self, GprofProfile *profile, GprofExport *job)
         continue;
 
       g_autofree char *line = gprof_names_describe_note (&self->names, note);
-      g_autofree char *message = g_strdup_printf (_("Folded stacks have no room for this note: %s"), line);
+      g_autofree char *message = g_strdup_printf (_ ("Folded stacks have no room for this note: %s"), line);
       gprof_export_warn (job, message);
     }
 }
@@ -117,12 +117,12 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
-    { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall", N_("Count only running time, or waiting too") },
-      { "threads", GPROF_OPTION_BOOLEAN, "true", NULL, N_("Begin each stack with its process and thread") },
-        { NULL },
-    };
+    { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall", N_ ("Count only running time, or waiting too") },
+    { "threads", GPROF_OPTION_BOOLEAN, "true", NULL, N_ ("Begin each stack with its process and thread") },
+    { NULL },
+  };
   static const GprofExporterInfo info = {
-    sizeof info, "folded", N_("Folded stacks"), ".folded", GETTEXT_PACKAGE, options, write_folded,
+    sizeof info, "folded", N_ ("Folded stacks"), ".folded", GETTEXT_PACKAGE, options, write_folded,
   };
 
   return &info;

@@ -268,7 +268,7 @@ gecko_check_raw (Gecko *self, GError **error)
   if (gprof_export_get_boolean (self->job, "sources"))
     {
       g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-                   _("The raw layout cannot hold source text"));
+                   _ ("The raw layout cannot hold source text"));
       return FALSE;
     }
 
@@ -282,9 +282,9 @@ gecko_check_raw (Gecko *self, GError **error)
   if (n_rows > MAX_ROWS)
     g_set_error (
         error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-        _("The raw layout needs a row for every interval of every thread: %.0f here, and the limit is "
-                   "%d. Use the processed layout, or a shorter time."),
-           n_rows, MAX_ROWS);
+        _ ("The raw layout needs a row for every interval of every thread: %.0f here, and the limit is "
+           "%d. Use the processed layout, or a shorter time."),
+        n_rows, MAX_ROWS);
   return n_rows <= MAX_ROWS;
 }
 

@@ -56,8 +56,8 @@ gecko_put_sources (Gecko *self, const GeckoStrings *files, GeckoStrings *strings
   if (n_missing > 0)
     {
       g_autofree char *message =
-          g_strdup_printf (_("Source files that could not be embedded: %u of %u, such as “%s”"), n_missing,
-                              length, first_missing);
+          g_strdup_printf (_ ("Source files that could not be embedded: %u of %u, such as “%s”"), n_missing,
+                           length, first_missing);
 
       gprof_export_warn (self->job, message);
     }

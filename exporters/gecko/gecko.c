@@ -185,8 +185,8 @@ write_gecko (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GEr
   gprof_write_char (self.out, '\n');
 
   if (!self.is_raw && self.out->n_flushed + self.out->length > MAX_READABLE_BYTES)
-    gprof_export_warn (job, _("The profile is larger than 1 GiB, so gprofctl cannot read it back. Capture a "
-                              "shorter time, or use a smaller buffer."));
+    gprof_export_warn (job, _ ("The profile is larger than 1 GiB, so gprofctl cannot read it back. Capture a "
+                               "shorter time, or use a smaller buffer."));
   return gprof_writer_finish (self.out, error);
 }
 
@@ -195,11 +195,12 @@ gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
     { "layout", GPROF_OPTION_STRING, "processed", "processed|raw",
-      N_("The layout; gprofctl reads only the processed one back") },
-      { "sources", GPROF_OPTION_BOOLEAN, "false", NULL, N_("Embed the text of source files") }, { NULL },
-    };
+      N_ ("The layout; gprofctl reads only the processed one back") },
+    { "sources", GPROF_OPTION_BOOLEAN, "false", NULL, N_ ("Embed the text of source files") },
+    { NULL },
+  };
   static const GprofExporterInfo info = {
-    sizeof info, "gecko", N_("Firefox Profiler"), ".json", GETTEXT_PACKAGE, options, write_gecko,
+    sizeof info, "gecko", N_ ("Firefox Profiler"), ".json", GETTEXT_PACKAGE, options, write_gecko,
   };
 
   return &info;

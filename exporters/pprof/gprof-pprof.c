@@ -365,11 +365,11 @@ gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
     { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall",
-      N_("The time that viewers show first; the file has both") },
-      { NULL },
+      N_ ("The time that viewers show first; the file has both") },
+    { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "pprof", N_("pprof profile"), ".pb", GETTEXT_PACKAGE, options, write_pprof,
+    sizeof info, "pprof", N_ ("pprof profile"), ".pb", GETTEXT_PACKAGE, options, write_pprof,
   };
 
   return &info;

@@ -14,8 +14,8 @@ set_error_from_errno (GError **error)
 {
   int code = errno;
 
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code),
-               _("Sysprof’s writer failed: %s"), g_strerror (code));
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Sysprof’s writer failed: %s"),
+               g_strerror (code));
   return FALSE;
 }
 

@@ -255,8 +255,8 @@ add_notes (Sysprof *self, GprofExport *job)
   if (self->period > self->info->interval)
     {
       g_autofree char *warning =
-          g_strdup_printf (_("To keep the capture small, each of its samples stands for %g ms of CPU time"),
-                              self->period / 1e6);
+          g_strdup_printf (_ ("To keep the capture small, each of its samples stands for %g ms of CPU time"),
+                           self->period / 1e6);
       gprof_export_warn (job, warning);
     }
   for (guint32 i = 0; i < gprof_profile_get_n_notes (self->profile); i++)
@@ -308,7 +308,7 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterInfo info = {
-    sizeof info, "sysprof", N_("Sysprof capture"), ".syscap", GETTEXT_PACKAGE, NULL, write_sysprof,
+    sizeof info, "sysprof", N_ ("Sysprof capture"), ".syscap", GETTEXT_PACKAGE, NULL, write_sysprof,
   };
 
   return &info;

@@ -9,7 +9,7 @@ write_text (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GErr
   if (rows < 0)
     {
       g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-                           _("The option “rows” cannot be negative"));
+                           _ ("The option “rows” cannot be negative"));
       return FALSE;
     }
   return gprof_profile_write_report (profile, MIN (rows, G_MAXINT), stream,
@@ -20,10 +20,11 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
-    { "rows", GPROF_OPTION_INTEGER, "8", NULL, N_("The most rows in each table, or 0 for all") }, { NULL },
+    { "rows", GPROF_OPTION_INTEGER, "8", NULL, N_ ("The most rows in each table, or 0 for all") },
+    { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "text", N_("Report in plain text"), ".txt", GETTEXT_PACKAGE, options, write_text,
+    sizeof info, "text", N_ ("Report in plain text"), ".txt", GETTEXT_PACKAGE, options, write_text,
   };
 
   return &info;

@@ -31,76 +31,51 @@ static const struct
   const char *functions;
   const char *system_calls;
 } causes[GPROF_N_CAUSES] = {
-  [GPROF_CAUSE_COMPUTATION] = {
-      "computation", N_("running a computation") },
-      [GPROF_CAUSE_CPU_WAIT] = {
-          "cpu-wait", N_("waiting for a CPU") },
-          [GPROF_CAUSE_DBUS] = {
-              "dbus",
-              N_("waiting in a synchronous D-Bus call"),
-                  "g_dbus_connection_send_message_with_reply_sync g_dbus_connection_call_sync* "
-                  "g_dbus_connection_call_with_unix_fd_list_sync g_dbus_connection_flush_sync "
-                  "g_dbus_connection_new_for_address_sync g_dbus_proxy_call_sync* g_dbus_proxy_new_sync "
-                  "g_dbus_proxy_new_for_bus_sync g_bus_get_sync dbus_pending_call_block sd_bus_call" },
-              [GPROF_CAUSE_DISPLAY] = {
-                  "display",
-                  N_("waiting for the display server"),
-                      "xcb_wait_for_* xcb_writev _XReply XSync wl_display_roundtrip* wl_display_dispatch*" },
-                  [GPROF_CAUSE_CHILD] = {
-                      "child",
-                      N_("waiting for a child process"),
+  [GPROF_CAUSE_COMPUTATION] = { "computation", N_ ("running a computation") },
+  [GPROF_CAUSE_CPU_WAIT] = { "cpu-wait", N_ ("waiting for a CPU") },
+  [GPROF_CAUSE_DBUS] = { "dbus", N_ ("waiting in a synchronous D-Bus call"),
+                         "g_dbus_connection_send_message_with_reply_sync g_dbus_connection_call_sync* "
+                         "g_dbus_connection_call_with_unix_fd_list_sync g_dbus_connection_flush_sync "
+                         "g_dbus_connection_new_for_address_sync g_dbus_proxy_call_sync* "
+                         "g_dbus_proxy_new_sync "
+                         "g_dbus_proxy_new_for_bus_sync g_bus_get_sync dbus_pending_call_block sd_bus_call" },
+  [GPROF_CAUSE_DISPLAY] = { "display", N_ ("waiting for the display server"),
+                            "xcb_wait_for_* xcb_writev _XReply XSync wl_display_roundtrip* "
+                            "wl_display_dispatch*" },
+  [GPROF_CAUSE_CHILD] = { "child", N_ ("waiting for a child process"),
                           "g_spawn_sync g_spawn_command_line_sync g_subprocess_wait* "
                           "g_subprocess_communicate*",
                           "wait4 waitid vfork" },
-                      [GPROF_CAUSE_THREAD] = {
-                          "thread",
-                          N_("waiting for another thread"),
-                              "g_thread_join g_cond_wait* g_async_queue_* g_task_run_in_thread_sync "
-                              "pthread_join "
-                              "__pthread_clockjoin* pthread_cond_* __pthread_cond_* ___pthread_cond_* "
-                              "pthread_barrier_wait sem_wait sem_timedwait" },
-                          [GPROF_CAUSE_MUTEX] = {
-                              "mutex",
-                              N_("waiting for a mutex"),
-                                  "g_mutex_lock* g_rec_mutex_lock g_rw_lock_* g_bit_lock g_pointer_bit_lock "
-                                  "*pthread_mutex_lock *pthread_mutex_timedlock pthread_rwlock_* "
-                                  "*lll_lock_wait*" },
-                              [GPROF_CAUSE_FUTEX] = {
-                                  "futex", N_("waiting for a lock or another thread"), NULL, "futex*" },
-                                  [GPROF_CAUSE_SLEEP] = {
-                                      "sleep",
-                                      N_("waiting in a sleep"), "g_usleep usleep sleep *nanosleep",
-                                          "*nanosleep pause" },
-                                      [GPROF_CAUSE_READ] = {
-                                          "read",
-                                          N_("waiting in a read"),
-                                              "read __read __libc_read g_input_stream_read* "
-                                              "g_socket_receive*",
-                                              "read readv pread* recv*" },
-                                          [GPROF_CAUSE_WRITE] = {
-                                              "write",
-                                              N_("waiting in a write"),
-                                                  "write __write __libc_write g_output_stream_write* "
-                                                  "g_socket_send*",
-                                                  "write writev pwrite* send*" },
-                                              [GPROF_CAUSE_FILE_SYSTEM] = {
-                                                  "file-system",
-                                                  N_("waiting for the file system"), NULL,
-                                                      "open* *stat statx *fstatat *sync getdents* rename* "
-                                                      "unlink* mkdir* *access flock" },
-                                                  [GPROF_CAUSE_POLL] = {
-                                                      "poll",
-                                                      N_("waiting in a poll"), "g_poll poll __poll",
-                                                          "*poll *select pselect6 epoll_*" },
-                                                      [GPROF_CAUSE_BLOCKED] = {
-                                                          "blocked", N_("waiting") },
-                                                          [GPROF_CAUSE_IDLE] = {
-                                                              "idle", N_("idle in the main loop") },
-                                                              [GPROF_CAUSE_UNSAMPLED] = {
-                                                                  "unsampled", N_("not sampled") },
-                                                                  [GPROF_CAUSE_UNSELECTED] = { "unselected",
-                                                                                               N_("without samples in this selection") },
-                                                                  };
+  [GPROF_CAUSE_THREAD] = { "thread", N_ ("waiting for another thread"),
+                           "g_thread_join g_cond_wait* g_async_queue_* g_task_run_in_thread_sync "
+                           "pthread_join "
+                           "__pthread_clockjoin* pthread_cond_* __pthread_cond_* ___pthread_cond_* "
+                           "pthread_barrier_wait sem_wait sem_timedwait" },
+  [GPROF_CAUSE_MUTEX] = { "mutex", N_ ("waiting for a mutex"),
+                          "g_mutex_lock* g_rec_mutex_lock g_rw_lock_* g_bit_lock g_pointer_bit_lock "
+                          "*pthread_mutex_lock *pthread_mutex_timedlock pthread_rwlock_* "
+                          "*lll_lock_wait*" },
+  [GPROF_CAUSE_FUTEX] = { "futex", N_ ("waiting for a lock or another thread"), NULL, "futex*" },
+  [GPROF_CAUSE_SLEEP] = { "sleep", N_ ("waiting in a sleep"), "g_usleep usleep sleep *nanosleep",
+                          "*nanosleep pause" },
+  [GPROF_CAUSE_READ] = { "read", N_ ("waiting in a read"),
+                         "read __read __libc_read g_input_stream_read* "
+                         "g_socket_receive*",
+                         "read readv pread* recv*" },
+  [GPROF_CAUSE_WRITE] = { "write", N_ ("waiting in a write"),
+                          "write __write __libc_write g_output_stream_write* "
+                          "g_socket_send*",
+                          "write writev pwrite* send*" },
+  [GPROF_CAUSE_FILE_SYSTEM] = { "file-system", N_ ("waiting for the file system"), NULL,
+                                "open* *stat statx *fstatat *sync getdents* rename* "
+                                "unlink* mkdir* *access flock" },
+  [GPROF_CAUSE_POLL] = { "poll", N_ ("waiting in a poll"), "g_poll poll __poll",
+                         "*poll *select pselect6 epoll_*" },
+  [GPROF_CAUSE_BLOCKED] = { "blocked", N_ ("waiting") },
+  [GPROF_CAUSE_IDLE] = { "idle", N_ ("idle in the main loop") },
+  [GPROF_CAUSE_UNSAMPLED] = { "unsampled", N_ ("not sampled") },
+  [GPROF_CAUSE_UNSELECTED] = { "unselected", N_ ("without samples in this selection") },
+};
 
 /* Not GPatternSpec, which would need each of several hundred patterns compiled and kept. */
 static gboolean
@@ -300,5 +275,5 @@ gprof_cause_get_id (GprofCause cause)
 const char *
 gprof_cause_describe (GprofCause cause)
 {
-  return _(causes[cause].words);
+  return _ (causes[cause].words);
 }

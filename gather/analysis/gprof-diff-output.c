@@ -24,11 +24,11 @@ static const struct
   const char *key;
   const char *title;
 } tables[N_TABLES] = {
-  { "functions_self", N_("Functions by self CPU time") },
-    { "functions_total", N_("Functions by total CPU time") },
-      { "overall", N_("Stalls, frames, start-up and CPU time") },
-        { "markers", N_("Markers") },
-      };
+  { "functions_self", N_ ("Functions by self CPU time") },
+  { "functions_total", N_ ("Functions by total CPU time") },
+  { "overall", N_ ("Stalls, frames, start-up and CPU time") },
+  { "markers", N_ ("Markers") },
+};
 
 static Table
 get_table (const GprofChange *change)
@@ -62,15 +62,20 @@ describe_method (GprofPage *page, GprofDiff *self)
 {
   return gprof_page_format (
       page,
-      has_spread (self) ? _("Figures are means of the runs, and noise is the standard error from their spread. A change is real when it is %g%% or more and passes a t-test, with a Bonferroni correction that leaves a %g%% chance of any false alarm.")
-                        : _("With one run a side, only the sampling noise is known: the standard error of a count of samples. A change is beyond it when it is %g%% or more and passes a z-test, with a Bonferroni correction to %g%% overall. Runs also differ by more than that; to tell, give several with --before and --after."),
-                             100 * GPROF_DIFF_LEAST_CHANGE, 100 * GPROF_DIFF_FALSE_ALARMS);
+      has_spread (self) ? _ ("Figures are means of the runs, and noise is the standard error from their "
+                             "spread. A change is real when it is %g%% or more and passes a t-test, with a "
+                             "Bonferroni correction that leaves a %g%% chance of any false alarm.")
+                        : _ ("With one run a side, only the sampling noise is known: the standard error of a "
+                             "count of samples. A change is beyond it when it is %g%% or more and passes a "
+                             "z-test, with a Bonferroni correction to %g%% overall. Runs also differ by more "
+                             "than that; to tell, give several with --before and --after."),
+      100 * GPROF_DIFF_LEAST_CHANGE, 100 * GPROF_DIFF_FALSE_ALARMS);
 }
 
 static const char *
 get_warning (GprofPage *page, GprofDiff *self, guint index)
 {
-  return gprof_page_format (page, _(self->warnings->pdata[2 * index]), self->warnings->pdata[2 * index + 1]);
+  return gprof_page_format (page, _ (self->warnings->pdata[2 * index]), self->warnings->pdata[2 * index + 1]);
 }
 
 static const char *
@@ -86,8 +91,8 @@ static const char *
 describe_verdict (GprofDiff *self, const GprofChange *change)
 {
   if (change->is_real)
-    return has_spread (self) ? _("real") : _("beyond noise");
-  return isnan (change->noise.p_value) ? _("noise unknown") : _("within noise");
+    return has_spread (self) ? _ ("real") : _ ("beyond noise");
+  return isnan (change->noise.p_value) ? _ ("noise unknown") : _ ("within noise");
 }
 
 static void
@@ -102,12 +107,10 @@ add_row (GprofPage *page, GprofDiff *self, const GprofChange *change)
       : size > 0       ? GPROF_STYLE_BAD
                        : GPROF_STYLE_GOOD,
       gprof_page_format (page, "%s%s", size > 0 ? "+" : "", format_value (page, change, size)),
-      before > 0
-          ? gprof_page_format (page, "%+.0f%%", 100 * size / before)
-          : _("new"), format_value (page, change, before),
-               format_value (page, change, change->sides[GPROF_SIDE_AFTER].mean),
-               format_value (page, change, change->noise.standard_error), describe_verdict (self, change),
-               change->subject == GPROF_SUBJECT_FUNCTION ? change->name : figure, change->library ?: "");
+      before > 0 ? gprof_page_format (page, "%+.0f%%", 100 * size / before) : _ ("new"),
+      format_value (page, change, before), format_value (page, change, change->sides[GPROF_SIDE_AFTER].mean),
+      format_value (page, change, change->noise.standard_error), describe_verdict (self, change),
+      change->subject == GPROF_SUBJECT_FUNCTION ? change->name : figure, change->library ?: "");
 }
 
 static void
@@ -130,10 +133,10 @@ add_table (GprofPage *page, GprofDiff *self, Table table)
         }
       if (n_rows++ == 0)
         {
-          gprof_page_add_heading (page, _(tables[table].title), NULL);
+          gprof_page_add_heading (page, _ (tables[table].title), NULL);
           gprof_page_begin_table (page, "rrrrrllf");
-          gprof_page_add_row (page, GPROF_STYLE_FAINT,
-                              _("change"), "", _("before"), _("after"), _("noise"), "", "", "");
+          gprof_page_add_row (page, GPROF_STYLE_FAINT, _ ("change"), "", _ ("before"), _ ("after"),
+                              _ ("noise"), "", "", "");
         }
       add_row (page, self, change);
     }
@@ -157,16 +160,15 @@ gprof_private_diff_text (GprofDiff *self, const GprofLayout *layout)
 {
   GprofPage *page = gprof_page_new (layout);
 
-  gprof_page_add (page, GPROF_STYLE_PLAIN,
-                  _("Runs: %u before, %u after. "), self->runs[GPROF_SIDE_BEFORE]->len,
-                     self->runs[GPROF_SIDE_AFTER]->len);
+  gprof_page_add (page, GPROF_STYLE_PLAIN, _ ("Runs: %u before, %u after. "),
+                  self->runs[GPROF_SIDE_BEFORE]->len, self->runs[GPROF_SIDE_AFTER]->len);
   gprof_page_add (page, GPROF_STYLE_STRONG, "%s",
-                  count_real (self) == 0 ? _("No change stands out from the noise.")
-                                         : _("Changes that stand out from the noise come first."));
+                  count_real (self) == 0 ? _ ("No change stands out from the noise.")
+                                         : _ ("Changes that stand out from the noise come first."));
   gprof_page_end_line (page);
 
   if (self->warnings->len > 0)
-    gprof_page_add_heading (page, _("Warnings"), NULL);
+    gprof_page_add_heading (page, _ ("Warnings"), NULL);
   for (guint i = 0; i < self->warnings->len / 2; i++)
     gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 2, get_warning (page, self, i));
   for (Table table = 0; table < N_TABLES; table++)

@@ -46,15 +46,15 @@ compare_settings (GprofDiff *self, GprofProfile *first, GprofProfile *run)
 {
   static const char *const settings[][2] = {
     { "tick-source",
-      N_("The runs have different tick sources (%s), which see time in the kernel differently.") },
-      { "stall-threshold", N_("The runs have different stall thresholds (%s).") },
-        { "cpu", N_("The runs were recorded on different processors (%s).") },
-      };
+      N_ ("The runs have different tick sources (%s), which see time in the kernel differently.") },
+    { "stall-threshold", N_ ("The runs have different stall thresholds (%s).") },
+    { "cpu", N_ ("The runs were recorded on different processors (%s).") },
+  };
   g_autofree char *first_interval = describe_interval (first);
   g_autofree char *interval = describe_interval (run);
 
-  warn_of_difference (self, N_("The runs have different intervals (%s), and so different overheads."),
-                                first_interval, interval);
+  warn_of_difference (self, N_ ("The runs have different intervals (%s), and so different overheads."),
+                      first_interval, interval);
   for (guint i = 0; i < G_N_ELEMENTS (settings); i++)
     warn_of_difference (self, settings[i][1],
                         gprof_profile_lookup_metadata (first, GPROF_NONE, settings[i][0]),
@@ -65,16 +65,19 @@ static void
 check_losses (GprofDiff *self, GprofProfile *run, const char *side)
 {
   if (gprof_profile_get_n_threads (run) == 0)
-    gprof_diff_warn (self, N_("A run (%s) is empty."), side);
+    gprof_diff_warn (self, N_ ("A run (%s) is empty."), side);
 
   for (guint32 i = 0; i < gprof_profile_get_n_notes (run); i++)
     {
       const GprofNote *note = gprof_profile_get_note (run, i);
 
       if (note->kind == GPROF_NOTE_LOST_RECORDS)
-        gprof_diff_warn (self, g_str_equal (note->key, "recycled")
-                         ? N_("The ring wrapped in a run (%s), so only the end of that run is compared. Record with a larger --buffer-size.")
-                         : N_("Records were lost in a run (%s), so that run's sums are too low."), side);
+        gprof_diff_warn (self,
+                         g_str_equal (note->key, "recycled")
+                             ? N_ ("The ring wrapped in a run (%s), so only the end of that run is compared. "
+                                   "Record with a larger --buffer-size.")
+                             : N_ ("Records were lost in a run (%s), so that run's sums are too low."),
+                         side);
     }
 }
 
@@ -99,7 +102,7 @@ gprof_diff_find_warnings (GprofDiff *self)
         for (guint j = 0; j < i; j++)
           if (is_same_run (run, g_ptr_array_index (self->runs[side], j)))
             gprof_diff_warn (self,
-                             N_("A run (%s) is given twice, which makes the noise seem smaller than it is."),
-                                 gprof_side_get_id (side));
+                             N_ ("A run (%s) is given twice, which makes the noise seem smaller than it is."),
+                             gprof_side_get_id (side));
       }
 }

@@ -107,8 +107,8 @@ identify_function (Comparer *self, GprofAnalysis *analysis, guint32 index, const
   if (is_unmatched && library != NULL &&
       gprof_profile_get_library (analysis->profile, function->library)->symbols < GPROF_SYMBOLS_NAMES)
     gprof_diff_warn (
-        self->diff, N_("%s was rebuilt and lacks symbols, so its unnamed code is compared as one function."),
-                        library);
+        self->diff, N_ ("%s was rebuilt and lacks symbols, so its unnamed code is compared as one function."),
+        library);
   return (GprofChange){ GPROF_SUBJECT_FUNCTION, GPROF_FIGURE_SELF,
                         intern (self->diff, is_unmatched ? "[unnamed code]" : function->name), library,
                         gprof_code_is_telling (flags) && !(flags & GPROF_CODE_MAIN) &&
@@ -176,8 +176,8 @@ add_marker_set (Comparer *self, GprofSubject subject, const char *name, const Gp
     add_length (self, subject, figure, name, set);
   if (set->n_unfinished + set->n_orphans > 0)
     gprof_diff_warn (self->diff,
-                     N_("A marker named %s lacks its start or its end, so its figures are too low."),
-                         set->name);
+                     N_ ("A marker named %s lacks its start or its end, so its figures are too low."),
+                     set->name);
 }
 
 static void
@@ -206,13 +206,13 @@ add_run (Comparer *self, GprofProfile *run)
 
   if (analysis->pauses.episodes->len > 0)
     gprof_diff_warn (self->diff,
-                     N_("The profiler was paused in a run (%s), so that run's sums are too low."),
-                         gprof_side_get_id (self->side));
+                     N_ ("The profiler was paused in a run (%s), so that run's sums are too low."),
+                     gprof_side_get_id (self->side));
   if (analysis->times.unsampled > analysis->times.by_state[GPROF_SAMPLE_RUNNING] / 10)
     gprof_diff_warn (
         self->diff,
-        N_("Over a tenth of the CPU time in a run (%s) has no stack, and belongs to no function."),
-            gprof_side_get_id (self->side));
+        N_ ("Over a tenth of the CPU time in a run (%s) has no stack, and belongs to no function."),
+        gprof_side_get_id (self->side));
 }
 
 /* A sum is zero in a run that lacks it; a percentile, or what was not watched, is not there at all. Returns
@@ -310,10 +310,9 @@ gprof_private_diff_new (GPtrArray *before, GPtrArray *after)
   gprof_index_clear (&comparer.index);
 
   if ((comparer.n_watching[GPROF_SIDE_BEFORE] > 0) != (comparer.n_watching[GPROF_SIDE_AFTER] > 0))
-    gprof_diff_warn (self,
-                     N_("Only one side (%s) watched a main loop, so stalls are not compared."),
-                         gprof_side_get_id (comparer.n_watching[GPROF_SIDE_BEFORE] > 0 ? GPROF_SIDE_BEFORE
-                                                                                       : GPROF_SIDE_AFTER));
+    gprof_diff_warn (self, N_ ("Only one side (%s) watched a main loop, so stalls are not compared."),
+                     gprof_side_get_id (comparer.n_watching[GPROF_SIDE_BEFORE] > 0 ? GPROF_SIDE_BEFORE
+                                                                                   : GPROF_SIDE_AFTER));
 
   for (guint i = 0; i < self->changes->len; i++)
     if (complete (self, &g_array_index (self->changes, GprofChange, i)))

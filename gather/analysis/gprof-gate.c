@@ -84,12 +84,13 @@ find_gap (Trial *self)
           (is_startup && has_startup (self->analysis, note->process)))
         continue;
       if (g_str_equal (note->key, "recycled"))
-        return _("the ring wrapped, so the start of the run is gone. Record with a larger --buffer-size, or judge only what is left with --range.");
-      return gprof_page_format (self->page, _("records are missing (%s). %s"), note->key, note->text);
+        return _ ("the ring wrapped, so the start of the run is gone. Record with a larger --buffer-size, or "
+                  "judge only what is left with --range.");
+      return gprof_page_format (self->page, _ ("records are missing (%s). %s"), note->key, note->text);
     }
   return was_paused && !is_startup
-      ? _("the profiler was paused for some of the run. Choose a time without a pause with --range.")
-      : NULL;
+             ? _ ("the profiler was paused for some of the run. Choose a time without a pause with --range.")
+             : NULL;
 }
 
 static gint64
@@ -119,8 +120,8 @@ static void
 measure_markers (Trial *self, const GprofMarkerSet *set)
 {
   GprofFigure figure = self->limit->figure;
-  const char *doubt = set->n_unfinished > 0 ? _("one of them had not ended when the recording did.")
-                                            : _("the start of one of them was not recorded.");
+  const char *doubt = set->n_unfinished > 0 ? _ ("one of them had not ended when the recording did.")
+                                            : _ ("the start of one of them was not recorded.");
 
   self->set = figure == GPROF_FIGURE_LATE ? &self->analysis->late_frames : set;
   if (gprof_figure_is_count (figure))
@@ -130,7 +131,7 @@ measure_markers (Trial *self, const GprofMarkerSet *set)
         widen (self, self->value, self->value + set->n_unfinished + set->n_orphans, doubt);
     }
   else if (set->episodes->len > 0 && set->n_timed + set->n_orphans == 0)
-    self->doubt = _("that marker is an instant, which has a count but no length.");
+    self->doubt = _ ("that marker is an instant, which has a count but no length.");
   else
     {
       set_value (self, compute_figure (set, figure, FALSE));
@@ -145,7 +146,7 @@ measure_stalls (Trial *self)
 
   if (!analysis->watches_loop)
     {
-      self->doubt = _("no main loop was watched for stalls, so none could have been seen.");
+      self->doubt = _ ("no main loop was watched for stalls, so none could have been seen.");
       return;
     }
 
@@ -157,8 +158,8 @@ measure_stalls (Trial *self)
 
       widen (self, 0, threshold - 1,
              gprof_page_format (self->page,
-                                _("turns of the loop under %g ms were not recorded. Set GPROF_STALL lower."),
-                                   threshold / 1e6));
+                                _ ("turns of the loop under %g ms were not recorded. Set GPROF_STALL lower."),
+                                threshold / 1e6));
     }
 }
 
@@ -175,7 +176,7 @@ measure_named_marker (Trial *self)
           return;
         }
     }
-  self->doubt = _("no marker of that name occurred. Check its spelling against the list in the report.");
+  self->doubt = _ ("no marker of that name occurred. Check its spelling against the list in the report.");
 }
 
 static void
@@ -215,7 +216,8 @@ measure_function (Trial *self)
     }
   if (!is_found)
     {
-      self->doubt = _("no stack holds a function of that name. It may be misspelt, stripped of its symbol, or too quick to have been sampled.");
+      self->doubt = _ ("no stack holds a function of that name. It may be misspelt, stripped of its symbol, "
+                       "or too quick to have been sampled.");
       return;
     }
 
@@ -226,8 +228,8 @@ measure_function (Trial *self)
   set_value (self, is_total ? totals[WANTED].total.time : totals[WANTED].self.time);
   widen (self, self->value, MIN (self->value + hidden, times->by_state[GPROF_SAMPLE_RUNNING]),
          gprof_page_format (
-             self->page, _("%s of CPU time has no stack, or only part of one, and may be this function's."),
-                            gprof_page_format_duration (self->page, hidden)));
+             self->page, _ ("%s of CPU time has no stack, or only part of one, and may be this function's."),
+             gprof_page_format_duration (self->page, hidden)));
   flag_stacks (self, groups);
 }
 
@@ -253,10 +255,10 @@ measure (Trial *self)
       measure_stalls (self);
       break;
     case GPROF_SUBJECT_FRAMES:
-      measure_present (self, &analysis->frames, _("no frame was drawn."));
+      measure_present (self, &analysis->frames, _ ("no frame was drawn."));
       break;
     case GPROF_SUBJECT_STARTUP:
-      measure_present (self, &analysis->startups, _("the profile holds no start-up."));
+      measure_present (self, &analysis->startups, _ ("the profile holds no start-up."));
       break;
     case GPROF_SUBJECT_MARKER:
       measure_named_marker (self);
@@ -265,7 +267,7 @@ measure (Trial *self)
       measure_function (self);
       break;
     default:
-      self->doubt = _("the profile holds no samples.");
+      self->doubt = _ ("the profile holds no samples.");
       if (times[GPROF_SAMPLE_RUNNING] + times[GPROF_SAMPLE_BLOCKED] + times[GPROF_SAMPLE_IDLE] > 0)
         set_value (self, times[GPROF_SAMPLE_RUNNING]);
       flag_stacks (self, NULL);
@@ -276,7 +278,7 @@ measure (Trial *self)
   if (gap != NULL && self->has_value)
     widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, UNBOUNDED, gap);
   else if (gap != NULL)
-    self->doubt = gprof_page_format (self->page, _("%s Besides, %s"), self->doubt, gap);
+    self->doubt = gprof_page_format (self->page, _ ("%s Besides, %s"), self->doubt, gap);
 }
 
 static gboolean
@@ -304,7 +306,7 @@ blame_markers (Trial *self, GArray *episodes)
 
   if (instant != NULL)
     {
-      gprof_page_add (self->page, GPROF_STYLE_PLAIN, _("    first at %.3f s"), instant->start / 1e9);
+      gprof_page_add (self->page, GPROF_STYLE_PLAIN, _ ("    first at %.3f s"), instant->start / 1e9);
       gprof_page_end_line (self->page);
       gprof_section_stack (self->page, self->analysis, instant->stack);
     }
@@ -335,22 +337,22 @@ add_blame (Trial *self)
 static void
 explain (Trial *self, GprofVerdict verdict)
 {
-  static const char *const words[] = { N_("Passed"), N_("FAILED"), N_("CANNOT JUDGE") };
+  static const char *const words[] = { N_ ("Passed"), N_ ("FAILED"), N_ ("CANNOT JUDGE") };
   GprofPage *page = self->page;
   const char *value = gprof_figure_is_count (self->limit->figure)
                           ? gprof_page_format (page, "%" G_GINT64_FORMAT, self->value)
                           : gprof_page_format (page, "%.3f ms", self->value / 1e6);
 
   gprof_page_add (page, verdict == GPROF_VERDICT_PASS ? GPROF_STYLE_GOOD : GPROF_STYLE_BAD, "%s",
-                  _(words[verdict]));
+                  _ (words[verdict]));
   gprof_page_add (page, GPROF_STYLE_PLAIN, " %s", self->limit->text);
   if (self->has_value)
-    gprof_page_add (page, GPROF_STYLE_PLAIN, _(": measured %s"), value);
+    gprof_page_add (page, GPROF_STYLE_PLAIN, _ (": measured %s"), value);
   gprof_page_end_line (page);
 
   if (verdict == GPROF_VERDICT_UNKNOWN)
     gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 2,
-                              gprof_page_format (page, _("Reason: %s"), self->doubt));
+                              gprof_page_format (page, _ ("Reason: %s"), self->doubt));
   else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above)
     add_blame (self);
 }

@@ -42,8 +42,8 @@ gprof_figure_get_id (GprofFigure figure)
 static gboolean
 refuse (GprofLimit *self, const char *fault, GError **error)
 {
-  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("Cannot read the limit “%s”: %s"), self->text, fault);
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("Cannot read the limit “%s”: %s"),
+               self->text, fault);
   return FALSE;
 }
 
@@ -59,7 +59,7 @@ parse_figure (GprofLimit *self, const char *text, GError **error)
     {
       self->figure = subjects[self->subject].only_figure;
       return *text == '\0' ||
-             refuse (self, _("startup and cpu are compared directly, as in startup>800ms"), error);
+             refuse (self, _ ("startup and cpu are compared directly, as in startup>800ms"), error);
     }
 
   for (guint figure = 0; figure < G_N_ELEMENTS (figure_ids); figure++)
@@ -76,7 +76,7 @@ parse_figure (GprofLimit *self, const char *text, GError **error)
                                 takes_name ? ":NAME" : "", figure_ids[figure]);
       }
 
-  g_autofree char *fault = g_strdup_printf (_("it must begin with one of %s"), forms->str);
+  g_autofree char *fault = g_strdup_printf (_ ("it must begin with one of %s"), forms->str);
   return refuse (self, fault, error);
 }
 
@@ -91,8 +91,8 @@ parse_subject (GprofLimit *self, const char *text, GError **error)
         self->subject = i;
         return parse_figure (self, text + length, error);
       }
-  return refuse (self, _("it must begin with stalls, frames, startup, cpu, marker:NAME or function:NAME"),
-                          error);
+  return refuse (self, _ ("it must begin with stalls, frames, startup, cpu, marker:NAME or function:NAME"),
+                 error);
 }
 
 static gboolean
@@ -101,7 +101,7 @@ parse_value (GprofLimit *self, const char *text, GError **error)
   if (gprof_figure_is_count (self->figure))
     {
       if (!g_ascii_string_to_signed (text, 10, 0, G_MAXINT64, &self->value, NULL))
-        return refuse (self, _("a count is compared with a whole number, as in stalls.count>0"), error);
+        return refuse (self, _ ("a count is compared with a whole number, as in stalls.count>0"), error);
     }
   else if (!gprof_private_parse_duration (text, &self->value, error))
     {
@@ -110,7 +110,7 @@ parse_value (GprofLimit *self, const char *text, GError **error)
     }
 
   return self->fails_above || self->fails_at || self->value > 0 ||
-         refuse (self, _("nothing is below zero, so it could never fail"), error);
+         refuse (self, _ ("nothing is below zero, so it could never fail"), error);
 }
 
 GprofLimit *
@@ -128,8 +128,8 @@ gprof_private_limit_parse (const char *text, GError **error)
     sign = next;
   if (sign == NULL)
     {
-      refuse (self, _("it needs >, >=, < or <=; in a shell, put it in quotes, as in 'stalls.count>0'"),
-                       error);
+      refuse (self, _ ("it needs >, >=, < or <=; in a shell, put it in quotes, as in 'stalls.count>0'"),
+              error);
       return NULL;
     }
 

@@ -240,7 +240,7 @@ gprof_page_add_rest (GprofPage *self, guint n_left_out)
 {
   if (n_left_out > 0)
     gprof_page_add_paragraph (self, GPROF_STYLE_FAINT, 2,
-                              gprof_page_format (self, _("and %u more"), n_left_out));
+                              gprof_page_format (self, _ ("and %u more"), n_left_out));
 }
 
 const char *

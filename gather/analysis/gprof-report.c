@@ -22,10 +22,9 @@ add_title (GprofPage *page, GprofAnalysis *analysis)
         page, GPROF_STYLE_PLAIN,
         g_dngettext (GETTEXT_PACKAGE, " and %u other process", " and %u other processes", n_others),
         n_others);
-  gprof_page_add (page, GPROF_STYLE_PLAIN,
-                  _(": %s recorded, %s of CPU time"),
-                     gprof_page_format_duration (page, info->end - info->start),
-                     gprof_page_format_duration (page, analysis->times.by_state[GPROF_SAMPLE_RUNNING]));
+  gprof_page_add (page, GPROF_STYLE_PLAIN, _ (": %s recorded, %s of CPU time"),
+                  gprof_page_format_duration (page, info->end - info->start),
+                  gprof_page_format_duration (page, analysis->times.by_state[GPROF_SAMPLE_RUNNING]));
   if (n_others == 0)
     gprof_page_add (page, process->ending == GPROF_ENDING_SIGNAL ? GPROF_STYLE_BAD : GPROF_STYLE_PLAIN,
                     ", %s", gprof_describe_ending (page, process));
@@ -39,15 +38,14 @@ add_circumstances (GprofPage *page, GprofAnalysis *analysis)
   const char *tick_source = gprof_profile_lookup_metadata (analysis->profile, GPROF_NONE, "tick-source");
   const char *selection = gprof_profile_lookup_metadata (analysis->profile, GPROF_NONE, GPROF_SELECTION_KEY);
 
-  gprof_page_add (page, GPROF_STYLE_FAINT,
-                  _("From %.3f s to %.3f s, interval %g ms"), info->start / 1e9, info->end / 1e9,
-                     info->interval / 1e6);
+  gprof_page_add (page, GPROF_STYLE_FAINT, _ ("From %.3f s to %.3f s, interval %g ms"), info->start / 1e9,
+                  info->end / 1e9, info->interval / 1e6);
   if (tick_source != NULL)
-    gprof_page_add (page, GPROF_STYLE_FAINT, _(", ticks from %s"), tick_source);
+    gprof_page_add (page, GPROF_STYLE_FAINT, _ (", ticks from %s"), tick_source);
   gprof_page_end_line (page);
   if (selection != NULL)
     gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 0,
-                              gprof_page_format (page, _("Selected with %s"), selection));
+                              gprof_page_format (page, _ ("Selected with %s"), selection));
 }
 
 /* Notes of KIND. Those that several processes share are summed. */
@@ -81,7 +79,7 @@ add_notes (GprofPage *page, GArray *notes)
   for (guint i = 0; i < notes->len; i++)
     {
       const GprofNote *note = &g_array_index (notes, GprofNote, i);
-      const char *text = *note->text != '\0' ? _(note->text) : "";
+      const char *text = *note->text != '\0' ? _ (note->text) : "";
 
       if (note->count > 0)
         text = gprof_page_format (page, "%s (%" G_GUINT64_FORMAT "): %s", note->key, note->count, text);
@@ -93,10 +91,9 @@ static void
 add_pauses (GprofPage *page, GprofAnalysis *analysis)
 {
   if (analysis->pauses.episodes->len > 0)
-    gprof_page_add_paragraph (
-        page, GPROF_STYLE_PLAIN, 2,
-        gprof_page_format (page, _("The profiler was paused for %s."),
-                                    gprof_page_format_duration (page, analysis->pauses.total)));
+    gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 2,
+                              gprof_page_format (page, _ ("The profiler was paused for %s."),
+                                                 gprof_page_format_duration (page, analysis->pauses.total)));
 }
 
 static void
@@ -107,14 +104,14 @@ add_report (GprofPage *page, GprofAnalysis *analysis)
   g_autoptr (GArray) warnings = list_notes (analysis->profile, GPROF_NOTE_WARNING);
 
   if (gprof_profile_get_n_processes (analysis->profile) == 0)
-    gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 0, _("Nothing was recorded."));
+    gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 0, _ ("Nothing was recorded."));
   else
     {
       add_title (page, analysis);
       add_circumstances (page, analysis);
     }
   if (lost_records->len > 0)
-    gprof_page_add_paragraph (page, GPROF_STYLE_BAD, 0, _("Some of the run is missing: see Losses, below."));
+    gprof_page_add_paragraph (page, GPROF_STYLE_BAD, 0, _ ("Some of the run is missing: see Losses, below."));
 
   gprof_section_stalls (page, analysis);
   gprof_section_frames (page, analysis);
@@ -127,12 +124,12 @@ add_report (GprofPage *page, GprofAnalysis *analysis)
   gprof_section_growth (page, analysis);
 
   if (lost_records->len + lost_detail->len + analysis->pauses.episodes->len > 0)
-    gprof_page_add_heading (page, _("Losses"), NULL);
+    gprof_page_add_heading (page, _ ("Losses"), NULL);
   add_notes (page, lost_records);
   add_pauses (page, analysis);
   add_notes (page, lost_detail);
   if (warnings->len > 0)
-    gprof_page_add_heading (page, _("Warnings"), NULL);
+    gprof_page_add_heading (page, _ ("Warnings"), NULL);
   add_notes (page, warnings);
 }
 
@@ -155,8 +152,8 @@ describe_worst_stall (GprofPage *page, GprofAnalysis *analysis, const GprofEpiso
   const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
 
   return gprof_page_format (page, "%s%s%s, %s", gprof_describe_length (page, stall),
-                            *callback != '\0'
-                            ? _(", callback ") : "", callback, gprof_cause_describe (blame->cause));
+                            *callback != '\0' ? _ (", callback ") : "", callback,
+                            gprof_cause_describe (blame->cause));
 }
 
 static void
@@ -171,13 +168,11 @@ add_hottest (GprofPage *page, GprofAnalysis *analysis)
       guint32 index = g_array_index (ranks, guint32, i);
 
       gprof_page_add_row (
-          page, GPROF_STYLE_PLAIN,
-          i == 0
-          ? _("Hottest") : "",
-               gprof_page_format (page, "%3s %.70s",
-                                  gprof_page_format_share (page, totals[index].self.time,
-                                                           analysis->times.by_state[GPROF_SAMPLE_RUNNING]),
-                                  gprof_profile_get_function (analysis->profile, index)->name));
+          page, GPROF_STYLE_PLAIN, i == 0 ? _ ("Hottest") : "",
+          gprof_page_format (page, "%3s %.70s",
+                             gprof_page_format_share (page, totals[index].self.time,
+                                                      analysis->times.by_state[GPROF_SAMPLE_RUNNING]),
+                             gprof_profile_get_function (analysis->profile, index)->name));
     }
 }
 
@@ -191,17 +186,17 @@ add_summary (GprofPage *page, GprofAnalysis *analysis)
   add_title (page, analysis);
   gprof_page_begin_table (page, "ft");
   if (analysis->watches_loop)
-    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _("Stalls"), gprof_describe_stalls (page, analysis));
+    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _ ("Stalls"), gprof_describe_stalls (page, analysis));
   if (stall != NULL)
-    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _("Worst"), describe_worst_stall (page, analysis, stall));
+    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _ ("Worst"), describe_worst_stall (page, analysis, stall));
   if (analysis->frames.episodes->len > 0)
-    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _("Frames"), gprof_describe_frames (page, analysis));
+    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _ ("Frames"), gprof_describe_frames (page, analysis));
   if (startup != NULL)
-    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _("Start-up"), gprof_describe_length (page, startup));
+    gprof_page_add_row (page, GPROF_STYLE_PLAIN, _ ("Start-up"), gprof_describe_length (page, startup));
   add_hottest (page, analysis);
   for (guint i = 0; i < MIN (growth->len, N_HOTTEST); i++)
-    gprof_page_add_row (page, GPROF_STYLE_PLAIN,
-                        i == 0 ? _("Growth") : "", g_array_index (growth, GprofGrowth, i).series->name);
+    gprof_page_add_row (page, GPROF_STYLE_PLAIN, i == 0 ? _ ("Growth") : "",
+                        g_array_index (growth, GprofGrowth, i).series->name);
   gprof_page_end_table (page, 2);
   add_notes (page, lost_records);
 }

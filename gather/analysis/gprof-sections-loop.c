@@ -23,7 +23,7 @@ gprof_describe_place (GprofPage *page, GprofAnalysis *analysis, guint32 index, g
   GprofCodeFlags flags = analysis->code.flags[index];
 
   if (function->kind == GPROF_FUNCTION_LABEL)
-    return _("label");
+    return _ ("label");
   if (function->file != NULL && (flags & GPROF_CODE_APPLICATION || function->library == GPROF_NONE))
     {
       const char *slash = strrchr (function->file, '/');
@@ -136,7 +136,7 @@ gprof_section_stack (GprofPage *page, GprofAnalysis *analysis, guint32 stack)
           page, analysis, call->function, gprof_profile_get_frame (analysis->profile, call->frame)->line);
       if (n_skipped > 0 && n_lines > 0)
         place = gprof_page_format (page, "%s%s%s", place, *place != '\0' ? " " : "",
-                                   gprof_page_format (page, _("(through %u more)"), n_skipped));
+                                   gprof_page_format (page, _ ("(through %u more)"), n_skipped));
       gprof_page_add_row (page, GPROF_STYLE_PLAIN,
                           gprof_profile_get_function (analysis->profile, call->function)->name, place);
       n_lines++;
@@ -160,10 +160,10 @@ gprof_section_blame (GprofPage *page, GprofAnalysis *analysis, const GprofBlame 
       gprof_page_add (page, GPROF_STYLE_STRONG, "%s",
                       gprof_describe_cause (page, analysis, culprit->cause, culprit->stack));
       if (culprit->stack_time < NEARLY_ALL * culprit->time)
-        gprof_page_add (page, GPROF_STYLE_PLAIN,
-                        _(", %s of it here"), gprof_page_format_duration (page, culprit->stack_time));
+        gprof_page_add (page, GPROF_STYLE_PLAIN, _ (", %s of it here"),
+                        gprof_page_format_duration (page, culprit->stack_time));
       else if (culprit->stack == GPROF_NONE && culprit->cause == GPROF_CAUSE_COMPUTATION)
-        gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _(", in many places"));
+        gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _ (", in many places"));
       gprof_page_end_line (page);
       gprof_section_stack (page, analysis, culprit->stack);
     }
@@ -175,9 +175,10 @@ gprof_describe_length (GprofPage *page, const GprofEpisode *episode)
   const char *length = gprof_page_format_duration (page, gprof_episode_get_length (episode));
 
   if (episode->marker->phase == GPROF_MARKER_ORPHAN)
-    return _("an unknown time");
+    return _ ("an unknown time");
   return episode->marker->phase == GPROF_MARKER_UNFINISHED
-      ? gprof_page_format (page, _("%s and not over"), length) : length;
+             ? gprof_page_format (page, _ ("%s and not over"), length)
+             : length;
 }
 
 /* Nothing when it goes without saying. */
@@ -188,9 +189,10 @@ describe_thread (GprofPage *page, GprofProfile *profile, guint32 index)
   const GprofProcess *process = gprof_profile_get_process (profile, thread->process);
 
   if (!thread->is_main)
-    return gprof_page_format (page, _(", on thread %s (%d)"), thread->name, thread->tid);
+    return gprof_page_format (page, _ (", on thread %s (%d)"), thread->name, thread->tid);
   return gprof_profile_get_n_processes (profile) > 1
-      ? gprof_page_format (page, _(", in process %s (%d)"), process->name, process->pid) : "";
+             ? gprof_page_format (page, _ (", in process %s (%d)"), process->name, process->pid)
+             : "";
 }
 
 static void
@@ -201,14 +203,14 @@ add_stall (GprofPage *page, GprofAnalysis *analysis, const GprofEpisode *stall, 
   const char *source = gprof_analysis_get_text (analysis, stall->marker, "source");
 
   gprof_page_add (page, GPROF_STYLE_BAD, "  %s", gprof_describe_length (page, stall));
-  gprof_page_add (page, GPROF_STYLE_PLAIN, _(" at %.3f s"), stall->span.start / 1e9);
+  gprof_page_add (page, GPROF_STYLE_PLAIN, _ (" at %.3f s"), stall->span.start / 1e9);
   if (*callback != '\0')
     {
-      gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _(", callback "));
+      gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _ (", callback "));
       gprof_page_add (page, GPROF_STYLE_STRONG, "%s", callback);
     }
   if (*source != '\0')
-    gprof_page_add (page, GPROF_STYLE_PLAIN, _(", source \"%s\""), source);
+    gprof_page_add (page, GPROF_STYLE_PLAIN, _ (", source \"%s\""), source);
   gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", describe_thread (page, analysis->profile, stall->thread));
   if (!has_stacks)
     gprof_page_add (page, GPROF_STYLE_PLAIN, ", %s", gprof_cause_describe (blame->cause));
@@ -242,10 +244,10 @@ gprof_describe_stalls (GprofPage *page, GprofAnalysis *analysis)
   guint count = analysis->stalls.episodes->len;
 
   if (count == 0)
-    return threshold > 0 ? gprof_page_format (page, _("none of %g ms or more"), threshold / 1e6)
-                                              : _("none");
-  return gprof_page_format (page, _("%u, holding the main loop for %s"), count,
-                                     gprof_page_format_duration (page, analysis->stalls.total));
+    return threshold > 0 ? gprof_page_format (page, _ ("none of %g ms or more"), threshold / 1e6)
+                         : _ ("none");
+  return gprof_page_format (page, _ ("%u, holding the main loop for %s"), count,
+                            gprof_page_format_duration (page, analysis->stalls.total));
 }
 
 void
@@ -263,7 +265,7 @@ void
 gprof_section_stalls (GprofPage *page, GprofAnalysis *analysis)
 {
   if (analysis->watches_loop)
-    gprof_page_add_heading (page, _("Stalls"), gprof_describe_stalls (page, analysis));
+    gprof_page_add_heading (page, _ ("Stalls"), gprof_describe_stalls (page, analysis));
   gprof_section_list_stalls (page, analysis, analysis->stalls.episodes);
 }
 
@@ -272,11 +274,10 @@ gprof_describe_frames (GprofPage *page, GprofAnalysis *analysis)
 {
   const GprofMarkerSet *frames = &analysis->frames;
 
-  return gprof_page_format (page, _("%u of %u late; p50 %s, p95 %s, worst %s"),
-                                     analysis->late_frames.episodes->len, frames->episodes->len,
-                                     gprof_page_format_duration (page, frames->p50),
-                                     gprof_page_format_duration (page, frames->p95),
-                                     gprof_page_format_duration (page, frames->worst));
+  return gprof_page_format (
+      page, _ ("%u of %u late; p50 %s, p95 %s, worst %s"), analysis->late_frames.episodes->len,
+      frames->episodes->len, gprof_page_format_duration (page, frames->p50),
+      gprof_page_format_duration (page, frames->p95), gprof_page_format_duration (page, frames->worst));
 }
 
 void
@@ -285,7 +286,7 @@ gprof_section_frames (GprofPage *page, GprofAnalysis *analysis)
   GArray *late = analysis->late_frames.episodes;
 
   if (analysis->frames.episodes->len > 0)
-    gprof_page_add_heading (page, _("Frames"), gprof_describe_frames (page, analysis));
+    gprof_page_add_heading (page, _ ("Frames"), gprof_describe_frames (page, analysis));
   if (late->len == 0)
     return;
 
@@ -293,8 +294,8 @@ gprof_section_frames (GprofPage *page, GprofAnalysis *analysis)
       gprof_blame_new (&analysis->code, (GprofEpisode *) late->data, late->len, NULL);
   gprof_page_add_paragraph (
       page, GPROF_STYLE_PLAIN, 2,
-      gprof_page_format (page, _("The late frames took %s:"),
-                                  gprof_page_format_duration (page, analysis->late_frames.total)));
+      gprof_page_format (page, _ ("The late frames took %s:"),
+                         gprof_page_format_duration (page, analysis->late_frames.total)));
   gprof_section_blame (page, analysis, blame, 3);
 }
 
@@ -308,10 +309,9 @@ gprof_section_startup (GprofPage *page, GprofAnalysis *analysis)
       const GprofEpisode *startup = &g_array_index (longest, GprofEpisode, i);
       g_autoptr (GprofBlame) blame = gprof_blame_new (&analysis->code, startup, 1, NULL);
 
-      gprof_page_add_heading (
-          page, _("Start-up"),
-                   gprof_page_format (page, "%s%s", gprof_describe_length (page, startup),
-                                      describe_thread (page, analysis->profile, startup->thread)));
+      gprof_page_add_heading (page, _ ("Start-up"),
+                              gprof_page_format (page, "%s%s", gprof_describe_length (page, startup),
+                                                 describe_thread (page, analysis->profile, startup->thread)));
       gprof_section_blame (page, analysis, blame, 4);
     }
   gprof_page_add_rest (page, analysis->startups.episodes->len - longest->len);

@@ -14,11 +14,11 @@ add_functions (GprofPage *page, GprofAnalysis *analysis, const GprofTotal *total
   if (ranks->len == 0 && (by_total || unsampled == 0))
     return;
 
-  gprof_page_add_heading (page, by_total ? _("Functions by total CPU time")
-                                         : _("Functions by self CPU time"), NULL);
+  gprof_page_add_heading (
+      page, by_total ? _ ("Functions by total CPU time") : _ ("Functions by self CPU time"), NULL);
   gprof_page_begin_table (page, "rrrlf");
-  gprof_page_add_row (page, GPROF_STYLE_FAINT,
-                      by_total ? _("total") : _("self"), "", by_total ? _("self") : _("total"), "", "");
+  gprof_page_add_row (page, GPROF_STYLE_FAINT, by_total ? _ ("total") : _ ("self"), "",
+                      by_total ? _ ("self") : _ ("total"), "", "");
   for (guint i = 0; i < ranks->len && n_rows < gprof_page_limit (page, ranks->len); i++)
     {
       guint32 index = g_array_index (ranks, guint32, i);
@@ -35,7 +35,7 @@ add_functions (GprofPage *page, GprofAnalysis *analysis, const GprofTotal *total
     }
   if (!by_total && unsampled > 0)
     gprof_page_add_row (page, GPROF_STYLE_FAINT, gprof_page_format_duration (page, unsampled),
-                        gprof_page_format_share (page, unsampled, cpu), "", _("(not sampled)"), "");
+                        gprof_page_format_share (page, unsampled, cpu), "", _ ("(not sampled)"), "");
   gprof_page_end_table (page, 2);
 }
 
@@ -58,7 +58,7 @@ gprof_section_waits (GprofPage *page, GprofAnalysis *analysis)
   if (waits->len == 0)
     return;
 
-  gprof_page_add_heading (page, _("Waits"), NULL);
+  gprof_page_add_heading (page, _ ("Waits"), NULL);
   gprof_page_begin_table (page, "rlllf");
   for (guint i = 0; i < n_rows; i++)
     {
@@ -117,10 +117,10 @@ gprof_section_threads (GprofPage *page, GprofAnalysis *analysis)
   if (ranks->len == 0)
     return;
 
-  gprof_page_add_heading (page, _("Threads"), NULL);
+  gprof_page_add_heading (page, _ ("Threads"), NULL);
   gprof_page_begin_table (page, "rrrrrlt");
-  gprof_page_add_row (page, GPROF_STYLE_FAINT,
-                      _("running"), _("no CPU"), _("blocked"), _("idle"), _("id"), "", "");
+  gprof_page_add_row (page, GPROF_STYLE_FAINT, _ ("running"), _ ("no CPU"), _ ("blocked"), _ ("idle"),
+                      _ ("id"), "", "");
   for (guint i = 0; i < ranks->len && n_rows < gprof_page_limit (page, ranks->len); i++)
     {
       guint32 index = g_array_index (ranks, guint32, i);
@@ -135,7 +135,8 @@ gprof_section_threads (GprofPage *page, GprofAnalysis *analysis)
                           format_unless_zero (page, times[GPROF_SAMPLE_IDLE]),
                           gprof_page_format (page, "%d", thread->tid), thread->name,
                           thread->unsampled != NULL
-                          ? gprof_page_format (page, _("not sampled: %s"), thread->unsampled) : "");
+                              ? gprof_page_format (page, _ ("not sampled: %s"), thread->unsampled)
+                              : "");
       n_rows++;
     }
   gprof_page_end_table (page, 2);
@@ -148,15 +149,15 @@ gprof_describe_ending (GprofPage *page, const GprofProcess *process)
   switch (process->ending)
     {
     case GPROF_ENDING_NONE:
-      return _("still running");
+      return _ ("still running");
     case GPROF_ENDING_EXIT:
-      return gprof_page_format (page, _("exited with status %d"), process->ending_code);
+      return gprof_page_format (page, _ ("exited with status %d"), process->ending_code);
     case GPROF_ENDING_SIGNAL:
       return sigabbrev_np (process->ending_code) != NULL
-          ? gprof_page_format (page, _("killed by SIG%s"), sigabbrev_np (process->ending_code))
-                               : gprof_page_format (page, _("killed by signal %d"), process->ending_code);
+                 ? gprof_page_format (page, _ ("killed by SIG%s"), sigabbrev_np (process->ending_code))
+                 : gprof_page_format (page, _ ("killed by signal %d"), process->ending_code);
     default:
-      return _("ended");
+      return _ ("ended");
     }
 }
 
@@ -176,9 +177,9 @@ gprof_section_processes (GprofPage *page, GprofAnalysis *analysis)
         analysis->thread_times[i].by_state[GPROF_SAMPLE_RUNNING];
 
   g_autoptr (GArray) ranks = rank_by_cpu_time (times, length);
-  gprof_page_add_heading (page, _("Processes"), NULL);
+  gprof_page_add_heading (page, _ ("Processes"), NULL);
   gprof_page_begin_table (page, "rrrll");
-  gprof_page_add_row (page, GPROF_STYLE_FAINT, _("running"), _("recorded"), _("id"), "", "");
+  gprof_page_add_row (page, GPROF_STYLE_FAINT, _ ("running"), _ ("recorded"), _ ("id"), "", "");
   for (guint i = 0; i < length; i++)
     {
       guint32 index = g_array_index (ranks, guint32, i);
@@ -203,11 +204,9 @@ describe_open_markers (GprofPage *page, const GprofMarkerSet *set)
 {
   return gprof_page_format (
       page, "%s%s%s",
-      set->n_unfinished > 0
-      ? gprof_page_format (page, _("%u not over"), set->n_unfinished) : "",
-                           set->n_unfinished > 0 && set->n_orphans > 0 ? ", " : "",
-                           set->n_orphans > 0
-                           ? gprof_page_format (page, _("%u without a start"), set->n_orphans) : "");
+      set->n_unfinished > 0 ? gprof_page_format (page, _ ("%u not over"), set->n_unfinished) : "",
+      set->n_unfinished > 0 && set->n_orphans > 0 ? ", " : "",
+      set->n_orphans > 0 ? gprof_page_format (page, _ ("%u without a start"), set->n_orphans) : "");
 }
 
 static const char *
@@ -228,9 +227,9 @@ gprof_section_markers (GprofPage *page, GprofAnalysis *analysis)
     return;
 
   guint n_rows = gprof_page_limit (page, sets->len);
-  gprof_page_add_heading (page, _("Markers"), NULL);
+  gprof_page_add_heading (page, _ ("Markers"), NULL);
   gprof_page_begin_table (page, "rrrrrlf");
-  gprof_page_add_row (page, GPROF_STYLE_FAINT, _("count"), _("total"), "p50", "p95", _("worst"), "", "");
+  gprof_page_add_row (page, GPROF_STYLE_FAINT, _ ("count"), _ ("total"), "p50", "p95", _ ("worst"), "", "");
   for (guint i = 0; i < n_rows; i++)
     {
       const GprofMarkerSet *set = g_ptr_array_index (sets, i);
@@ -252,13 +251,13 @@ describe_rate (GprofPage *page, const GprofGrowth *growth)
   GprofUnit unit = growth->series->unit;
 
   if (seconds >= 1800)
-    return gprof_page_format (page, _("+%s an hour"),
-                                       gprof_page_format_amount (page, growth->per_second * 3600, unit));
+    return gprof_page_format (page, _ ("+%s an hour"),
+                              gprof_page_format_amount (page, growth->per_second * 3600, unit));
   if (seconds >= 60)
-    return gprof_page_format (page, _("+%s a minute"),
-                                       gprof_page_format_amount (page, growth->per_second * 60, unit));
-  return gprof_page_format (page, _("+%s a second"),
-                                     gprof_page_format_amount (page, growth->per_second, unit));
+    return gprof_page_format (page, _ ("+%s a minute"),
+                              gprof_page_format_amount (page, growth->per_second * 60, unit));
+  return gprof_page_format (page, _ ("+%s a second"),
+                            gprof_page_format_amount (page, growth->per_second, unit));
 }
 
 void
@@ -269,7 +268,7 @@ gprof_section_growth (GprofPage *page, GprofAnalysis *analysis)
   if (list->len == 0)
     return;
 
-  gprof_page_add_heading (page, _("Growth"), NULL);
+  gprof_page_add_heading (page, _ ("Growth"), NULL);
   gprof_page_begin_table (page, "lllf");
   for (guint i = 0; i < list->len; i++)
     {
@@ -280,12 +279,11 @@ gprof_section_growth (GprofPage *page, GprofAnalysis *analysis)
       gprof_page_add_row (
           page, GPROF_STYLE_PLAIN, series->name, describe_rate (page, growth),
           gprof_page_format (
-              page,
-              _("over the last %s, to %s"), gprof_page_format_duration (page, growth->length),
-                 gprof_page_format_amount (page, series->values[series->length - 1], series->unit)),
-              gprof_profile_get_n_processes (analysis->profile) > 1
-                  ? gprof_page_format (page, "%s (%d)", process->name, process->pid)
-                  : "");
+              page, _ ("over the last %s, to %s"), gprof_page_format_duration (page, growth->length),
+              gprof_page_format_amount (page, series->values[series->length - 1], series->unit)),
+          gprof_profile_get_n_processes (analysis->profile) > 1
+              ? gprof_page_format (page, "%s (%d)", process->name, process->pid)
+              : "");
     }
   gprof_page_end_table (page, 2);
 }

@@ -63,8 +63,9 @@ gprof_private_selection_parse_range (GprofSelection *self, const char *text, GEr
     }
 
   g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("Cannot read “%s”: a range runs from an earlier time to a later one, as in 2s..5s, 2s.., ..5s or -10s.."),
-                  shown);
+               _ ("Cannot read “%s”: a range runs from an earlier time to a later one, as in 2s..5s, 2s.., "
+                  "..5s or -10s.."),
+               shown);
   return FALSE;
 }
 
@@ -73,7 +74,7 @@ static gboolean
 fail_to_match (const char *format, const char *wanted, GHashTable *names, GError **error)
 {
   g_autoptr (GList) sorted = g_list_sort (g_hash_table_get_keys (names), (GCompareFunc) strcmp);
-  g_autoptr (GString) list = g_string_new (sorted == NULL ? _("none") : "");
+  g_autoptr (GString) list = g_string_new (sorted == NULL ? _ ("none") : "");
   g_autofree char *shown = g_utf8_make_valid (wanted, strnlen (wanted, 200));
   guint n_listed = 0;
 
@@ -116,8 +117,8 @@ choose_processes (Selector *self, GError **error)
             is_found = self->keeps_process[i] = TRUE;
         }
       if (!is_found)
-        return fail_to_match (_("No process has the name or id “%s”. The processes are: %s"), *wanted, names,
-                                 error);
+        return fail_to_match (_ ("No process has the name or id “%s”. The processes are: %s"), *wanted, names,
+                              error);
     }
   return TRUE;
 }
@@ -149,8 +150,8 @@ choose_threads (Selector *self, GError **error)
             is_found = self->keeps_thread[i] = TRUE;
         }
       if (!is_found)
-        return fail_to_match (_("No thread has the name or id “%s”. The threads are: %s"), *wanted, names,
-                                 error);
+        return fail_to_match (_ ("No thread has the name or id “%s”. The threads are: %s"), *wanted, names,
+                              error);
     }
   return TRUE;
 }
@@ -176,8 +177,8 @@ choose_range (Selector *self, GError **error)
   if (self->range.start < MIN (self->range.end, info->end) && self->range.end > info->start)
     return TRUE;
   g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("The range lies outside the profile, which covers %ss..%ss"),
-                  format_seconds (start, info->start), format_seconds (end, info->end));
+               _ ("The range lies outside the profile, which covers %ss..%ss"),
+               format_seconds (start, info->start), format_seconds (end, info->end));
   return FALSE;
 }
 
@@ -207,8 +208,8 @@ add_marker_spans (Selector *self, const char *wanted, GError **error)
     }
 
   return self->spans->len > n_before ||
-         fail_to_match (_("No interval marker is named “%s”. The interval markers are: %s"), wanted, names,
-                           error);
+         fail_to_match (_ ("No interval marker is named “%s”. The interval markers are: %s"), wanted, names,
+                        error);
 }
 
 static gboolean
@@ -249,7 +250,7 @@ drop_empty_processes (Selector *self, GError **error)
 
   if (!has_any)
     g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-                         _("None of the selected processes was recorded in the selected time"));
+                         _ ("None of the selected processes was recorded in the selected time"));
   return has_any;
 }
 

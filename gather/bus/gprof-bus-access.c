@@ -28,7 +28,7 @@ gprof_bus_check_caller (GDBusConnection *connection, const char *sender, GError 
   if (theirs == NULL || ours == NULL || !g_variant_equal (theirs, ours))
     {
       g_set_error_literal (error, G_DBUS_ERROR, G_DBUS_ERROR_ACCESS_DENIED,
-                           _("Only the user who runs this process may use its profiler"));
+                           _ ("Only the user who runs this process may use its profiler"));
       return FALSE;
     }
   g_object_set_data_full (G_OBJECT (connection), LAST_ADMITTED_KEY, g_strdup (sender), g_free);

@@ -156,7 +156,7 @@ handle_capture (GDBusMethodInvocation *invocation, GVariant *arguments, GError *
   g_variant_get_child (arguments, 0, "&s", &request.exporter);
   if (!g_utf8_validate (folder, -1, NULL) || !g_path_is_absolute (folder))
     g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_UNAVAILABLE,
-                         _("The cache folder’s path is not absolute or not UTF-8; use CaptureToFd"));
+                         _ ("The cache folder’s path is not absolute or not UTF-8; use CaptureToFd"));
   else if (gprof_capture_check_room (error))
     start_capture (invocation, &request);
 }
@@ -172,7 +172,7 @@ handle_capture_to_fd (GDBusMethodInvocation *invocation, GVariant *arguments, GE
   g_variant_get (arguments, "(&sha{sv})", &request.exporter, &handle, NULL);
   if (list == NULL || handle < 0 || handle >= g_unix_fd_list_get_length (list))
     g_set_error_literal (error, G_DBUS_ERROR, G_DBUS_ERROR_INVALID_ARGS,
-                         _("No descriptor came with the call"));
+                         _ ("No descriptor came with the call"));
   else if (gprof_capture_check_room (error))
     {
       /* The invocation keeps it open. */
@@ -299,8 +299,8 @@ call_method (GDBusConnection *connection, const char *sender, const char *path, 
 
   if (gprof_bus_check_caller (connection, sender, &error) &&
       g_variant_get_size (arguments) > MAX_ARGUMENTS_SIZE)
-    g_set_error (&error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                 _("A call’s arguments are limited to %d KiB"), MAX_ARGUMENTS_SIZE >> 10);
+    g_set_error (&error, GPROF_ERROR, GPROF_ERROR_LIMIT, _ ("A call’s arguments are limited to %d KiB"),
+                 MAX_ARGUMENTS_SIZE >> 10);
 
   for (guint i = 0; i < G_N_ELEMENTS (methods) && error == NULL; i++)
     if (g_str_equal (method, methods[i].name))

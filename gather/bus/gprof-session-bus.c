@@ -36,7 +36,7 @@ gprof_private_find_session_bus (GError **error)
     return g_strdup (address->str);
   g_set_error_literal (
       error, GPROF_ERROR, GPROF_ERROR_UNAVAILABLE,
-      _("There is no session bus: DBUS_SESSION_BUS_ADDRESS names none. “gprofctl record” needs no bus"));
+      _ ("There is no session bus: DBUS_SESSION_BUS_ADDRESS names none. “gprofctl record” needs no bus"));
   return NULL;
 }
 
@@ -48,7 +48,7 @@ gprof_private_connect_to_bus (const char *address, GError **error)
       NULL, NULL, error);
 
   if (connection == NULL)
-    g_prefix_error (error, _("Cannot reach the session bus: "));
+    g_prefix_error (error, _ ("Cannot reach the session bus: "));
   return connection;
 }
 

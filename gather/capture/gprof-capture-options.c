@@ -40,7 +40,7 @@ read_time (const char *name, GVariant *value, gint64 *nanoseconds, GError **erro
   if (*nanoseconds <= 0)
     g_set_error (
         error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-        _("The option “%s” takes a time above zero, as text such as “10s” or in whole microseconds"), name);
+        _ ("The option “%s” takes a time above zero, as text such as “10s” or in whole microseconds"), name);
   return *nanoseconds > 0;
 }
 
@@ -77,8 +77,8 @@ gprof_capture_options_parse (GprofCaptureOptions *self, GVariant *options, GErro
 
   if (self->duration > MAX_DURATION_HOURS * G_TIME_SPAN_HOUR * 1000)
     {
-      g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                   _("The option “duration” is limited to %d hours"), MAX_DURATION_HOURS);
+      g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _ ("The option “duration” is limited to %d hours"),
+                   MAX_DURATION_HOURS);
       return FALSE;
     }
   self->for_exporter = g_variant_ref_sink (g_variant_dict_end (others));

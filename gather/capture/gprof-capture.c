@@ -51,8 +51,8 @@ check_room (guint n_others, GError **error)
 {
   if (n_others >= GPROF_MAX_CAPTURES)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                 _("Too many captures are waiting (the limit is %d); try again when one has finished"),
-                    GPROF_MAX_CAPTURES);
+                 _ ("Too many captures are waiting (the limit is %d); try again when one has finished"),
+                 GPROF_MAX_CAPTURES);
   return n_others < GPROF_MAX_CAPTURES;
 }
 
@@ -150,8 +150,8 @@ copy_ring (Capture *self, GError **error)
   if (is_stale)
     add_note (&(GprofNote){ .kind = GPROF_NOTE_WARNING,
                             .key = GPROF_STALE_METADATA_KEY,
-                            .text = N_("The main thread did not answer in time, so the metadata is old") },
-                            recording);
+                            .text = N_ ("The main thread did not answer in time, so the metadata is old") },
+              recording);
   return recording;
 }
 
@@ -172,8 +172,8 @@ open_sink (Capture *self, GprofExport *export, GError **error)
   GprofSinkFlags flags = self->options.compress ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
 
   if (request->target == GPROF_CAPTURE_TO_FD)
-    return gprof_private_sink_new_for_fd (request->fd, _("the descriptor"), flags, request->cancellable,
-                                                          error);
+    return gprof_private_sink_new_for_fd (request->fd, _ ("the descriptor"), flags, request->cancellable,
+                                          error);
 
   if (request->target == GPROF_CAPTURE_TO_FOLDER)
     {

@@ -14,5 +14,6 @@ typedef struct
 } GprofDevelopOptions;
 
 /* Decodes RECORDING, cuts it and names its frames. It frees RECORDING as soon as it can. */
-GPROF_PRIVATE GprofProfile *gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOptions *options,
-                                      const GprofMonitor *monitor, GError **error);
+GPROF_PRIVATE GprofProfile *gprof_private_develop_and_free (GprofRecording *recording,
+                                                            const GprofDevelopOptions *options,
+                                                            const GprofMonitor *monitor, GError **error);

@@ -17,7 +17,7 @@ cut (GprofProfile *profile, const GprofDevelopOptions *options, GError **error)
     {
       g_set_error_literal (
           error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED,
-          _("The recording was restarted, cleared or overwritten before this capture had its turn"));
+          _ ("The recording was restarted, cleared or overwritten before this capture had its turn"));
       return NULL;
     }
   selection.has_start = options->since > 0 && selection.start > info->start;
@@ -26,7 +26,7 @@ cut (GprofProfile *profile, const GprofDevelopOptions *options, GError **error)
 
 GprofProfile *
 gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOptions *options,
-                        const GprofMonitor *monitor, GError **error)
+                                const GprofMonitor *monitor, GError **error)
 {
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
                                               .memory_changed = gprof_memory_set_symbols };

@@ -20,7 +20,7 @@ gprof_loan_begin (GError **error)
   if (state == GPROF_STATE_PAUSED)
     {
       g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED,
-                           _("The profiler is paused, so it would record nothing; resume it first"));
+                           _ ("The profiler is paused, so it would record nothing; resume it first"));
       return FALSE;
     }
   if (state != GPROF_STATE_RECORDING)

@@ -72,12 +72,13 @@ gprof_memory_describe (GprofNoteFunc func, gpointer data)
 {
   const GprofNote parts[] = {
     { .key = "gather",
-      .text = N_("A capture in flight: its copy of the ring, or its profile"), .bytes = gather_bytes },
-      { .key = "symbols",
-        .text = N_("Symbol tables, while a capture names its frames"), .bytes = symbol_bytes },
-        { .key = "plugins",
-          .text = N_("The data of loaded exporters"), .bytes = gprof_get_plugin_memory () },
-      };
+      .text = N_ ("A capture in flight: its copy of the ring, or its profile"),
+      .bytes = gather_bytes },
+    { .key = "symbols",
+      .text = N_ ("Symbol tables, while a capture names its frames"),
+      .bytes = symbol_bytes },
+    { .key = "plugins", .text = N_ ("The data of loaded exporters"), .bytes = gprof_get_plugin_memory () },
+  };
 
   gprof_describe_own_recorder (pass_on_memory, &(Listener){ func, data });
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)

@@ -25,7 +25,8 @@ gprof_thread_check_not_forked (GError **error)
 {
   if (is_forked)
     g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_UNAVAILABLE,
-                         _("Cannot capture in a process that forked without exec after libgprof had started its threads; use GPROF_SHUTDOWN or “gprofctl record” for it"));
+                         _ ("Cannot capture in a process that forked without exec after libgprof had started "
+                            "its threads; use GPROF_SHUTDOWN or “gprofctl record” for it"));
   return !is_forked;
 }
 

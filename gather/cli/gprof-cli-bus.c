@@ -162,18 +162,18 @@ explain (const GprofPeer *self, GError *failure, GError **error)
   const char *cause = NULL;
 
   if (g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
-    cause = _("it does not answer; it may be stopped, or in a debugger");
+    cause = _ ("it does not answer; it may be stopped, or in a debugger");
   else if (g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_NO_REPLY) ||
            g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_NAME_HAS_NO_OWNER))
-    cause = _("it has ended, or left the bus");
+    cause = _ ("it has ended, or left the bus");
   else if (g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD) ||
            g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_OBJECT) ||
            g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_INTERFACE))
-    cause = _("it has no profiler on the bus; call gprof_attach() in it, or run it with “gprofctl record”");
+    cause = _ ("it has no profiler on the bus; call gprof_attach() in it, or run it with “gprofctl record”");
 
   g_dbus_error_strip_remote_error (failure);
-  g_set_error (error, failure->domain, failure->code,
-               _("Process %u: %s"), self->pid, cause ?: failure->message);
+  g_set_error (error, failure->domain, failure->code, _ ("Process %u: %s"), self->pid,
+               cause ?: failure->message);
 }
 
 static GVariant *
@@ -231,8 +231,9 @@ find_by_survey (GDBusConnection *bus, const char *target, GError **error)
 
   g_auto (GStrv) known = g_strv_builder_end (ids);
   g_set_error (error, GPROF_ERROR, GPROF_ERROR_FAILED,
-               n_matches > 0 ? _("Several processes are “%s”; take a pid from “gprofctl list”")
-                             : _("No process “%s” has a profiler on the bus; see “gprofctl list”"), target);
+               n_matches > 0 ? _ ("Several processes are “%s”; take a pid from “gprofctl list”")
+                             : _ ("No process “%s” has a profiler on the bus; see “gprofctl list”"),
+               target);
   gprof_cli_add_suggestion (error, target, (const char *const *) known);
   return NULL;
 }
@@ -275,7 +276,7 @@ gprof_peer_find (const char *target, GError **error)
 const char *
 gprof_peer_translate (const char *description)
 {
-  return *description != '\0' ? _(description) : "";
+  return *description != '\0' ? _ (description) : "";
 }
 
 GPtrArray *

@@ -21,7 +21,9 @@ has_interpreter (int fd, const ElfW (Ehdr) * header)
 {
   ElfW (Phdr) segment;
 
-  for (guint i = 0; i < header->e_phnum && pread (fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment) == sizeof segment; i++)
+  for (guint i = 0; i < header->e_phnum && pread (fd, &segment, sizeof segment,
+                                                  header->e_phoff + i * sizeof segment) == sizeof segment;
+       i++)
     if (segment.p_type == PT_INTERP)
       return TRUE;
   return FALSE;
@@ -32,9 +34,9 @@ gains_privileges (const char *path)
 {
   struct stat file;
 
-  return stat (path, &file) == 0 &&
-         (((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid ()) || ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid ()) ||
-          (getuid () != 0 && getxattr (path, "security.capability", NULL, 0) > 0));
+  return stat (path, &file) == 0 && (((file.st_mode & S_ISUID) != 0 && file.st_uid != getuid ()) ||
+                                     ((file.st_mode & S_ISGID) != 0 && file.st_gid != getgid ()) ||
+                                     (getuid () != 0 && getxattr (path, "security.capability", NULL, 0) > 0));
 }
 
 const char *
@@ -43,15 +45,18 @@ gprof_guest_find_obstacle (const char *path, gboolean *warns)
   int fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   const char *obstacle = NULL;
   ElfW (Ehdr) header;
-  gboolean is_elf = fd >= 0 && pread (fd, &header, sizeof header, 0) == sizeof header && memcmp (header.e_ident, ELFMAG, SELFMAG) == 0;
+  gboolean is_elf = fd >= 0 && pread (fd, &header, sizeof header, 0) == sizeof header &&
+                    memcmp (header.e_ident, ELFMAG, SELFMAG) == 0;
 
-  *warns = is_elf && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] || header.e_machine != __ehdr_start.e_machine);
+  *warns = is_elf && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+                      header.e_machine != __ehdr_start.e_machine);
   if (*warns)
-    obstacle = header.e_ident[EI_CLASS] == ELFCLASS32 ? _("it is a 32-bit program") : _("it is built for another processor");
+    obstacle = header.e_ident[EI_CLASS] == ELFCLASS32 ? _ ("it is a 32-bit program")
+                                                      : _ ("it is built for another processor");
   else if (gains_privileges (path))
-    obstacle = _("it is setuid or has other privileges, so the loader preloads nothing into it");
+    obstacle = _ ("it is setuid or has other privileges, so the loader preloads nothing into it");
   else if (is_elf && !has_interpreter (fd, &header))
-    obstacle = _("it is statically linked, so nothing can be preloaded into it");
+    obstacle = _ ("it is statically linked, so nothing can be preloaded into it");
 
   if (fd >= 0)
     close (fd);
@@ -71,7 +76,8 @@ take_signals (GprofGuest *self, struct sigaction *child_action)
   sigaction (SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, child_action);
 }
 
-/* Not GSubprocess: the guest is to have our descriptors, signal dispositions and mask exactly as we got them. */
+/* Not GSubprocess: the guest is to have our descriptors, signal dispositions and mask exactly as we got them.
+ */
 gboolean
 gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *status, GError **error)
 {
@@ -101,7 +107,8 @@ gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *statu
 
   g_autofree char *shown = g_filename_display_name (argv[0]);
   *status = failure == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (failure), _("Cannot run %s: %s"), shown, g_strerror (failure));
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (failure), _ ("Cannot run %s: %s"), shown,
+               g_strerror (failure));
   return FALSE;
 }
 
@@ -115,7 +122,8 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
     return TRUE;
 
   /* What the terminal sends, it has sent to the guest as well. */
-  if (sigtimedwait (&self->awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL && info.si_pid != self->pid)
+  if (sigtimedwait (&self->awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD &&
+      info.si_code != SI_KERNEL && info.si_pid != self->pid)
     kill (self->pid, info.si_signo);
   if (waitpid (self->pid, &self->wait_status, WNOHANG) != self->pid)
     return FALSE;
@@ -130,5 +138,6 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
 int
 gprof_guest_get_status (const GprofGuest *self)
 {
-  return WIFSIGNALED (self->wait_status) ? 128 + WTERMSIG (self->wait_status) : WEXITSTATUS (self->wait_status);
+  return WIFSIGNALED (self->wait_status) ? 128 + WTERMSIG (self->wait_status)
+                                         : WEXITSTATUS (self->wait_status);
 }

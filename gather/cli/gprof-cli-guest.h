@@ -15,15 +15,15 @@ typedef struct
   sigset_t original_mask;
 } GprofGuest;
 
-/* Why the file at PATH cannot be recorded, in a translated clause, or NULL if it can. *WARNS says that the loader
- * would complain of our preload module. */
+/* Why the file at PATH cannot be recorded, in a translated clause, or NULL if it can. *WARNS says that the
+ * loader would complain of our preload module. */
 const char *gprof_guest_find_obstacle (const char *path, gboolean *warns);
 
 /* Call it before any thread starts. On failure, *STATUS is what a shell would exit with. */
 gboolean gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *status, GError **error);
 
-/* Passes signals on to it for up to TIMEOUT nanoseconds, and returns whether it has ended. From then on, our own
- * signals are ours again. */
+/* Passes signals on to it for up to TIMEOUT nanoseconds, and returns whether it has ended. From then on, our
+ * own signals are ours again. */
 gboolean gprof_guest_wait (GprofGuest *self, gint64 timeout);
 
 /* Its exit status, or 128 plus its signal. */

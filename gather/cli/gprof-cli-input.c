@@ -19,7 +19,7 @@ gprof_cli_read_profile (const char *operand, GError **error)
   g_autoptr (GInputStream) stream = g_unix_input_stream_new (STDIN_FILENO, FALSE);
   GprofProfile *profile = gprof_private_read_profile_from_stream (stream, gprof_cli_get_monitor (), error);
   if (profile == NULL)
-    g_prefix_error_literal (error, _("Cannot read standard input: "));
+    g_prefix_error_literal (error, _ ("Cannot read standard input: "));
   return profile;
 }
 
@@ -29,6 +29,8 @@ gprof_cli_read_profile_to_rewrite (const char *operand, GError **error)
   GprofProfile *profile = gprof_cli_read_profile (operand, error);
 
   if (profile != NULL && gprof_private_read_skipped_sources (profile))
-    gprof_cli_say (_("The source text in %s is not carried over; -O sources=true embeds this machine’s files"), operand);
+    gprof_cli_say (
+        _ ("The source text in %s is not carried over; -O sources=true embeds this machine’s files"),
+        operand);
   return profile;
 }

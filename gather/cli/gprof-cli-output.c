@@ -46,14 +46,14 @@ gprof_cli_output_new (void)
   GprofCliOutput *self = g_new0 (GprofCliOutput, 1);
   const GOptionEntry entries[G_N_ELEMENTS (self->entries)] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME_ARRAY, &self->paths,
-      N_("Write to FILE, whose suffix chooses the format; - is standard output; may be repeated"),
-          N_("FILE") },
-      { "exporter", 'e', 0, G_OPTION_ARG_STRING, &self->exporter,
-        N_("Use this format, whatever the suffix; see “gprofctl exporters”"), N_("EXPORTER") },
-        { "option", 'O', 0, G_OPTION_ARG_FILENAME_ARRAY, &self->assignments,
-          N_("Set an exporter’s option; may be repeated"), N_("KEY=VALUE") },
-          { "open", 0, 0, G_OPTION_ARG_NONE, &self->open, N_("Open the first file in a viewer") },
-         };
+      N_ ("Write to FILE, whose suffix chooses the format; - is standard output; may be repeated"),
+      N_ ("FILE") },
+    { "exporter", 'e', 0, G_OPTION_ARG_STRING, &self->exporter,
+      N_ ("Use this format, whatever the suffix; see “gprofctl exporters”"), N_ ("EXPORTER") },
+    { "option", 'O', 0, G_OPTION_ARG_FILENAME_ARRAY, &self->assignments,
+      N_ ("Set an exporter’s option; may be repeated"), N_ ("KEY=VALUE") },
+    { "open", 0, 0, G_OPTION_ARG_NONE, &self->open, N_ ("Open the first file in a viewer") },
+  };
 
   memcpy (self->entries, entries, sizeof entries);
   self->targets = g_ptr_array_new_with_free_func (target_free);
@@ -126,7 +126,7 @@ add_target (GprofCliOutput *self, const char *path, GError **error)
   if (info == NULL)
     return FALSE;
   if (*path == '\0' || g_str_has_suffix (path, "/"))
-    return refuse (error, _("this needs a file’s name"), "-o");
+    return refuse (error, _ ("this needs a file’s name"), "-o");
 
   Target *target = g_new0 (Target, 1);
   g_ptr_array_add (self->targets, target);
@@ -142,7 +142,7 @@ add_target (GprofCliOutput *self, const char *path, GError **error)
 
       if (other->file == target->file ||
           (other->file && target->file && g_file_equal (other->file, target->file)))
-        return refuse (error, _("this output is named twice"), path);
+        return refuse (error, _ ("this output is named twice"), path);
     }
 
   target->export = gprof_private_export_new (info->name, NULL, error);
@@ -169,7 +169,7 @@ apply_options (GprofCliOutput *self, Target *target, GError **error)
       g_auto (GStrv) parts = g_strsplit (self->assignments[i], "=", 2);
 
       if (g_strv_length (parts) != 2 || !g_utf8_validate (self->assignments[i], -1, NULL))
-        return refuse (error, _("-O takes KEY=VALUE, in UTF-8"), self->assignments[i]);
+        return refuse (error, _ ("-O takes KEY=VALUE, in UTF-8"), self->assignments[i]);
 
       /* A key that nobody has goes to the exporter all the same, which refuses it and lists its own. */
       if (gprof_private_export_has_option (target->export, parts[0]) ||
@@ -202,7 +202,7 @@ add_default_target (GprofCliOutput *self, const char *stem, GError **error)
   if (stem == NULL)
     {
       g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                           _("Say where to write, with -o FILE"));
+                           _ ("Say where to write, with -o FILE"));
       return FALSE;
     }
 
@@ -227,15 +227,15 @@ gprof_cli_output_prepare (GprofCliOutput *self, const char *default_stem, GError
       return FALSE;
 
   return !self->open || find_first_file (self) != NULL ||
-         refuse (error, _("this needs a file, not standard output"), "--open");
+         refuse (error, _ ("this needs a file, not standard output"), "--open");
 }
 
 static GprofSink *
 open_target (const Target *target, GError **error)
 {
   return target->file != NULL ? gprof_private_sink_new_for_file (target->file, target->flags, NULL, error)
-                              : gprof_private_sink_new_for_fd (STDOUT_FILENO, _("standard output"),
-                                                                                 target->flags, NULL, error);
+                              : gprof_private_sink_new_for_fd (STDOUT_FILENO, _ ("standard output"),
+                                                               target->flags, NULL, error);
 }
 
 static void
@@ -246,7 +246,7 @@ announce (const Target *target)
   gprof_cli_clear_progress ();
   if (target->file != NULL)
     /* Translators: a file's name, then its format's. */
-    gprof_cli_say (_("Wrote %s (%s)"), shown, gprof_private_export_get_info (target->export)->name);
+    gprof_cli_say (_ ("Wrote %s (%s)"), shown, gprof_private_export_get_info (target->export)->name);
 }
 
 static gboolean

@@ -16,17 +16,17 @@ static const char *
 describe_stage (const char *stage)
 {
   static const char *const titles[][2] = {
-    { "record", N_("Recording") },
-      { "decode", N_("Reading") },
-        { "symbolicate", N_("Finding names") },
-          { "download", N_("Downloading symbols") },
-            { "export", N_("Writing") },
-          };
+    { "record", N_ ("Recording") },
+    { "decode", N_ ("Reading") },
+    { "symbolicate", N_ ("Finding names") },
+    { "download", N_ ("Downloading symbols") },
+    { "export", N_ ("Writing") },
+  };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     if (g_str_equal (stage, titles[i][0]))
-      return _(titles[i][1]);
-  return _("Working");
+      return _ (titles[i][1]);
+  return _ ("Working");
 }
 
 static void
@@ -51,7 +51,7 @@ draw_progress (const char *stage, double fraction, gpointer unused)
 static void
 print_warning (const char *message, gpointer unused)
 {
-  gprof_cli_say (_("Warning: %s"), message);
+  gprof_cli_say (_ ("Warning: %s"), message);
 }
 
 const GprofMonitor *

@@ -35,7 +35,7 @@ gboolean
 gprof_cli_check_rows (int rows, GError **error)
 {
   if (rows < 0)
-    g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _("--rows cannot be negative"));
+    g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("--rows cannot be negative"));
   return rows >= 0;
 }
 
@@ -53,8 +53,8 @@ gprof_cli_print (FILE *stream, const char *text, GError **error)
     return TRUE;
 
   int code = errno;
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code),
-               _("Cannot write the report: %s"), g_strerror (code));
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot write the report: %s"),
+               g_strerror (code));
   return FALSE;
 }
 

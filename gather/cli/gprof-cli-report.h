@@ -10,7 +10,7 @@
 
 #define GPROF_CLI_ROWS_ENTRY(rows)                                                                           \
   {                                                                                                          \
-    "rows", 0, 0, G_OPTION_ARG_INT, (rows), N_("The most rows in each table, or 0 for all"), N_("COUNT")    \
+    "rows", 0, 0, G_OPTION_ARG_INT, (rows), N_ ("The most rows in each table, or 0 for all"), N_ ("COUNT")   \
   }
 
 /* Reads the profile that a FILE operand names, and keeps SELECTION. Errors name the file. */

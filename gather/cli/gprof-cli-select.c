@@ -26,7 +26,7 @@ gprof_cli_select_check (GprofCliSelect *self, GError **error)
   if (self->ranges[1] == NULL)
     return gprof_private_selection_parse_range (&self->selection, self->ranges[0], error);
 
-  g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _("--range can be given only once"));
+  g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("--range can be given only once"));
   return FALSE;
 }
 

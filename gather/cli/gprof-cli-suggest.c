@@ -54,6 +54,6 @@ gprof_cli_add_suggestion (GError **error, const char *typed, const char *const *
       g_autofree char *message = (*error)->message;
 
       /* Translators: an error message, then the name that is closest to a mistyped one. */
-      (*error)->message = g_strdup_printf (_("%s. Did you mean “%s”?"), message, best);
+      (*error)->message = g_strdup_printf (_ ("%s. Did you mean “%s”?"), message, best);
     }
 }

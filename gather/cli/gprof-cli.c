@@ -37,19 +37,19 @@ gprof_cli_parse (const GprofCommand *command, const GOptionEntry *const *groups,
                  int max_operands, int *argc, char ***argv)
 {
   g_autofree char *program = g_strconcat ("gprofctl ", command->name, NULL);
-  g_autofree char *examples = g_strdup_printf ("%s\n%s\n", _("Examples:"), command->examples);
+  g_autofree char *examples = g_strdup_printf ("%s\n%s\n", _ ("Examples:"), command->examples);
   g_autoptr (GOptionContext) context = g_option_context_new (command->arguments);
   g_autoptr (GError) error = NULL;
 
   g_set_prgname (program);
-  g_option_context_set_summary (context, _(command->summary));
+  g_option_context_set_summary (context, _ (command->summary));
   g_option_context_set_description (context, examples);
   for (; groups != NULL && *groups != NULL; groups++)
     g_option_context_add_main_entries (context, *groups, GETTEXT_PACKAGE);
 
   if (!g_option_context_parse (context, argc, argv, &error))
     {
-      gprof_cli_say (_("%s. See “%s --help”."), error->message, program);
+      gprof_cli_say (_ ("%s. See “%s --help”."), error->message, program);
       return FALSE;
     }
 
@@ -64,6 +64,6 @@ gprof_cli_parse (const GprofCommand *command, const GOptionEntry *const *groups,
 
   if (*argc - 1 >= min_operands && *argc - 1 <= max_operands)
     return TRUE;
-  gprof_cli_say (_("Usage: %s %s"), program, command->arguments ?: "");
+  gprof_cli_say (_ ("Usage: %s %s"), program, command->arguments ?: "");
   return FALSE;
 }

@@ -65,7 +65,7 @@ tell_summary (GVariant *summary, gboolean is_cut)
   g_autofree const char **warnings = NULL;
 
   for (guint i = 0; i < losses->len; i++)
-    gprof_cli_say (_("Lost: %s"), (const char *) g_ptr_array_index (losses, i));
+    gprof_cli_say (_ ("Lost: %s"), (const char *) g_ptr_array_index (losses, i));
   g_variant_lookup (summary, "warnings", "^a&s", &warnings);
   for (guint i = 0; warnings != NULL && warnings[i] != NULL; i++)
     gprof_monitor_warn (gprof_cli_get_monitor (), gprof_peer_translate (warnings[i]));
@@ -120,13 +120,13 @@ run (const GprofCommand *self, int argc, char **argv)
   g_autoptr (GError) error = NULL;
   gboolean debuginfod = FALSE;
   const GOptionEntry entries[] = {
-    { "last", 0, 0, G_OPTION_ARG_STRING, &last, N_("Keep only this much of the end"), N_("TIME") },
-      { "duration", 0, 0, G_OPTION_ARG_STRING, &duration,
-        N_("Record for this long from now, starting and stopping the profiler if need be"), N_("TIME") },
-        { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &debuginfod,
-          N_("Let the application download symbols from the servers in its DEBUGINFOD_URLS") },
-          { NULL },
-       };
+    { "last", 0, 0, G_OPTION_ARG_STRING, &last, N_ ("Keep only this much of the end"), N_ ("TIME") },
+    { "duration", 0, 0, G_OPTION_ARG_STRING, &duration,
+      N_ ("Record for this long from now, starting and stopping the profiler if need be"), N_ ("TIME") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &debuginfod,
+      N_ ("Let the application download symbols from the servers in its DEBUGINFOD_URLS") },
+    { NULL },
+  };
 
   if (!gprof_cli_parse (self,
                         (const GOptionEntry *[]){ gprof_cli_output_get_entries (output), entries, NULL }, 1,
@@ -143,15 +143,15 @@ run (const GprofCommand *self, int argc, char **argv)
     return 0;
   if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return gprof_cli_fail (error);
-  gprof_cli_say (_("Interrupted; nothing was written"));
+  gprof_cli_say (_ ("Interrupted; nothing was written"));
   return EXIT_INTERRUPTED;
 }
 
 const GprofCommand gprof_command_capture = {
   .name = "capture",
   .arguments = "PID|APP-ID",
-  .summary = N_("Save what a running application has recorded"),
-                 .examples = "  gprofctl capture org.example.App --last 10s --open\n"
-                             "  gprofctl capture 4242 --duration 5s -o stutter.json.gz -o stutter.html",
-                 .run = run,
-  };
+  .summary = N_ ("Save what a running application has recorded"),
+  .examples = "  gprofctl capture org.example.App --last 10s --open\n"
+              "  gprofctl capture 4242 --duration 5s -o stutter.json.gz -o stutter.html",
+  .run = run,
+};

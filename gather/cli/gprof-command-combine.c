@@ -63,7 +63,7 @@ expand_pattern (const char *pattern, GPtrArray *paths, GError **error)
 
   if (paths->len == n_before)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                 _("No file matches “%s”, in which %s stands for P or S and a pid"), pattern, PLACEHOLDER);
+                 _ ("No file matches “%s”, in which %s stands for P or S and a pid"), pattern, PLACEHOLDER);
   return paths->len > n_before;
 }
 
@@ -112,19 +112,19 @@ read_inputs (char **operands, gboolean skip_bad, GError **error)
       if (profile != NULL)
         g_ptr_array_add (profiles, profile);
       else if (skip_bad)
-        gprof_cli_say (_("Skipping an input. %s"), failure->message);
+        gprof_cli_say (_ ("Skipping an input. %s"), failure->message);
       else
         {
           gprof_cli_say ("%s", failure->message);
           g_set_error (error, failure->domain, failure->code,
-                       _("Nothing was written; --skip-bad goes on without bad inputs"));
+                       _ ("Nothing was written; --skip-bad goes on without bad inputs"));
           return NULL;
         }
     }
 
   if (profiles->len > 0)
     return g_steal_pointer (&profiles);
-  g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE, _("None of the inputs could be read"));
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE, _ ("None of the inputs could be read"));
   return NULL;
 }
 
@@ -143,8 +143,8 @@ run (const GprofCommand *self, int argc, char **argv)
   gboolean skip_bad = FALSE;
   const GOptionEntry entries[] = {
     { "skip-bad", 0, 0, G_OPTION_ARG_NONE, &skip_bad,
-      N_("Go on, with a warning, when an input cannot be read") },
-      { NULL },
+      N_ ("Go on, with a warning, when an input cannot be read") },
+    { NULL },
   };
   g_autoptr (GprofCliOutput) output = gprof_cli_output_new ();
   g_autoptr (GError) error = NULL;
@@ -164,8 +164,8 @@ run (const GprofCommand *self, int argc, char **argv)
 const GprofCommand gprof_command_combine = {
   "combine",
   "FILE… [-o FILE]",
-  N_("Put several profiles on one time line"),
-      "  gprofctl combine client.json server.json -o both.json\n"
-      "  gprofctl combine 'prof-%p.json'",
-      run,
-  };
+  N_ ("Put several profiles on one time line"),
+  "  gprofctl combine client.json server.json -o both.json\n"
+  "  gprofctl combine 'prof-%p.json'",
+  run,
+};

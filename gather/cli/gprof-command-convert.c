@@ -10,8 +10,8 @@ check_folders (char **folders, GError **error)
   for (; folders != NULL && *folders != NULL; folders++)
     if (!g_file_test (*folders, G_FILE_TEST_IS_DIR))
       {
-        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                     _("--debug-dir: “%s” is not a folder"), *folders);
+        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("--debug-dir: “%s” is not a folder"),
+                     *folders);
         return FALSE;
       }
   return TRUE;
@@ -37,14 +37,14 @@ run (const GprofCommand *self, int argc, char **argv)
   g_auto (GStrv) debug_dirs = NULL;
   const GOptionEntry entries[] = {
     { "symbolicate", 0, 0, G_OPTION_ARG_NONE, &symbolicate,
-      N_("Look up names and lines again, on this machine") },
-      { "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
-        N_("Symbolicate, also with debug files or unpacked debug packages in DIR; may be repeated"),
-            N_("DIR") },
-        { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &use_debuginfod,
-          N_("Symbolicate, also from the servers in DEBUGINFOD_URLS") },
-          { NULL },
-       };
+      N_ ("Look up names and lines again, on this machine") },
+    { "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
+      N_ ("Symbolicate, also with debug files or unpacked debug packages in DIR; may be repeated"),
+      N_ ("DIR") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &use_debuginfod,
+      N_ ("Symbolicate, also from the servers in DEBUGINFOD_URLS") },
+    { NULL },
+  };
   g_autoptr (GprofCliOutput) output = gprof_cli_output_new ();
   g_autoptr (GError) error = NULL;
   g_auto (GprofCliSelect) select;
@@ -66,9 +66,9 @@ run (const GprofCommand *self, int argc, char **argv)
 const GprofCommand gprof_command_convert = {
   "convert",
   "FILE -o FILE",
-  N_("Write a profile, or part of it, in another format or with more names"),
-      "  gprofctl convert profile.json -o flames.html -o profile.pb.gz\n"
-      "  gprofctl convert profile.json --during Stall -o stalls.json\n"
-      "  gprofctl convert profile.json --debug-dir unpacked -o named.json",
-      run,
-  };
+  N_ ("Write a profile, or part of it, in another format or with more names"),
+  "  gprofctl convert profile.json -o flames.html -o profile.pb.gz\n"
+  "  gprofctl convert profile.json --during Stall -o stalls.json\n"
+  "  gprofctl convert profile.json --debug-dir unpacked -o named.json",
+  run,
+};

@@ -60,7 +60,7 @@ take_operands (Request *self, int argc, char **argv, GError **error)
   else if (n_sides != 2 || argc != 1)
     {
       g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-                           _("Give two files, or --before FILE… and --after FILE…"));
+                           _ ("Give two files, or --before FILE… and --after FILE…"));
       return FALSE;
     }
   return TRUE;
@@ -79,7 +79,8 @@ prepare_page (Request *self, GError **error)
     return TRUE;
 
   g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-                       _("A comparison is written as one flame graph, as with -o diff.html; text and --json go to standard output"));
+                       _ ("A comparison is written as one flame graph, as with -o diff.html; text and --json "
+                          "go to standard output"));
   return FALSE;
 }
 
@@ -134,12 +135,13 @@ run (const GprofCommand *command, int argc, char **argv)
   g_autoptr (GError) error = NULL;
   const GOptionEntry entries[] = {
     { "before", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.files[GPROF_SIDE_BEFORE],
-      N_("The runs before the change"), N_("FILE…") },
-      { "after", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.files[GPROF_SIDE_AFTER],
-        N_("The runs after the change"), N_("FILE…") },
-        { "json", 0, 0, G_OPTION_ARG_NONE, &self.as_json, N_("Print JSON, for scripts") },
-          GPROF_CLI_ROWS_ENTRY (&self.rows), { NULL },
-       };
+      N_ ("The runs before the change"), N_ ("FILE…") },
+    { "after", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self.files[GPROF_SIDE_AFTER],
+      N_ ("The runs after the change"), N_ ("FILE…") },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &self.as_json, N_ ("Print JSON, for scripts") },
+    GPROF_CLI_ROWS_ENTRY (&self.rows),
+    { NULL },
+  };
   const GOptionEntry *groups[] = { entries, self.select.entries, gprof_cli_output_get_entries (self.output),
                                    NULL };
 
@@ -159,9 +161,9 @@ run (const GprofCommand *command, int argc, char **argv)
 const GprofCommand gprof_command_diff = {
   "diff",
   "BEFORE AFTER",
-  N_("Show what changed between profiles, and whether it is noise"),
-      "  gprofctl diff old.json new.json\n"
-      "  gprofctl diff --before old-*.json --after new-*.json --during load-folder\n"
-      "  gprofctl diff old.json new.json -o diff.html --open",
-      run,
-  };
+  N_ ("Show what changed between profiles, and whether it is noise"),
+  "  gprofctl diff old.json new.json\n"
+  "  gprofctl diff --before old-*.json --after new-*.json --during load-folder\n"
+  "  gprofctl diff old.json new.json -o diff.html --open",
+  run,
+};

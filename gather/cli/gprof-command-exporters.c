@@ -29,7 +29,7 @@ run (const GprofCommand *self, int argc, char **argv)
 
       if (info == NULL)
         {
-          gprof_cli_say (_("Warning: %s"), error->message);
+          gprof_cli_say (_ ("Warning: %s"), error->message);
           continue;
         }
 
@@ -40,17 +40,18 @@ run (const GprofCommand *self, int argc, char **argv)
         print_option (option, info->gettext_domain);
     }
 
-  g_print ("\n%s\n", _("For every exporter:"));
+  g_print ("\n%s\n", _ ("For every exporter:"));
   for (const GprofExporterOption *option = gprof_private_get_common_options (); option->name != NULL;
        option++)
     print_option (option, GETTEXT_PACKAGE);
 
-  g_print ("\n%s\n", _("Options are shown with their defaults. A further .gz compresses any format."));
+  g_print ("\n%s\n", _ ("Options are shown with their defaults. A further .gz compresses any format."));
   return 0;
 }
 
 const GprofCommand gprof_command_exporters = {
   .name = "exporters",
-  .summary = N_("List the formats, with their suffixes and options"), .examples = "  gprofctl exporters",
-                 .run = run,
-  };
+  .summary = N_ ("List the formats, with their suffixes and options"),
+  .examples = "  gprofctl exporters",
+  .run = run,
+};

@@ -103,16 +103,16 @@ serve_to_viewer (GFile *file, const Viewer *viewer, guint timeout_seconds, GErro
 
   g_autofree char *url = g_uri_escape_string (gprof_file_server_get_url (server), NULL, FALSE);
   g_autofree char *address = g_strconcat (viewer->origin, viewer->path_before_url, url, NULL);
-  gprof_cli_say (_("Opening %s"), address);
-  gprof_cli_say (_("If the page cannot fetch the profile, drop %s onto it."), g_file_peek_path (file));
+  gprof_cli_say (_ ("Opening %s"), address);
+  gprof_cli_say (_ ("If the page cannot fetch the profile, drop %s onto it."), g_file_peek_path (file));
   if (!launch (viewer, address, &launch_error))
-    gprof_cli_say (_("No browser could be started, so open that address yourself. %s"),
-                      launch_error->message);
+    gprof_cli_say (_ ("No browser could be started, so open that address yourself. %s"),
+                   launch_error->message);
 
   if (gprof_file_server_run (server, timeout_seconds * 1000))
     return TRUE;
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
-               _("No viewer fetched %s within %u s"), g_file_peek_path (file), timeout_seconds);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT, _ ("No viewer fetched %s within %u s"),
+               g_file_peek_path (file), timeout_seconds);
   return FALSE;
 }
 
@@ -126,7 +126,7 @@ open_in_viewer (const char *path, guint timeout_seconds, GError **error)
 
   if (type != G_FILE_TYPE_REGULAR && type != G_FILE_TYPE_UNKNOWN)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _("%s is not a regular file"), path);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_REGULAR_FILE, _ ("%s is not a regular file"), path);
       return FALSE;
     }
   if (!read_head (file, head, &is_compressed, error))
@@ -136,7 +136,7 @@ open_in_viewer (const char *path, guint timeout_seconds, GError **error)
   if (viewer == NULL)
     {
       g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-                   _("%s is in no format that has a known viewer"), path);
+                   _ ("%s is in no format that has a known viewer"), path);
       return FALSE;
     }
   if (viewer->origin != NULL)
@@ -144,12 +144,12 @@ open_in_viewer (const char *path, guint timeout_seconds, GError **error)
   if (is_compressed)
     {
       g_set_error (error, GPROF_ERROR, GPROF_ERROR_FAILED,
-                   _("The viewer for %s cannot read it until you gunzip it"), path);
+                   _ ("The viewer for %s cannot read it until you gunzip it"), path);
       return FALSE;
     }
 
   g_autofree char *address = g_file_get_uri (file);
-  gprof_cli_say (_("Opening %s"), address);
+  gprof_cli_say (_ ("Opening %s"), address);
   return launch (viewer, address, error);
 }
 
@@ -164,16 +164,17 @@ run_open (const GprofCommand *self, int argc, char **argv)
 {
   int timeout = DEFAULT_TIMEOUT_SECONDS;
   const GOptionEntry entries[] = {
-    { "timeout", 0, 0, G_OPTION_ARG_INT, &timeout,
-      N_("How long to wait for the viewer (default: 300)"), N_("SECONDS") }, { NULL },
-    };
+    { "timeout", 0, 0, G_OPTION_ARG_INT, &timeout, N_ ("How long to wait for the viewer (default: 300)"),
+      N_ ("SECONDS") },
+    { NULL },
+  };
   g_autoptr (GError) error = NULL;
 
   if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, NULL }, 1, 1, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
   if (timeout < 1 || timeout > MAX_TIMEOUT_SECONDS)
     {
-      gprof_cli_say (_("--timeout must be from 1 to %d seconds"), MAX_TIMEOUT_SECONDS);
+      gprof_cli_say (_ ("--timeout must be from 1 to %d seconds"), MAX_TIMEOUT_SECONDS);
       return GPROF_CLI_EXIT_USAGE;
     }
   return open_in_viewer (argv[1], timeout, &error) ? 0 : gprof_cli_fail (error);
@@ -181,8 +182,9 @@ run_open (const GprofCommand *self, int argc, char **argv)
 
 const GprofCommand gprof_command_open = {
   "open",
-  N_("[OPTION…] FILE"), N_("Show a profile in the viewer that fits its format"),
-                             "  gprofctl open profile.json\n"
-                             "  BROWSER=firefox gprofctl open profile.pb.gz",
-                             run_open,
-  };
+  N_ ("[OPTION…] FILE"),
+  N_ ("Show a profile in the viewer that fits its format"),
+  "  gprofctl open profile.json\n"
+  "  BROWSER=firefox gprofctl open profile.pb.gz",
+  run_open,
+};

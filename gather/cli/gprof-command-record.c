@@ -88,12 +88,14 @@ apply_settings (Record *self, GError **error)
 static gboolean
 check_ending (Record *self, GError **error)
 {
-  if (self->duration_text != NULL && !gprof_private_parse_duration (self->duration_text, &self->duration, error))
+  if (self->duration_text != NULL &&
+      !gprof_private_parse_duration (self->duration_text, &self->duration, error))
     return FALSE;
   if (self->duration_text != NULL && self->duration == 0)
-    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _("--duration must be more than zero"));
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                         _ ("--duration must be more than zero"));
   else if (self->until != NULL && !g_str_equal (self->until, "first-frame"))
-    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _("--until takes first-frame"));
+    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("--until takes first-frame"));
   else
     return TRUE;
   return FALSE;
@@ -135,7 +137,10 @@ advise_on_flatpak (Record *self, char **argv)
     application++;
 
   const char *id = argv[application] ?: "APP-ID";
-  gprof_cli_say (_("“flatpak run” drops the preload module, so this profile holds only flatpak itself. For an application that is built with libgprof, use: flatpak run --env=GPROF_STARTUP=1 %s & gprofctl capture %s"), id, id);
+  gprof_cli_say (_ ("“flatpak run” drops the preload module, so this profile holds only flatpak itself. For "
+                    "an application that is built with libgprof, use: flatpak run --env=GPROF_STARTUP=1 %s & "
+                    "gprofctl capture %s"),
+                 id, id);
 }
 
 static GprofRecording *
@@ -154,14 +159,16 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
   g_autoptr (GError) error = NULL;
   gint64 since;
 
-  if (self->stall_dir == NULL || !gprof_private_stall_is_due (&self->stalls, &latest, gprof_now (), is_last, &since))
+  if (self->stall_dir == NULL ||
+      !gprof_private_stall_is_due (&self->stalls, &latest, gprof_now (), is_last, &since))
     return;
 
-  g_autofree char *path = gprof_private_stall_save (copy_rings (self, since), since, self->stall_dir, self->name, NULL, &error);
+  g_autofree char *path =
+      gprof_private_stall_save (copy_rings (self, since), since, self->stall_dir, self->name, NULL, &error);
   if (path == NULL)
     gprof_cli_say ("%s", error->message);
   else if (!self->quiet)
-    gprof_cli_say (_("Saved a stall as %s"), path);
+    gprof_cli_say (_ ("Saved a stall as %s"), path);
 }
 
 /* Until the guest ends, or the user's condition holds. */
@@ -189,15 +196,18 @@ follow_guest (Record *self)
 static void
 explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
 {
-  const char *instance = profile != NULL ? gprof_profile_lookup_metadata (profile, GPROF_NONE, "handed-over-to") : NULL;
+  const char *instance =
+      profile != NULL ? gprof_profile_lookup_metadata (profile, GPROF_NONE, "handed-over-to") : NULL;
 
   if (!news->has_first)
     gprof_cli_say (_("Nothing of %s was recorded: %s"), self->name,
                    *news->failure != '\0' ? news->failure : self->obstacle ?: _("it did not load the preload module, or ended before that"));
   if (instance != NULL)
-    gprof_cli_say (_("%s only handed over to an instance of %s that was already running. Quit that one and record again, or if it has libgprof, use: gprofctl capture %s --duration 5s"), self->name, instance, instance);
+    gprof_cli_say (_ ("%s only handed over to an instance of %s that was already running. Quit that one and "
+                      "record again, or if it has libgprof, use: gprofctl capture %s --duration 5s"),
+                   self->name, instance, instance);
   if (self->until != NULL && !news->has_drawn)
-    gprof_cli_say (_("%s drew no frame"), self->name);
+    gprof_cli_say (_ ("%s drew no frame"), self->name);
 }
 
 /* The run may be hard to repeat. */
@@ -208,7 +218,7 @@ rescue (GprofProfile *profile)
   g_autofree char *path = folder != NULL ? g_build_filename (folder, "profile.json.gz", NULL) : NULL;
 
   if (path != NULL && gprof_private_save_profile (profile, path, NULL, NULL))
-    gprof_cli_say (_("The recording is safe in %s"), path);
+    gprof_cli_say (_ ("The recording is safe in %s"), path);
   else if (folder != NULL)
     rmdir (folder);
 }
@@ -218,7 +228,8 @@ static gboolean
 write_and_free (Record *self, GprofRecording *recording, const GprofCollectorNews *news)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ .debuginfod = self->debuginfod }, gprof_cli_get_monitor (), &error);
+  g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (
+      recording, &(GprofDevelopOptions){ .debuginfod = self->debuginfod }, gprof_cli_get_monitor (), &error);
 
   if (profile != NULL && !self->quiet)
     gprof_cli_print_summary (profile);
@@ -240,7 +251,8 @@ record (Record *self, char **argv)
   g_autoptr (GError) error = NULL;
   int status = GPROF_CLI_EXIT_FAILURE;
 
-  if (!check_ending (self, &error) || !prepare_environment (self, argv[0], &error) || !gprof_cli_output_prepare (self->output, "profile", &error))
+  if (!check_ending (self, &error) || !prepare_environment (self, argv[0], &error) ||
+      !gprof_cli_output_prepare (self->output, "profile", &error))
     return gprof_cli_fail (error);
   if (!gprof_guest_spawn (&self->guest, argv, self->environment, &status, &error))
     {
@@ -269,22 +281,34 @@ record (Record *self, char **argv)
 static int
 run (const GprofCommand *command, int argc, char **argv)
 {
-  g_auto (Record) self = { .children = TRUE, .output = gprof_cli_output_new (), .environment = g_get_environ () };
+  g_auto (Record) self = { .children = TRUE,
+                           .output = gprof_cli_output_new (),
+                           .environment = g_get_environ () };
   const GOptionEntry entries[] = {
-    { "interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_INTERVAL], N_("CPU time between samples (default: 1ms)"), N_("TIME") },
-    { "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_BUFFER_SIZE], N_("Each process’s ring (default: 16M)"), N_("SIZE") },
-    { "tick", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_TICK], N_("The tick source: auto, perf or timer"), N_("SOURCE") },
-    { "stall", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_STALL], N_("A longer turn of the main loop is a stall (default: 50ms)"), N_("TIME") },
-    { "stall-dir", 0, 0, G_OPTION_ARG_FILENAME, &self.stall_dir, N_("Also save the seconds around each stall here"), N_("FOLDER") },
-    { "duration", 0, 0, G_OPTION_ARG_FILENAME, &self.duration_text, N_("Write the profile after this time, and end COMMAND"), N_("TIME") },
-    { "until", 0, 0, G_OPTION_ARG_FILENAME, &self.until, N_("The same, once GTK has drawn"), "first-frame" },
-    { "no-children", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &self.children, N_("Leave out the processes that COMMAND starts") },
-    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self.debuginfod, N_("Download missing symbols from DEBUGINFOD_URLS") },
-    { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self.quiet, N_("Print no summary") },
+    { "interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_INTERVAL],
+      N_ ("CPU time between samples (default: 1ms)"), N_ ("TIME") },
+    { "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_BUFFER_SIZE],
+      N_ ("Each process’s ring (default: 16M)"), N_ ("SIZE") },
+    { "tick", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_TICK],
+      N_ ("The tick source: auto, perf or timer"), N_ ("SOURCE") },
+    { "stall", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_STALL],
+      N_ ("A longer turn of the main loop is a stall (default: 50ms)"), N_ ("TIME") },
+    { "stall-dir", 0, 0, G_OPTION_ARG_FILENAME, &self.stall_dir,
+      N_ ("Also save the seconds around each stall here"), N_ ("FOLDER") },
+    { "duration", 0, 0, G_OPTION_ARG_FILENAME, &self.duration_text,
+      N_ ("Write the profile after this time, and end COMMAND"), N_ ("TIME") },
+    { "until", 0, 0, G_OPTION_ARG_FILENAME, &self.until, N_ ("The same, once GTK has drawn"), "first-frame" },
+    { "no-children", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &self.children,
+      N_ ("Leave out the processes that COMMAND starts") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self.debuginfod,
+      N_ ("Download missing symbols from DEBUGINFOD_URLS") },
+    { "quiet", 'q', 0, G_OPTION_ARG_NONE, &self.quiet, N_ ("Print no summary") },
     { NULL },
   };
 
-  if (!gprof_cli_parse (command, (const GOptionEntry *[]){ gprof_cli_output_get_entries (self.output), entries, NULL }, 1, G_MAXINT, &argc, &argv))
+  if (!gprof_cli_parse (command,
+                        (const GOptionEntry *[]){ gprof_cli_output_get_entries (self.output), entries, NULL },
+                        1, G_MAXINT, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
 
   const char *inherited_dir = g_getenv ("GPROF_STALL_DIR");
@@ -297,7 +321,7 @@ run (const GprofCommand *command, int argc, char **argv)
 const GprofCommand gprof_command_record = {
   "record",
   "-- COMMAND…",
-  N_("Run a program, and write a profile of it and its children"),
+  N_ ("Run a program, and write a profile of it and its children"),
   "  gprofctl record -- gtk4-demo\n"
   "  gprofctl record -o run.html -o run.json --interval 500us -- ./my-app --flag\n"
   "  gprofctl record --until first-frame -- ./my-app",

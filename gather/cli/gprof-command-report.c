@@ -58,10 +58,11 @@ run (const GprofCommand *self, int argc, char **argv)
   int rows = GPROF_DEFAULT_ROWS, status = 0;
   const GOptionEntry entries[] = {
     { "fail-if", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &limits,
-      N_("Exit with 1 if this holds, or 2 if the profile cannot tell"), N_("LIMIT") },
-      { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_("Print JSON, for scripts") },
-        GPROF_CLI_ROWS_ENTRY (&rows), { NULL },
-     };
+      N_ ("Exit with 1 if this holds, or 2 if the profile cannot tell"), N_ ("LIMIT") },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_ ("Print JSON, for scripts") },
+    GPROF_CLI_ROWS_ENTRY (&rows),
+    { NULL },
+  };
 
   gprof_cli_select_init (&select);
   if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, select.entries, NULL }, 1, 1, &argc, &argv))
@@ -79,11 +80,11 @@ run (const GprofCommand *self, int argc, char **argv)
 const GprofCommand gprof_command_report = {
   "report",
   "FILE",
-  N_("Explain a profile’s stalls, frames and hottest functions"),
-      "  gprofctl report profile.json\n"
-      "  gprofctl report profile.json --during load-folder --thread main\n"
-      "  gprofctl report profile.json --fail-if 'stalls.count>0' --fail-if 'frames.p95>16ms'\n"
-      "  gprofctl report profile.json --fail-if 'startup>800ms' --fail-if 'marker:load-folder.p95>80ms'\n"
-      "  gprofctl report profile.json --fail-if 'function:parse.total>200ms' --json",
-      run,
-  };
+  N_ ("Explain a profile’s stalls, frames and hottest functions"),
+  "  gprofctl report profile.json\n"
+  "  gprofctl report profile.json --during load-folder --thread main\n"
+  "  gprofctl report profile.json --fail-if 'stalls.count>0' --fail-if 'frames.p95>16ms'\n"
+  "  gprofctl report profile.json --fail-if 'startup>800ms' --fail-if 'marker:load-folder.p95>80ms'\n"
+  "  gprofctl report profile.json --fail-if 'function:parse.total>200ms' --json",
+  run,
+};

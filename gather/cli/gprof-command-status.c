@@ -13,7 +13,8 @@ static gboolean
 parse (const GprofCommand *self, int n_operands, int *argc, char ***argv, gboolean *json)
 {
   const GOptionEntry entries[] = {
-    { "json", 0, 0, G_OPTION_ARG_NONE, json, N_("Print JSON, for programs") }, { NULL },
+    { "json", 0, 0, G_OPTION_ARG_NONE, json, N_ ("Print JSON, for programs") },
+    { NULL },
   };
 
   return gprof_cli_parse (self, (const GOptionEntry *[]){ entries, NULL }, n_operands, n_operands, argc,
@@ -56,11 +57,11 @@ print_row (const char *label, const char *text)
 static const char *
 describe_state (const GprofPeer *peer)
 {
-  static const char *const states[] = { N_("dormant"), N_("recording"), N_("paused"), N_("stopped"),
-                                                                                             NULL };
+  static const char *const states[] = { N_ ("dormant"), N_ ("recording"), N_ ("paused"), N_ ("stopped"),
+                                        NULL };
   const char *state = gprof_peer_get_text (peer, "state");
 
-  return peer->status == NULL ? _("no answer") : g_strv_contains (states, state) ? _(state) : state;
+  return peer->status == NULL ? _ ("no answer") : g_strv_contains (states, state) ? _ (state) : state;
 }
 
 /* The status as JSON shows it: with the pid that is valid here, and with names in place of positions. */
@@ -120,9 +121,10 @@ run_list (const GprofCommand *self, int argc, char **argv)
     }
 
   if (peers->len == 0)
-    gprof_cli_say (_("No process has a profiler on the bus. Call gprof_attach() in yours, or run it with “gprofctl record”."));
+    gprof_cli_say (_ ("No process has a profiler on the bus. Call gprof_attach() in yours, or run it with "
+                      "“gprofctl record”."));
   else
-    print_list_row (_("PID"), _("STATE"), _("PROGRAM"), _("APPLICATION"));
+    print_list_row (_ ("PID"), _ ("STATE"), _ ("PROGRAM"), _ ("APPLICATION"));
   for (guint i = 0; i < peers->len; i++)
     {
       const GprofPeer *peer = g_ptr_array_index (peers, i);
@@ -161,30 +163,30 @@ print_status (const GprofPeer *peer)
   g_autofree char *process = g_strdup_printf ("%u %s", peer->pid, gprof_peer_get_text (peer, "program"));
   guint32 n_captures = 0;
 
-  print_row (_("Process"), process);
-  print_row (_("Application"), gprof_peer_get_text (peer, "application-id"));
-  print_row (_("State"), describe_state (peer));
-  print_row (_("Tick source"), gprof_peer_get_text (peer, "tick-source"));
-  print_number (peer, _("Interval"), "interval", format_microseconds);
-  print_number (peer, _("Buffer size"), "buffer-size", format_size);
-  print_number (peer, _("Stall threshold"), "stall", format_microseconds);
-  print_row (_("Stall folder"), gprof_peer_get_text (peer, "stall-dir"));
-  print_number (peer, _("Profiler memory"), "memory", format_size);
+  print_row (_ ("Process"), process);
+  print_row (_ ("Application"), gprof_peer_get_text (peer, "application-id"));
+  print_row (_ ("State"), describe_state (peer));
+  print_row (_ ("Tick source"), gprof_peer_get_text (peer, "tick-source"));
+  print_number (peer, _ ("Interval"), "interval", format_microseconds);
+  print_number (peer, _ ("Buffer size"), "buffer-size", format_size);
+  print_number (peer, _ ("Stall threshold"), "stall", format_microseconds);
+  print_row (_ ("Stall folder"), gprof_peer_get_text (peer, "stall-dir"));
+  print_number (peer, _ ("Profiler memory"), "memory", format_size);
 
   g_variant_lookup (peer->status, "captures", "u", &n_captures);
   g_autofree char *captures = g_strdup_printf ("%u", n_captures);
-  print_row (_("Captures pending"), captures);
+  print_row (_ ("Captures pending"), captures);
 
   g_autoptr (GPtrArray) losses = gprof_peer_describe_losses (peer->status, NULL);
   if (losses->len == 0)
-    print_row (_("Lost"), _("nothing"));
+    print_row (_ ("Lost"), _ ("nothing"));
   for (guint i = 0; i < losses->len; i++)
-    print_row (_("Lost"), g_ptr_array_index (losses, i));
+    print_row (_ ("Lost"), g_ptr_array_index (losses, i));
 
   g_autofree const char **warnings = NULL;
   g_variant_lookup (peer->status, "warnings", "^a&s", &warnings);
   for (guint i = 0; warnings != NULL && warnings[i] != NULL; i++)
-    print_row (_("Warning"), gprof_peer_translate (warnings[i]));
+    print_row (_ ("Warning"), gprof_peer_translate (warnings[i]));
 }
 
 static int
@@ -237,7 +239,7 @@ run_memory (const GprofCommand *self, int argc, char **argv)
   guint64 bytes, total = 0;
 
   if (!json)
-    g_print (_("The profiler’s own memory in process %u:\n"), peer->pid);
+    g_print (_ ("The profiler’s own memory in process %u:\n"), peer->pid);
   g_variant_get (reply, "(a(sts))", &iter);
   while (g_variant_iter_next (iter, "(&st&s)", &path, &bytes, &description))
     {
@@ -252,32 +254,32 @@ run_memory (const GprofCommand *self, int argc, char **argv)
   if (json)
     return print_json (
         g_variant_new_parsed ("{'total': <%t>, 'parts': %v}", total, g_variant_builder_end (parts)));
-  print_memory_row (_("total"), total, _("All but what is only reserved"));
+  print_memory_row (_ ("total"), total, _ ("All but what is only reserved"));
   return 0;
 }
 
 const GprofCommand gprof_command_list = {
   .name = "list",
-  .summary = N_("List the running applications that can be captured"),
-                 .examples = "  gprofctl list\n"
-                             "  gprofctl list --json",
-                 .run = run_list,
-  };
+  .summary = N_ ("List the running applications that can be captured"),
+  .examples = "  gprofctl list\n"
+              "  gprofctl list --json",
+  .run = run_list,
+};
 
 const GprofCommand gprof_command_status = {
   .name = "status",
   .arguments = "PID|APP-ID",
-  .summary = N_("Show an application’s profiler: its state, settings and losses"),
-                 .examples = "  gprofctl status org.example.App\n"
-                             "  gprofctl status 4242 --json",
-                 .run = run_status,
-  };
+  .summary = N_ ("Show an application’s profiler: its state, settings and losses"),
+  .examples = "  gprofctl status org.example.App\n"
+              "  gprofctl status 4242 --json",
+  .run = run_status,
+};
 
 const GprofCommand gprof_command_memory = {
   .name = "memory",
   .arguments = "PID|APP-ID",
-  .summary = N_("Show the memory that the profiler itself takes in an application"),
-                 .examples = "  gprofctl memory org.example.App\n"
-                             "  gprofctl memory 4242 --json",
-                 .run = run_memory,
-  };
+  .summary = N_ ("Show the memory that the profiler itself takes in an application"),
+  .examples = "  gprofctl memory org.example.App\n"
+              "  gprofctl memory 4242 --json",
+  .run = run_memory,
+};

@@ -6,20 +6,30 @@
 static const GprofCommand *const commands[] = {
   &gprof_command_record,
   /* In the order of the help. */
-  &gprof_command_capture, &gprof_command_list,      &gprof_command_status,
-  &gprof_command_start,   &gprof_command_stop,      &gprof_command_pause,
-  &gprof_command_resume,  &gprof_command_memory,    &gprof_command_open,
-  &gprof_command_report,  &gprof_command_diff,      &gprof_command_convert,
-  &gprof_command_combine, &gprof_command_exporters, NULL,
+  &gprof_command_capture,
+  &gprof_command_list,
+  &gprof_command_status,
+  &gprof_command_start,
+  &gprof_command_stop,
+  &gprof_command_pause,
+  &gprof_command_resume,
+  &gprof_command_memory,
+  &gprof_command_open,
+  &gprof_command_report,
+  &gprof_command_diff,
+  &gprof_command_convert,
+  &gprof_command_combine,
+  &gprof_command_exporters,
+  NULL,
 };
 
 static void
 print_help (void)
 {
-  g_print ("%s\n\n", _("Usage: gprofctl COMMAND [OPTION…]"));
+  g_print ("%s\n\n", _ ("Usage: gprofctl COMMAND [OPTION…]"));
   for (guint i = 0; commands[i] != NULL; i++)
-    g_print ("  %-10s %s\n", commands[i]->name, _(commands[i]->summary));
-  g_print ("\n%s\n", _("“gprofctl COMMAND --help” shows a command’s options and examples."));
+    g_print ("  %-10s %s\n", commands[i]->name, _ (commands[i]->summary));
+  g_print ("\n%s\n", _ ("“gprofctl COMMAND --help” shows a command’s options and examples."));
 }
 
 static int
@@ -27,7 +37,7 @@ refuse_command (const char *typed)
 {
   const char *names[G_N_ELEMENTS (commands)] = { NULL };
   g_autoptr (GError) error = g_error_new (G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                                          _("There is no command “%s”; see “gprofctl --help”"), typed);
+                                          _ ("There is no command “%s”; see “gprofctl --help”"), typed);
 
   for (guint i = 0; commands[i] != NULL; i++)
     names[i] = commands[i]->name;

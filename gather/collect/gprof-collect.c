@@ -21,9 +21,12 @@ static gboolean
 write_and_free (GprofRecording *recording, const char *path, GError **error)
 {
   const char *exporter = g_getenv ("GPROF_EXPORTER");
-  g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ 0 }, NULL, error);
+  g_autoptr (GprofProfile) profile =
+      gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ 0 }, NULL, error);
 
-  return profile != NULL && gprof_private_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL, error);
+  return profile != NULL &&
+         gprof_private_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL,
+                                     error);
 }
 
 static gboolean
@@ -44,7 +47,8 @@ write_ring (const char *path, GError **error)
   return write_and_free (recording, path, error);
 }
 
-/* The parent goes on as soon as our first process has ended, and is left without a child that it did not start. */
+/* The parent goes on as soon as our first process has ended, and is left without a child that it did not
+ * start. */
 static void
 detach (void)
 {
@@ -70,7 +74,9 @@ write_when_parent_ends (const char *path, GError **error)
   GprofCollectorNews news = gprof_private_collector_get_news (collector);
   if (!news.has_first)
     {
-      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED, *news.failure != '\0' ? news.failure : _("nothing was recorded; set GPROF_STARTUP=1 as well"));
+      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED,
+                           *news.failure != '\0' ? news.failure
+                                                 : _ ("nothing was recorded; set GPROF_STARTUP=1 as well"));
       return FALSE;
     }
 
@@ -89,14 +95,15 @@ main (int argc, char **argv)
   textdomain (GETTEXT_PACKAGE);
   if (argc != 3)
     {
-      g_printerr ("%s\n", _("libgprof runs this program itself, for GPROF_SHUTDOWN."));
+      g_printerr ("%s\n", _ ("libgprof runs this program itself, for GPROF_SHUTDOWN."));
       return 2;
     }
 
-  if (g_str_equal (argv[1], "--ring") ? write_ring (argv[2], &error) : write_when_parent_ends (argv[2], &error))
+  if (g_str_equal (argv[1], "--ring") ? write_ring (argv[2], &error)
+                                      : write_when_parent_ends (argv[2], &error))
     return 0;
 
   g_autofree char *shown = g_filename_display_name (argv[2]);
-  g_printerr (_("libgprof: no profile for %s: %s\n"), shown, error->message);
+  g_printerr (_ ("libgprof: no profile for %s: %s\n"), shown, error->message);
   return 1;
 }

@@ -140,8 +140,8 @@ align_inputs (Combiner *self, GError **error)
       if (ABS (input->offset) > MAX_DAYS_APART * DAY)
         {
           g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                       _("The profiles were recorded more than %d days apart, and cannot share a time line"),
-                          MAX_DAYS_APART);
+                       _ ("The profiles were recorded more than %d days apart, and cannot share a time line"),
+                       MAX_DAYS_APART);
           return FALSE;
         }
 

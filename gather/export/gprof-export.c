@@ -15,8 +15,8 @@ struct _GprofExport
 
 static const GprofExporterOption common_options[] = {
   { "redact", GPROF_OPTION_BOOLEAN, "false", NULL,
-    N_("Leave out arguments, home paths, the host name and marker text") },
-    { NULL },
+    N_ ("Leave out arguments, home paths, the host name and marker text") },
+  { NULL },
 };
 
 static GVariant *
@@ -62,8 +62,8 @@ gprof_option_convert (const GprofExporterOption *option, GVariant *value, GError
                        : option->type == GPROF_OPTION_INTEGER ? _("a whole number")
                                                               : option->choices ?: _("text");
   g_autofree char *excerpt = g_utf8_substring (text, 0, MIN (g_utf8_strlen (text, -1), 80));
-  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("The option “%s” takes %s, not “%s”"), option->name, wanted, excerpt);
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("The option “%s” takes %s, not “%s”"),
+               option->name, wanted, excerpt);
   return NULL;
 }
 
@@ -104,8 +104,8 @@ set_option (GprofExport *self, const char *name, GVariant *value, GError **error
     }
 
   g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
-               _("The exporter “%s” has no option “%s”. Its options: %s"), self->info->name, name,
-                  known->str);
+               _ ("The exporter “%s” has no option “%s”. Its options: %s"), self->info->name, name,
+               known->str);
   return FALSE;
 }
 
@@ -202,7 +202,7 @@ gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStrea
     g_propagate_error (error, g_steal_pointer (&failure));
   else
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN,
-                 _("The exporter “%s” failed without saying why"), self->info->name);
+                 _ ("The exporter “%s” failed without saying why"), self->info->name);
   return FALSE;
 }
 

@@ -33,8 +33,8 @@ G_DEFINE_FINAL_TYPE (GprofFdStream, gprof_fd_stream, G_TYPE_OUTPUT_STREAM)
 gboolean
 gprof_set_write_error (GError **error, const char *name, int code)
 {
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code),
-               _("Cannot write to %s: %s"), name, g_strerror (code));
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot write to %s: %s"), name,
+               g_strerror (code));
   return FALSE;
 }
 
@@ -93,8 +93,8 @@ write_when_ready (GprofFdStream *self, const void *buffer, gsize count, GCancell
       if (self->timeout > 0 && g_get_monotonic_time () > deadline)
         {
           g_set_error (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
-                       _("Cannot write to %s: nothing was read from it for %d s"), self->name,
-                          self->timeout);
+                       _ ("Cannot write to %s: nothing was read from it for %d s"), self->name,
+                       self->timeout);
           break;
         }
     }
@@ -168,7 +168,7 @@ gprof_fd_stream_new (int fd, const char *name, int timeout, GCancellable *cancel
   if (fstat (fd, &status) != 0 || (fcntl (fd, F_GETFL) & O_ACCMODE) == O_RDONLY)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                   _("Cannot write to %s: it is not open for writing"), name);
+                   _ ("Cannot write to %s: it is not open for writing"), name);
       return NULL;
     }
 

@@ -75,19 +75,20 @@ query_module (GModule *module, const char *name, const GprofExporterInfo **resul
   const GprofExporterInfo *(*query) (void);
 
   if (!g_module_symbol (module, "gprof_exporter_query_v1", (gpointer *) &query))
-    return _("it has no gprof_exporter_query_v1, so it is no exporter or was built for another version of libgprof");
+    return _ ("it has no gprof_exporter_query_v1, so it is no exporter or was built for another version of "
+              "libgprof");
 
   const GprofExporterInfo *info = query ();
   if (info == NULL || info->size < INFO_SIZE_V1)
-    return _("its description is missing or was built for another version of libgprof");
+    return _ ("its description is missing or was built for another version of libgprof");
   if (g_strcmp0 (info->name, name) != 0)
-    return _("the name that it gives differs from its file’s");
+    return _ ("the name that it gives differs from its file’s");
   if (!is_text (info->title) || !is_text (info->suffix) || strchr (info->suffix, '/') != NULL ||
       info->write == NULL)
-    return _("it lacks a valid title, suffix or write function");
+    return _ ("it lacks a valid title, suffix or write function");
   for (const GprofExporterOption *option = info->options; option != NULL && option->name != NULL; option++)
     if (!is_text (option->name) || !is_text (option->default_value) || !is_text (option->description))
-      return _("one of its options lacks a default value or a description");
+      return _ ("one of its options lacks a default value or a description");
 
   *result = info;
   return NULL;
@@ -143,14 +144,14 @@ gprof_private_load_exporter (const char *name, GError **error)
       g_autofree char *known = g_strjoinv (", ", names);
 
       g_set_error (error, GPROF_ERROR, GPROF_ERROR_UNKNOWN_EXPORTER,
-                   _("There is no exporter “%s”. Known exporters: %s"), name, known);
+                   _ ("There is no exporter “%s”. Known exporters: %s"), name, known);
       return NULL;
     }
 
   GModule *module = g_module_open_full (path, G_MODULE_BIND_LOCAL, &open_error);
   const char *fault = module != NULL ? query_module (module, name, &info) : open_error->message;
   if (fault != NULL)
-    g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _("Cannot use the plugin %s: %s"), path, fault);
+    g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _ ("Cannot use the plugin %s: %s"), path, fault);
   else
     keep_loaded (module, path);
 

@@ -37,7 +37,8 @@ GPROF_PRIVATE gboolean gprof_private_sink_export (GprofSink *self, GprofExport *
 
 /* All of the above, with default options. PATH's suffix says whether to compress, and chooses the exporter
  * unless EXPORTER does. */
-GPROF_PRIVATE gboolean gprof_private_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error);
+GPROF_PRIVATE gboolean gprof_private_save_profile (GprofProfile *profile, const char *path,
+                                                   const char *exporter, GError **error);
 
 /* Finds out whether FILE could be written, and leaves no trace. */
 GPROF_PRIVATE gboolean gprof_private_sink_check_file (GFile *file, GError **error);

@@ -1,6 +1,7 @@
-/* Waits until the program is seen running GLib's default main context, and only then loads libgprof itself, on that
- * thread. Any earlier, GIO and its threads and descriptors could upset a program that is about to become a daemon or
- * to load libraries of its own. The loop is seen in poll, which bindings cannot bypass as they can GLib's functions. */
+/* Waits until the program is seen running GLib's default main context, and only then loads libgprof itself,
+ * on that thread. Any earlier, GIO and its threads and descriptors could upset a program that is about to
+ * become a daemon or to load libraries of its own. The loop is seen in poll, which bindings cannot bypass as
+ * they can GLib's functions. */
 
 #undef _FORTIFY_SOURCE
 
@@ -60,15 +61,17 @@ static void
 check_for_handover (void)
 {
   static void *gio;
-  void *application = (gio = gio ?: open_loaded ("/libgio-2.0.so")) != NULL ? get_pointer (gio, "g_application_get_default", NULL) : NULL;
+  void *application = (gio = gio ?: open_loaded ("/libgio-2.0.so")) != NULL
+                          ? get_pointer (gio, "g_application_get_default", NULL)
+                          : NULL;
 
   if (application != NULL && get_boolean (gio, "g_application_get_is_registered", application) &&
       get_boolean (gio, "g_application_get_is_remote", application))
     gprof_recorder_note_handover (get_pointer (gio, "g_application_get_application_id", application));
 }
 
-/* Asking for the default context creates it, so everything else is ruled out first: a context always polls its own
- * eventfd, and GIO's synchronous calls make their private context the thread's default. */
+/* Asking for the default context creates it, so everything else is ruled out first: a context always polls
+ * its own eventfd, and GIO's synchronous calls make their private context the thread's default. */
 static bool
 runs_default_context (const struct pollfd *fds, nfds_t n_fds)
 {
@@ -78,7 +81,8 @@ runs_default_context (const struct pollfd *fds, nfds_t n_fds)
 
   for (nfds_t i = 0; i < n_fds && !has_eventfd; i++)
     has_eventfd = fstat (fds[i].fd, &file) == 0 && (file.st_mode & S_IFMT) == 0;
-  if (!has_eventfd || (glib = glib ?: open_loaded ("/libglib-2.0.so")) == NULL || get_pointer (glib, "g_main_context_get_thread_default", NULL) != NULL)
+  if (!has_eventfd || (glib = glib ?: open_loaded ("/libglib-2.0.so")) == NULL ||
+      get_pointer (glib, "g_main_context_get_thread_default", NULL) != NULL)
     return false;
   return get_boolean (glib, "g_main_context_is_owner", get_pointer (glib, "g_main_context_default", NULL));
 }
@@ -88,7 +92,8 @@ static void
 attach (void)
 {
   void *library = open_loaded ("/" LIBRARY) ?: dlopen (library_path, RTLD_NOW | RTLD_LOCAL);
-  void (*attach_guest) (int join_bus) = library != NULL ? dlsym (library, "gprof_private_attach_guest") : NULL;
+  void (*attach_guest) (int join_bus) =
+      library != NULL ? dlsym (library, "gprof_private_attach_guest") : NULL;
 
   gprof_recorder_restore_watcher ();
   if (attach_guest != NULL)
@@ -101,7 +106,8 @@ look (struct pollfd *fds, nfds_t n_fds, void *caller)
 {
   struct dl_find_object object;
 
-  if (_dl_find_object (caller, &object) != 0 || strstr (object.dlfo_link_map->l_name, "/libglib-2.0.so") == NULL || gettid () != getpid ())
+  if (_dl_find_object (caller, &object) != 0 ||
+      strstr (object.dlfo_link_map->l_name, "/libglib-2.0.so") == NULL || gettid () != getpid ())
     return false;
 
   int saved_errno = errno;
@@ -148,6 +154,7 @@ start_looking (void)
   if (dladdr (library_path, &info) == 0 || strrchr (info.dli_fname, '/') == NULL ||
       (gprof_handoff_is_wanted () && !gprof_load (&gprof_recorder_is_recording)))
     return;
-  snprintf (library_path, sizeof library_path, "%.*s/../" LIBRARY, (int) (strrchr (info.dli_fname, '/') - info.dli_fname), info.dli_fname);
+  snprintf (library_path, sizeof library_path, "%.*s/../" LIBRARY,
+            (int) (strrchr (info.dli_fname, '/') - info.dli_fname), info.dli_fname);
   gprof_store (&is_looking, true);
 }

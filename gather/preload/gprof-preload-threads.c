@@ -40,7 +40,8 @@ start_thread (void *argument)
 
 /* Arms a thread at birth; a short one would be gone before the watcher found it. */
 GPROF_STAND_IN int
-pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*function) (void *data), void *data)
+pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*function) (void *data),
+                void *data)
 {
   Birth *birth = gprof_recorder_wants_new_thread () ? take_birth () : NULL;
 
@@ -50,7 +51,8 @@ pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*fun
       birth->data = data;
     }
 
-  int error = GPROF_NEXT (pthread_create) (thread, attributes, birth != NULL ? start_thread : function, birth != NULL ? birth : data);
+  int error = GPROF_NEXT (pthread_create) (thread, attributes, birth != NULL ? start_thread : function,
+                                           birth != NULL ? birth : data);
   if (birth != NULL && error != 0)
     gprof_release (&birth->is_taken, false);
   else if (birth != NULL)
@@ -73,7 +75,8 @@ call_alone (int (*function) (int fd, int flags), int fd, int flags)
   int64_t deadline = gprof_now () + RETRY_TIME;
 
   errno = saved_errno;
-  while ((result = function (fd, flags)) != 0 && has_withdrawn && (errno == EINVAL || errno == EUSERS) && gprof_now () < deadline)
+  while ((result = function (fd, flags)) != 0 && has_withdrawn && (errno == EINVAL || errno == EUSERS) &&
+         gprof_now () < deadline)
     {
       errno = saved_errno;
       sched_yield ();

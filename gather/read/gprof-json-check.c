@@ -140,7 +140,7 @@ describe_position (const char *text, const char *position)
 
   for (const char *newline; (newline = memchr (line_start, '\n', position - line_start)) != NULL; line++)
     line_start = newline + 1;
-  return g_strdup_printf (_("line %u, byte %u"), line, (guint) (position - line_start + 1));
+  return g_strdup_printf (_ ("line %u, byte %u"), line, (guint) (position - line_start + 1));
 }
 
 gboolean
@@ -154,8 +154,8 @@ gprof_json_check (const char *text, gsize length, GError **error)
     {
       g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
                            scanner.next == end
-                           ? _("The file is empty")
-                           : _("This is not JSON. Only the gecko exporter’s files can be read."));
+                               ? _ ("The file is empty")
+                               : _ ("This is not JSON. Only the gecko exporter’s files can be read."));
       return FALSE;
     }
 
@@ -169,14 +169,13 @@ gprof_json_check (const char *text, gsize length, GError **error)
   g_autofree char *position = describe_position (text, scanner.next);
   if (scanner.depth > MAX_DEPTH)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                 _("The JSON is nested deeper than the limit of %d levels, at %s"), MAX_DEPTH, position);
+                 _ ("The JSON is nested deeper than the limit of %d levels, at %s"), MAX_DEPTH, position);
   else
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-                 is_json ? _("The text is not UTF-8, at %s")
-                         : is_whole
-                 ? _("More text follows the profile, at %s")
-                 : scanner.next == end
-                 ? _("The file is truncated: its JSON ends too soon, at %s")
-                 : _("The JSON is invalid at %s"), position);
+                 is_json               ? _ ("The text is not UTF-8, at %s")
+                 : is_whole            ? _ ("More text follows the profile, at %s")
+                 : scanner.next == end ? _ ("The file is truncated: its JSON ends too soon, at %s")
+                                       : _ ("The JSON is invalid at %s"),
+                 position);
   return FALSE;
 }

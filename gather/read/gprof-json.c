@@ -103,9 +103,8 @@ copy_value (GprofJson *self, const char *next, GString *piece)
       if (n_members > GPROF_JSON_MAX_MEMBERS || piece->len - start + length > GPROF_JSON_MAX_VALUE_BYTES)
         {
           g_set_error (&self->error, GPROF_ERROR, GPROF_ERROR_LIMIT,
-                       _("The value at byte %u is past the limit of %d members or %d MiB"),
-                          (guint) (next - self->text), GPROF_JSON_MAX_MEMBERS,
-                          GPROF_JSON_MAX_VALUE_BYTES >> 20);
+                       _ ("The value at byte %u is past the limit of %d members or %d MiB"),
+                       (guint) (next - self->text), GPROF_JSON_MAX_MEMBERS, GPROF_JSON_MAX_VALUE_BYTES >> 20);
           return NULL;
         }
 
@@ -134,8 +133,8 @@ parse_piece (GprofJson *self, JsonParser *parser, const GString *piece)
 
   if (json_parser_load_from_data (parser, piece->str, piece->len, &error))
     return json_parser_get_root (parser);
-  g_set_error (&self->error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-               _("The JSON cannot be parsed: %s"), error->message);
+  g_set_error (&self->error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE, _ ("The JSON cannot be parsed: %s"),
+               error->message);
   return NULL;
 }
 
@@ -177,7 +176,7 @@ gprof_json_fail (GprofJsonValue value, const char *format, ...)
   g_autoptr (GString) path = g_string_new (NULL);
   append_path (path, &value);
   g_set_error (&value.json->error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-               _("The profile is damaged at %s: %s"), path->str, problem);
+               _ ("The profile is damaged at %s: %s"), path->str, problem);
 }
 
 static gboolean
@@ -190,7 +189,7 @@ static gboolean
 expect (GprofJsonValue value, gboolean fits, const char *problem)
 {
   if (!fits)
-    gprof_json_fail (value, "%s", value.node == NULL ? _("it is missing") : _(problem));
+    gprof_json_fail (value, "%s", value.node == NULL ? _ ("it is missing") : _ (problem));
   return gprof_json_ok (value.json);
 }
 
@@ -215,10 +214,9 @@ gprof_json_is_text (GprofJsonValue value)
 GprofJsonValue
 gprof_json_member (const GprofJsonValue *object, const char *key)
 {
-  JsonNode *node = expect (*object, gprof_json_is_object (*object),
-                           N_("it should be an object"))
-                           ? json_object_get_member (json_node_get_object (object->node), key)
-                           : NULL;
+  JsonNode *node = expect (*object, gprof_json_is_object (*object), N_ ("it should be an object"))
+                       ? json_object_get_member (json_node_get_object (object->node), key)
+                       : NULL;
 
   return (GprofJsonValue){ object->json, node, object, key };
 }
@@ -226,15 +224,16 @@ gprof_json_member (const GprofJsonValue *object, const char *key)
 const char *
 gprof_json_text (GprofJsonValue value)
 {
-  return expect (value, gprof_json_is_text (value),
-                 N_("it should be text")) ? json_node_get_string (value.node) : "";
+  return expect (value, gprof_json_is_text (value), N_ ("it should be text"))
+             ? json_node_get_string (value.node)
+             : "";
 }
 
 gboolean
 gprof_json_boolean (GprofJsonValue value)
 {
-  return expect (value, holds (value, G_TYPE_BOOLEAN), N_("it should be true or false")) &&
-                 json_node_get_boolean (value.node);
+  return expect (value, holds (value, G_TYPE_BOOLEAN), N_ ("it should be true or false")) &&
+         json_node_get_boolean (value.node);
 }
 
 double
@@ -243,7 +242,7 @@ gprof_json_number (GprofJsonValue value)
   double number =
       holds (value, G_TYPE_INT64) || holds (value, G_TYPE_DOUBLE) ? json_node_get_double (value.node) : NAN;
 
-  return expect (value, isfinite (number), N_("it should be a number")) ? number : 0;
+  return expect (value, isfinite (number), N_ ("it should be a number")) ? number : 0;
 }
 
 static gboolean
@@ -270,9 +269,9 @@ gprof_json_integer (GprofJsonValue value, gint64 min, gint64 max)
 {
   gint64 integer = 0;
 
-  if (expect (value, get_integer (value, &integer), N_("it should be a whole number")) &&
-              (integer < min || integer > max))
-    gprof_json_fail (value, _("%lld is out of range"), (long long) integer);
+  if (expect (value, get_integer (value, &integer), N_ ("it should be a whole number")) &&
+      (integer < min || integer > max))
+    gprof_json_fail (value, _ ("%lld is out of range"), (long long) integer);
   return gprof_json_ok (value.json) ? integer : 0;
 }
 
@@ -293,8 +292,8 @@ gprof_json_index (GprofJsonValue value, guint32 length)
   gint64 index = gprof_json_integer (value, G_MININT64, G_MAXINT64);
 
   if (index < 0 || index >= length)
-    gprof_json_fail (value, _("the index %lld is out of range for a table of length %u"), (long long) index,
-                               length);
+    gprof_json_fail (value, _ ("the index %lld is out of range for a table of length %u"), (long long) index,
+                     length);
   return gprof_json_ok (value.json) ? index : 0;
 }
 
@@ -324,8 +323,9 @@ gprof_json_milliseconds (GprofJsonValue value)
   /* In two parts, since one product would round again. */
   double whole;
   double fraction = modf (gprof_json_number (value), &whole);
-  return expect (value, fabs (whole) < 9e12,
-                 N_("the time is out of range")) ? (gint64) whole * 1000000 + llround (fraction * 1e6) : 0;
+  return expect (value, fabs (whole) < 9e12, N_ ("the time is out of range"))
+             ? (gint64) whole * 1000000 + llround (fraction * 1e6)
+             : 0;
 }
 
 GprofJsonCursor
@@ -334,7 +334,7 @@ gprof_json_cursor (const GprofJsonValue *object, const char *key)
   GprofJsonCursor self = { gprof_json_member (object, key), { object->json, .index = -1 } };
   JsonNode *node = self.array.node;
 
-  if (expect (self.array, node != NULL && JSON_NODE_HOLDS_ARRAY (node), N_("it should be an array")))
+  if (expect (self.array, node != NULL && JSON_NODE_HOLDS_ARRAY (node), N_ ("it should be an array")))
     {
       self.next = object->json->text + json_array_get_int_element (json_node_get_array (node), 0) + 1;
       self.next += strspn (self.next, " \t\r\n");
@@ -411,7 +411,7 @@ gprof_json_table_next (GprofJsonTable *self)
   self->n_rows_left -= has_row;
   for (guint i = 0; i < self->n_columns; i++)
     if (gprof_json_cursor_next (&self->columns[i]) != has_row)
-      gprof_json_fail (self->columns[i].array, _("the column does not have its table’s length"));
+      gprof_json_fail (self->columns[i].array, _ ("the column does not have its table’s length"));
   return has_row && gprof_json_ok (self->table.json);
 }
 

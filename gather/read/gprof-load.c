@@ -12,7 +12,7 @@ static gboolean
 check_size (guint64 size, GError **error)
 {
   if (size > MAX_BYTES)
-    g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _("The text is larger than the limit of 1 GiB"));
+    g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _ ("The text is larger than the limit of 1 GiB"));
   return size <= MAX_BYTES;
 }
 
@@ -23,7 +23,7 @@ resize (char **buffer, gsize size, GError **error)
   char *resized = g_try_realloc (*buffer, size + 1);
 
   if (resized == NULL)
-    g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _("There is not enough memory to read it"));
+    g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _ ("There is not enough memory to read it"));
   else
     *buffer = resized;
   return resized != NULL;
@@ -100,8 +100,8 @@ inflate_members (const char *data, gsize length, char *text, gsize *n_inflated, 
         {
           g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
                                g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT)
-                               ? _("The file is truncated: its gzip data ends too soon")
-                               : _("Its gzip data is damaged"));
+                                   ? _ ("The file is truncated: its gzip data ends too soon")
+                                   : _ ("Its gzip data is damaged"));
           return FALSE;
         }
       if (text != NULL)
@@ -139,7 +139,7 @@ convert_utf16 (const char *data, gsize *length, GError **error)
 
   if (text == NULL)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-                 _("The file is truncated or damaged UTF-16 text"));
+                 _ ("The file is truncated or damaged UTF-16 text"));
   return text;
 }
 

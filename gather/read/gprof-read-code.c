@@ -35,7 +35,7 @@ read_build_id (GprofJsonValue value)
   const char *id = gprof_json_is_null (value) ? "" : gprof_json_text (value);
 
   if (id[strspn (id, "0123456789abcdef")] != '\0')
-    gprof_json_fail (value, _("it should be lower-case hexadecimal digits"));
+    gprof_json_fail (value, _ ("it should be lower-case hexadecimal digits"));
   return id;
 }
 
@@ -185,8 +185,8 @@ read_stacks (GprofReader *self, const GprofJsonValue *shared, GArray *frames)
     {
       if (!gprof_json_is_null (*prefix) && gprof_json_index (*prefix, length) >= self->stacks->len)
         gprof_json_fail (*prefix,
-                         _("a caller must come before its callee, so the stacks form a cycle or are "
-                                    "out of order"));
+                         _ ("a caller must come before its callee, so the stacks form a cycle or are "
+                            "out of order"));
 
       guint32 parent = gprof_read_mapped_or_none (*prefix, self->stacks);
       append (self->stacks,

@@ -48,7 +48,7 @@ read_field_type (GprofJsonValue value)
   for (GprofFieldType type = 0; type < G_N_ELEMENTS (formats); type++)
     if (g_str_equal (gprof_json_text (value), formats[type]))
       return type;
-  gprof_json_fail (value, _("libgprof has no such format"));
+  gprof_json_fail (value, _ ("libgprof has no such format"));
   return GPROF_FIELD_INTEGER;
 }
 
@@ -72,9 +72,9 @@ read_schema (GprofReader *self, const GprofJsonValue *row)
 
       /* With one key for many fields, a few bytes of payload could fill any amount of memory. */
       if (g_ptr_array_find_with_equal_func (schema->keys, key, g_str_equal, NULL))
-        gprof_json_fail (cursor.item, _("an earlier field has the same key"));
+        gprof_json_fail (cursor.item, _ ("an earlier field has the same key"));
       if (fields->len == GPROF_JSON_MAX_MEMBERS)
-        gprof_json_fail (cursor.array, _("there are too many fields"));
+        gprof_json_fail (cursor.array, _ ("there are too many fields"));
       g_array_append_val (fields, field);
       g_ptr_array_add (schema->keys, g_strdup (key));
     }
@@ -99,7 +99,7 @@ read_marker_types (GprofReader *self, const GprofJsonValue *meta, const MarkerTy
     if (!g_hash_table_insert (types->schemas,
                               g_strdup (gprof_json_text (gprof_json_member (&schemas.item, "name"))),
                               read_schema (self, &schemas.item)))
-      gprof_json_fail (schemas.item, _("an earlier schema has the same name"));
+      gprof_json_fail (schemas.item, _ ("an earlier schema has the same name"));
 }
 
 static double
@@ -145,7 +145,7 @@ read_payload (GprofReader *self, const GprofJsonValue *data, GHashTable *schemas
   const Schema *schema = g_hash_table_lookup (schemas, gprof_json_text (type));
   if (schema == NULL)
     {
-      gprof_json_fail (type, _("no schema has this name"));
+      gprof_json_fail (type, _ ("no schema has this name"));
       return;
     }
 
@@ -169,7 +169,7 @@ read_marker_times (GprofMarker *marker, GprofJsonValue start, GprofJsonValue end
   marker->start = gprof_read_time (marker->phase == GPROF_MARKER_ORPHAN ? end : start);
   marker->end = gprof_read_time (marker->phase == GPROF_MARKER_INSTANT ? start : end);
   if (marker->end < marker->start)
-    gprof_json_fail (end, _("it ends before it starts"));
+    gprof_json_fail (end, _ ("it ends before it starts"));
 }
 
 static void
@@ -218,7 +218,7 @@ read_duration (GprofReader *self, const GprofJsonValue *weight, GprofJsonValue r
 
   if (duration < 0 || self->total_duration + duration > MAX_TOTAL_DURATION)
     {
-      gprof_json_fail (weight != NULL ? *weight : row, _("the weight is out of range"));
+      gprof_json_fail (weight != NULL ? *weight : row, _ ("the weight is out of range"));
       return 0;
     }
   self->total_duration += llround (duration);
@@ -233,7 +233,7 @@ read_event_delay (GprofJsonValue value)
 
   gint64 microseconds = gprof_read_time (value) / 1000;
   if (microseconds < 0 || microseconds >= GPROF_NONE)
-    gprof_json_fail (value, _("the time is out of range"));
+    gprof_json_fail (value, _ ("the time is out of range"));
   return microseconds;
 }
 
@@ -262,7 +262,7 @@ read_samples (GprofReader *self, const GprofJsonValue *row, guint32 thread)
       };
 
       if (sample.time - sample.duration < -GPROF_READ_MAX_TIME)
-        gprof_json_fail (*time, _("the time is out of range"));
+        gprof_json_fail (*time, _ ("the time is out of range"));
       lead_in = row_state == STATE_LEAD_IN ? sample.duration : 0;
       if (row_state != STATE_LEAD_IN)
         gprof_private_builder_add_sample (self->builder, thread, &sample);

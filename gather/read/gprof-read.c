@@ -38,7 +38,7 @@ gprof_read_time (GprofJsonValue value)
   gint64 time = gprof_json_milliseconds (value);
 
   if (time > GPROF_READ_MAX_TIME || time < -GPROF_READ_MAX_TIME)
-    gprof_json_fail (value, _("the time is out of range"));
+    gprof_json_fail (value, _ ("the time is out of range"));
   return gprof_json_ok (value.json) ? time : 0;
 }
 
@@ -61,27 +61,27 @@ static char *
 describe_foreign (const GprofJsonValue *root)
 {
   if (!gprof_json_is_object (*root) || has_member (*root, "traceEvents"))
-    return g_strdup (_("This looks like a Chrome trace. Only the gecko exporter’s files can be read."));
+    return g_strdup (_ ("This looks like a Chrome trace. Only the gecko exporter’s files can be read."));
   if (!has_member (*root, "meta") || !has_member (*root, "threads"))
-    return g_strdup (_("This JSON is not a Gecko profile. Only the gecko exporter’s files can be read."));
+    return g_strdup (_ ("This JSON is not a Gecko profile. Only the gecko exporter’s files can be read."));
   if (!has_member (gprof_json_member (root, "meta"), "preprocessedProfileVersion"))
-    return g_strdup (_("This is a raw Gecko profile, from another tool or from layout=raw. Only libgprof’s "
-                       "processed layout can be read."));
+    return g_strdup (_ ("This is a raw Gecko profile, from another tool or from layout=raw. Only libgprof’s "
+                        "processed layout can be read."));
 
   int version = read_version (root, "meta", "preprocessedProfileVersion");
   int extension = has_member (*root, "gprof") ? read_version (root, "gprof", "version") : 0;
   if (extension > EXTENSION_VERSION)
     return g_strdup_printf (
-        _("This profile is from a newer libgprof: its format is version %d, and this one "
-                              "reads up to %d"),
-           extension, EXTENSION_VERSION);
+        _ ("This profile is from a newer libgprof: its format is version %d, and this one "
+           "reads up to %d"),
+        extension, EXTENSION_VERSION);
   if (version > PROCESSED_VERSION)
     return g_strdup_printf (
-        _("This is a newer Gecko profile, version %d where libgprof reads %d. If the Firefox "
-                              "Profiler saved it, use the original file."),
-           version, PROCESSED_VERSION);
+        _ ("This is a newer Gecko profile, version %d where libgprof reads %d. If the Firefox "
+           "Profiler saved it, use the original file."),
+        version, PROCESSED_VERSION);
   if (extension == 0 || version != PROCESSED_VERSION)
-    return g_strdup (_("This Gecko profile is from another tool. Only libgprof’s own can be read."));
+    return g_strdup (_ ("This Gecko profile is from another tool. Only libgprof’s own can be read."));
   return NULL;
 }
 
@@ -92,7 +92,7 @@ read_info (GprofReader *self, const GprofJsonValue *meta, const GprofJsonValue *
 
   info->interval = gprof_read_time (gprof_json_member (meta, "interval"));
   if (info->interval <= 0)
-    gprof_json_fail (gprof_json_member (meta, "interval"), _("it should be more than zero"));
+    gprof_json_fail (gprof_json_member (meta, "interval"), _ ("it should be more than zero"));
   info->origin_real =
       gprof_json_integer (gprof_json_member (own, "originRealNs"), 0, G_MAXINT64 - GPROF_READ_MAX_TIME);
   info->origin_monotonic = gprof_json_integer (gprof_json_member (own, "originMonotonicNs"),
@@ -101,7 +101,7 @@ read_info (GprofReader *self, const GprofJsonValue *meta, const GprofJsonValue *
   info->start = gprof_read_time (gprof_json_member (own, "start"));
   info->end = gprof_read_time (gprof_json_member (own, "end"));
   if (info->end < info->start)
-    gprof_json_fail (gprof_json_member (own, "end"), _("it ends before it starts"));
+    gprof_json_fail (gprof_json_member (own, "end"), _ ("it ends before it starts"));
 }
 
 static void
@@ -142,7 +142,7 @@ read_series (GprofReader *self, const GprofJsonValue *row)
       double value = gprof_json_number (*value_cell);
 
       if (times->len > 0 && time < g_array_index (times, gint64, times->len - 1))
-        gprof_json_fail (*time_cell, _("the times are not in order"));
+        gprof_json_fail (*time_cell, _ ("the times are not in order"));
       g_array_append_val (times, time);
       g_array_append_val (values, value);
     }
@@ -254,7 +254,7 @@ gprof_private_read_profile (GFile *file, const GprofMonitor *monitor, GError **e
     {
       g_autofree char *name = g_file_get_parse_name (file);
 
-      g_prefix_error (error, _("Cannot read “%s”: "), name);
+      g_prefix_error (error, _ ("Cannot read “%s”: "), name);
     }
   return profile;
 }

@@ -412,8 +412,9 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
   for (GList *link = members; link != NULL; link = link->next)
     {
       Member *member = link->data;
-      g_autoptr (GprofRingCopy) ring =
-          member->copy != NULL ? gprof_ring_copy_ref (member->copy) : gprof_private_foreign_ring_copy (&member->view, until);
+      g_autoptr (GprofRingCopy) ring = member->copy != NULL
+                                           ? gprof_ring_copy_ref (member->copy)
+                                           : gprof_private_foreign_ring_copy (&member->view, until);
 
       if (ring->until >= since && ring->header.start_time <= until)
         gprof_private_recording_add_ring (recording, ring);

@@ -256,7 +256,8 @@ static void
 add_ring_string (Job *job, const GprofRingCopy *ring, const char *key, GprofStringRef value)
 {
   if (value != 0)
-    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, 0, key, gprof_ring_copy_get_string (ring, value) }, job);
+    add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, 0, key, gprof_ring_copy_get_string (ring, value) },
+                   job);
 }
 
 static void

@@ -82,12 +82,12 @@ gprof_debuginfod_new (const GprofMonitor *monitor)
 
   if (urls[strspn (urls, " ")] == '\0')
     {
-      gprof_monitor_warn (monitor, _("No symbols were downloaded: DEBUGINFOD_URLS names no server"));
+      gprof_monitor_warn (monitor, _ ("No symbols were downloaded: DEBUGINFOD_URLS names no server"));
       return NULL;
     }
   if (!load_client (&call) || (client = call.begin ()) == NULL)
     {
-      gprof_monitor_warn (monitor, _("No symbols were downloaded: libdebuginfod is not installed"));
+      gprof_monitor_warn (monitor, _ ("No symbols were downloaded: libdebuginfod is not installed"));
       return NULL;
     }
   if (!g_ascii_string_to_signed (secure_getenv ("DEBUGINFOD_TIMEOUT") ?: "", 10, 1, G_MAXINT, &seconds, NULL))
@@ -113,9 +113,9 @@ report_failure (GprofDebuginfod *self, int code)
   /* One wait is enough: a profile has dozens of libraries. */
   self->has_timed_out = code == ETIME || is_overdue (self);
   if (self->has_timed_out)
-    message = g_strdup (_("Stopped downloading symbols: the debuginfod server does not answer"));
+    message = g_strdup (_ ("Stopped downloading symbols: the debuginfod server does not answer"));
   else if (code != ENOENT && !self->has_warned)
-    message = g_strdup_printf (_("Could not download symbols: %s"), g_strerror (code));
+    message = g_strdup_printf (_ ("Could not download symbols: %s"), g_strerror (code));
   else
     return;
 
