@@ -7,3 +7,4 @@ fixtures_dep = declare_dependency(
   dependencies: libgprof_private_dep,
 )
 write_fixture = executable('write-fixture', 'write-fixture.c', dependencies: fixtures_dep)
+executable('probe-perf', 'probe-perf.c')

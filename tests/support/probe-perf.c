@@ -1,0 +1,19 @@
+/* Succeeds if the kernel lets this process sample itself with perf. */
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int
+main (void)
+{
+  struct perf_event_attr attributes = {
+    .size = sizeof attributes,
+    .type = PERF_TYPE_SOFTWARE,
+    .config = PERF_COUNT_SW_TASK_CLOCK,
+    .exclude_kernel = 1,
+    .exclude_hv = 1,
+  };
+
+  return syscall (SYS_perf_event_open, &attributes, 0, -1, -1, 0) < 0;
+}
