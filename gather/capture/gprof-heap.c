@@ -15,8 +15,8 @@
 /* After this many blocks in a row that were not in memory, there are no more of their size. */
 #define MAX_MISSES 8
 
-/* Returns how many of the block's whole pages were in memory. */
-static gsize
+/* Returns whether much of the block was in memory; an allocator may touch a little of any. */
+static gboolean
 drop_pages (char *block, gsize size)
 {
   gsize page = sysconf (_SC_PAGESIZE), skip = -(guintptr) block % page, n_resident = 0;
@@ -24,10 +24,10 @@ drop_pages (char *block, gsize size)
   unsigned char residence[LARGEST_BLOCK / SMALLEST_PAGE];
 
   if (mincore (block + skip, n_pages * page, residence) != 0)
-    return 0;
+    return FALSE;
   for (gsize i = 0; i < n_pages; i++)
     n_resident += residence[i] & 1;
-  return madvise (block + skip, n_pages * page, MADV_DONTNEED) == 0 ? n_resident : 0;
+  return madvise (block + skip, n_pages * page, MADV_DONTNEED) == 0 && n_resident > n_pages / 4;
 }
 
 static gint64
@@ -45,17 +45,17 @@ gprof_heap_release (void)
   static _Thread_local gint64 faults_before;
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
   /* No more can be ours. This also ends the search under an allocator that fills every new block. */
-  gint64 n_pages_left = count_page_faults () - faults_before;
+  gint64 bytes_left = (count_page_faults () - faults_before) * sysconf (_SC_PAGESIZE);
 
   for (gsize size = LARGEST_BLOCK; size >= SMALLEST_BLOCK; size /= 4)
-    for (guint n_misses = 0; n_misses < MAX_MISSES && n_pages_left > 0;)
+    for (guint n_misses = 0; n_misses < MAX_MISSES && bytes_left > 0;)
       {
         char *block = g_try_malloc (size);
-        gsize n_dropped = block != NULL ? drop_pages (block, size) : 0;
+        gboolean is_hit = block != NULL && drop_pages (block, size);
 
         g_ptr_array_add (blocks, block);
-        n_pages_left -= n_dropped;
-        n_misses = n_dropped > 0 ? 0 : n_misses + 1;
+        bytes_left -= is_hit ? (gint64) size : 0;
+        n_misses = is_hit ? 0 : n_misses + 1;
       }
   faults_before = count_page_faults ();
 }

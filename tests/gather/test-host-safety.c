@@ -146,6 +146,8 @@ count_heap_bytes (void)
 static void
 test_a_thousand_rounds_on_several_threads_stay_flat (void)
 {
+  /* With few samples, the time goes into the rounds and not into reading symbols. */
+  g_object_set (gprof_profiler_get_default (), "interval", G_USEC_PER_SEC, NULL);
   churn_on_threads ();
 
   gsize heap = count_heap_bytes ();

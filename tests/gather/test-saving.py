@@ -67,7 +67,8 @@ class Action(session.TestCase):
 
 class Budget(session.TestCase):
     def test_only_the_oldest_of_our_own_files_are_deleted(self):
-        host = self.host("start")
+        host = self.host()
+        self.gprofctl("start", host.pid, "--interval", "10s")
         oldest, renamed, large = (self.capture(host.name, "probe") for _ in range(3))
         foreign = [
             renamed.rename(self.cache / f"keep-{renamed.name}"),
