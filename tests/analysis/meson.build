@@ -13,3 +13,10 @@ endforeach
 
 test('commands', python, args: files('test-commands.py'), suite: 'analysis', protocol: 'tap', env: test_env,
   depends: [exporters, gprofctl, write_fixture], timeout: 180)
+
+workloads = [
+  executable('workload', 'workload.c', dependencies: gio_dep),
+  executable('workload-slower', 'workload.c', c_args: '-DPARSE_MILLISECONDS=260', dependencies: gio_dep),
+]
+test('recordings', python, args: files('test-recordings.py'), suite: 'analysis', protocol: 'tap', env: test_env,
+  depends: [exporters, gprofctl, workloads], timeout: 300)
