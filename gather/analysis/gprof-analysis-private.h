@@ -33,7 +33,7 @@ typedef struct
   gint64 time;
   GprofCause cause;
   guint32 thread;
-  /* The stack of the longest, and its part that ends in the application, or GPROF_NONE. */
+  /* The stack of the longest, and its part that says who waited, or GPROF_NONE. */
   guint32 stack;
   guint32 caller;
   gint64 longest;

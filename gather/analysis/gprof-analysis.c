@@ -257,7 +257,9 @@ gprof_analysis_list_waits (GprofAnalysis *self)
       wait.caller = gprof_code_find_caller (&self->code, wait.stack);
       if (wait.cause == GPROF_CAUSE_BLOCKED)
         {
-          if (wait.caller == GPROF_NONE && !thread->is_main)
+          if (!thread->is_main &&
+              (wait.caller == GPROF_NONE ||
+               !(self->code.flags[gprof_code_get_leaf (&self->code, wait.caller)] & GPROF_CODE_APPLICATION)))
             continue;
           wait.cause = gprof_code_find_cause (&self->code, wait.stack, GPROF_SAMPLE_BLOCKED);
         }
@@ -348,7 +350,8 @@ gprof_analysis_name_callback (GprofAnalysis *self, const GprofMarker *stall, con
 
   if ((*name == '\0' || is_toolkit) && blame->callback != GPROF_NONE)
     return gprof_profile_get_function (self->profile, blame->callback)->name;
-  return name;
+  /* An offset into a stripped toolkit tells less than the source does. */
+  return is_toolkit && strstr (name, "+0x") != NULL ? "" : name;
 }
 
 gint64

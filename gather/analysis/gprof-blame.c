@@ -283,8 +283,10 @@ gprof_blame_new (const GprofCode *code, const GprofEpisode *episodes, guint n_ep
 
       self->by_cause[cause] += length - self->time;
       get_node (&tree, cause)->time += length - self->time;
-      self->time = length;
     }
+  /* Samples are estimates, and may add up to more than the time that they are in. */
+  if (only_stacks == NULL)
+    self->time = length;
 
   self->cause = GPROF_CAUSE_UNSAMPLED;
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)

@@ -71,7 +71,8 @@ gprof_code_get_leaf (const GprofCode *self, guint32 stack)
 
 /* The application's function that the innermost main loop of STACK called, or GPROF_NONE. */
 guint32 gprof_code_find_callback (const GprofCode *self, guint32 stack);
-/* The part of STACK that ends in the application's innermost function, or GPROF_NONE. */
+/* The part of STACK that ends in the application's innermost function. Where that is only main() or outside
+ * the dispatch, it ends in the outermost library function that has a telling name. May be GPROF_NONE. */
 guint32 gprof_code_find_caller (const GprofCode *self, guint32 stack);
 GprofCause gprof_code_find_cause (const GprofCode *self, guint32 stack, GprofSampleState state);
 

@@ -19,8 +19,8 @@ static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
 static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
 static const char plumbing_names[] =
-    "_start __libc_start_* start_thread clone clone3 __clone* g_thread_proxy g_thread_pool_thread_proxy "
-    "g_signal_emit* signal_emit_* g_closure_invoke _g_closure_invoke_va g_cclosure_marshal_* ffi_call* "
+    "_* start_thread clone clone3 g_thread_proxy g_thread_pool_thread_proxy "
+    "g_signal_emit* signal_emit_* g_closure_invoke  g_cclosure_marshal_* ffi_call* "
     "g_idle_dispatch g_timeout_dispatch syscall";
 
 /* The first cause that fits wins, so a D-Bus call is not taken for the poll inside it. */
@@ -187,11 +187,23 @@ gprof_code_find_callback (const GprofCode *self, guint32 stack)
 guint32
 gprof_code_find_caller (const GprofCode *self, guint32 stack)
 {
+  guint32 outermost = GPROF_NONE;
+
   for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
        stack = self->stacks->parents[stack], depth++)
-    if (self->flags[gprof_code_get_leaf (self, stack)] & GPROF_CODE_APPLICATION)
-      return stack;
-  return GPROF_NONE;
+    {
+      guint32 function = gprof_code_get_leaf (self, stack);
+      GprofCodeFlags flags = self->flags[function];
+
+      if (flags & GPROF_CODE_DISPATCH)
+        break;
+      if (flags & GPROF_CODE_APPLICATION)
+        return flags & GPROF_CODE_MAIN && outermost != GPROF_NONE ? outermost : stack;
+      if (gprof_code_is_telling (flags) &&
+          gprof_profile_get_function (self->profile, function)->kind == GPROF_FUNCTION_NATIVE)
+        outermost = stack;
+    }
+  return outermost;
 }
 
 static GprofCause

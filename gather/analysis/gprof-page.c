@@ -145,6 +145,15 @@ measure (const char *text)
   return width;
 }
 
+/* A command between backticks stays on one line, so that it can be copied. */
+static gboolean
+ends_in_command (const char *line)
+{
+  const char *last = strrchr (line, '`');
+
+  return last != NULL && (last == line || last[-1] == ' ');
+}
+
 void
 gprof_page_add_paragraph (GprofPage *self, GprofStyle style, guint indent, const char *text)
 {
@@ -156,7 +165,9 @@ gprof_page_add_paragraph (GprofPage *self, GprofStyle style, guint indent, const
       g_autoptr (GString) line = g_string_new (words[next]);
       guint width = indent + hanging + measure (words[next++]);
 
-      for (; words[next] != NULL && (width += 1 + measure (words[next])) <= PARAGRAPH_WIDTH; next++)
+      for (; words[next] != NULL &&
+             ((width += 1 + measure (words[next])) <= PARAGRAPH_WIDTH || ends_in_command (line->str));
+           next++)
         g_string_append_printf (line, " %s", words[next]);
       add_spaces (self, indent + hanging);
       add_styled (self, style, line->str);
@@ -296,7 +307,7 @@ gprof_page_format_amount (GprofPage *self, double amount, GprofUnit unit)
 const char *
 gprof_page_format_share (GprofPage *self, double part, double whole)
 {
-  double percent = whole > 0 ? 100 * part / whole : 0;
+  double percent = whole > 0 ? MIN (100, 100 * part / whole) : 0;
 
   return percent > 0 && percent < 0.5 ? "<1%" : gprof_page_format (self, "%.0f%%", percent);
 }

@@ -150,9 +150,12 @@ describe_worst_stall (GprofPage *page, GprofAnalysis *analysis, const GprofEpiso
 {
   g_autoptr (GprofBlame) blame = gprof_blame_new (&analysis->code, stall, 1, NULL);
   const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
+  const char *source = gprof_analysis_get_text (analysis, stall->marker, "source");
+  const char *origin = *source != '\0' ? gprof_page_format (page, _ (", source \"%s\""), source) : "";
 
-  return gprof_page_format (page, "%s%s%s, %s", gprof_describe_length (page, stall),
-                            *callback != '\0' ? _ (", callback ") : "", callback,
+  if (*callback != '\0')
+    origin = gprof_page_format (page, "%s%s", _ (", callback "), callback);
+  return gprof_page_format (page, "%s%s, %s", gprof_describe_length (page, stall), origin,
                             gprof_cause_describe (blame->cause));
 }
 

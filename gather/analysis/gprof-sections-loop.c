@@ -6,6 +6,7 @@
 
 #define MAX_STACK_LINES 6
 #define MIN_SHOWN_SHARE 0.05
+#define MOST 0.8
 #define NEARLY_ALL 0.95
 
 typedef struct
@@ -72,32 +73,43 @@ list_calls (GprofAnalysis *analysis, guint32 stack)
   return calls;
 }
 
-/* Shows the innermost call, the application's own calls, and each library function that it called. Where the
- * application called none of them, every library function with a telling name is shown. */
+static gboolean
+is_in_gtk (GprofProfile *profile, const GprofFunction *function)
+{
+  return function->library != GPROF_NONE &&
+         g_str_has_prefix (gprof_profile_get_library (profile, function->library)->name, "libgtk-");
+}
+
+/* Shows the application's calls, the library function that each called, and the innermost call. Where the
+ * application asked for none of it, GTK's named calls and the way into each other library are shown too. */
 static guint
 choose_calls (GprofProfile *profile, Call *calls, guint length)
 {
-  gboolean is_on_behalf = FALSE, is_entered = FALSE;
+  const GprofFunction *entry = NULL;
+  gboolean is_on_behalf = FALSE;
   guint n_shown = 0;
 
   for (guint i = length; i-- > 0;)
     {
       Call *call = &calls[i];
+      const GprofFunction *function = gprof_profile_get_function (profile, call->function);
+      gboolean is_new =
+          entry == NULL ||
+          (!is_on_behalf && (entry->library != function->library || is_in_gtk (profile, function)));
 
-      if (call->flags & GPROF_CODE_APPLICATION ||
-          gprof_profile_get_function (profile, call->function)->kind != GPROF_FUNCTION_NATIVE)
+      if (call->flags & GPROF_CODE_APPLICATION || function->kind != GPROF_FUNCTION_NATIVE)
         {
           call->is_shown = TRUE;
           is_on_behalf = call->flags & GPROF_CODE_APPLICATION && !(call->flags & GPROF_CODE_MAIN);
-          is_entered = FALSE;
+          entry = NULL;
         }
-      else if (!(call->flags & (GPROF_CODE_PLUMBING | GPROF_CODE_UNNAMED)))
+      else if (gprof_code_is_telling (call->flags))
         {
-          call->is_shown = i == 0 || !(is_on_behalf && is_entered);
-          is_entered = TRUE;
+          call->is_shown = i == 0 || is_new;
+          entry = function;
         }
       else
-        call->is_shown = i == 0 && !(is_on_behalf && is_entered);
+        call->is_shown = i == 0 && is_new;
     }
 
   /* Recursion is shown once. */
@@ -145,9 +157,30 @@ gprof_section_stack (GprofPage *page, GprofAnalysis *analysis, guint32 stack)
   gprof_page_end_table (page, 8);
 }
 
+static void
+add_causes (GprofPage *page, const GprofBlame *blame)
+{
+  g_autoptr (GString) text = g_string_new (_ ("in all:"));
+  const char *separator = "";
+  gint64 times[GPROF_N_CAUSES];
+
+  memcpy (times, blame->by_cause, sizeof times);
+  for (GprofCause top = blame->cause; times[top] > MIN_SHOWN_SHARE * blame->time; separator = ",")
+    {
+      g_string_append_printf (text, "%s %s %s", separator, gprof_page_format_duration (page, times[top]),
+                              gprof_cause_describe (top));
+      times[top] = 0;
+      for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+        top = times[cause] > times[top] ? cause : top;
+    }
+  gprof_page_add_paragraph (page, GPROF_STYLE_PLAIN, 4, text->str);
+}
+
 void
 gprof_section_blame (GprofPage *page, GprofAnalysis *analysis, const GprofBlame *blame, guint max_culprits)
 {
+  gint64 explained = 0;
+
   for (guint i = 0; i < blame->culprits->len && (i < max_culprits || page->layout.rows == 0); i++)
     {
       const GprofCulprit *culprit = &g_array_index (blame->culprits, GprofCulprit, i);
@@ -166,7 +199,10 @@ gprof_section_blame (GprofPage *page, GprofAnalysis *analysis, const GprofBlame 
         gprof_page_add (page, GPROF_STYLE_PLAIN, "%s", _ (", in many places"));
       gprof_page_end_line (page);
       gprof_section_stack (page, analysis, culprit->stack);
+      explained += culprit->time;
     }
+  if (explained < MOST * blame->time)
+    add_causes (page, blame);
 }
 
 const char *
@@ -190,7 +226,7 @@ describe_thread (GprofPage *page, GprofProfile *profile, guint32 index)
 
   if (!thread->is_main)
     return gprof_page_format (page, _ (", on thread %s (%d)"), thread->name, thread->tid);
-  return gprof_profile_get_n_processes (profile) > 1
+  return thread->process > 0
              ? gprof_page_format (page, _ (", in process %s (%d)"), process->name, process->pid)
              : "";
 }

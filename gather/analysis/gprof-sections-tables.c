@@ -186,7 +186,8 @@ gprof_section_processes (GprofPage *page, GprofAnalysis *analysis)
       const GprofProcess *process = gprof_profile_get_process (analysis->profile, index);
 
       /* A crash is worth a row, however little the process ran. */
-      if (i >= gprof_page_limit (page, length) &&
+      if ((i >= gprof_page_limit (page, length) ||
+           (page->layout.rows > 0 && index > 0 && times[index].by_state[GPROF_SAMPLE_RUNNING] == 0)) &&
           (process->ending != GPROF_ENDING_SIGNAL || n_rows / 2 >= page->layout.rows))
         continue;
       gprof_page_add_row (
