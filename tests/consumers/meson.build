@@ -2,7 +2,9 @@ if sysprof_capture_dep.found()
   read_sysprof = executable('read-sysprof', 'read-sysprof.c', dependencies: dependency('sysprof-4'))
 endif
 
-foreach name : ['consumers', 'open']
+executable('workload', 'workload.c', dependencies: libgprof_dep, override_options: ['debug=true'])
+
+foreach name : ['consumers', 'open', 'plugin-kit']
   test(name, python, args: files('test-@0@.py'.format(name)),
     suite: 'consumers', protocol: 'tap', env: test_env, timeout: 600)
 endforeach

@@ -1,7 +1,12 @@
-"""Every format, read by its real viewer, has the profile's times."""
+"""Every format, read by its real viewer, has the profile's times.
+
+To check any Gecko file: GPROF_TEST_PROFILE=FILE test-consumers.py Recording
+"""
 
 import json
+import os
 import re
+import shutil
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -84,10 +89,7 @@ class Agreement:
         times = Counter()
         for _, _, leaf, *_ in frames["sample"]:
             times[leaf] += interval
-        # Only time without a stack is not a whole number of intervals; it is rounded in each thread.
-        unsampled = sum(time for name, time in self.expected.cpu if name == "[unsampled]")
-        self.assertAlmostEqual(times.pop("[unsampled]", 0), unsampled, delta=self.expected.n_tracks * interval / 2)
-        self.assert_times(times, [row for row in self.expected.cpu if row[0] != "[unsampled]"])
+        self.assert_times(times, self.expected.rounded_cpu)
 
         waits = [int(mark[2]) / 1e6 for mark in frames["mark"] if mark[0] in ("Waiting for a CPU", "Blocked", "Idle")]
         waited = sum(time for _, time in self.expected.wall) - sum(time for _, time in self.expected.cpu)
@@ -171,6 +173,18 @@ class Long(FixtureAgreement, tap.TestCase):
     def test_an_hours_wait_takes_no_room(self):
         for name, path in self.files.items():
             self.assertLess(path.stat().st_size, 50000 + 64 * self.expected.n_samples, name)
+
+
+class Recording(Agreement, tap.TestCase):
+    @classmethod
+    def make_profile(cls, path):
+        if "GPROF_TEST_PROFILE" in os.environ:
+            shutil.copy(os.environ["GPROF_TEST_PROFILE"], path)
+            return
+        viewers.run(tap.GPROFCTL, "record", "-o", path, "--", tap.BUILD_DIR / "tests/consumers/workload")
+        recorded = viewers.read_gecko(path)
+        assert {"mix", "hash_blocks"} <= {name for name, _ in recorded.cpu}, recorded.cpu
+        assert "round" in recorded.marker_names and recorded.n_tracks >= 2, recorded
 
 
 class Edges(tap.TestCase):

@@ -53,6 +53,7 @@ class Gecko:
 
     cpu: list
     wall: list
+    rounded_cpu: list  # with each thread's stacks rounded to whole intervals
     interval: float
     n_samples: int
     n_tracks: int
@@ -63,17 +64,23 @@ def read_gecko(path):
     profile = json.loads(path.read_text())
     shared, interval = profile["shared"], profile["meta"]["interval"]
     strings = shared["stringArray"]
-    cpu, wall = Counter(), Counter()
+    cpu, wall, rounded_cpu = Counter(), Counter(), Counter()
+    paths = {None: (None,)}
+    for stack, (prefix, frame) in enumerate(zip(shared["stackTable"]["prefix"], shared["stackTable"]["frame"])):
+        paths[stack] = (shared["frameTable"]["func"][frame], *paths[prefix])
     for thread in profile["threads"]:
         samples = thread["samples"]
+        weights = Counter()
         for stack, weight in zip(samples["stack"], samples["weight"] or [1] * samples["length"]):
-            func = None if stack is None else shared["frameTable"]["func"][shared["stackTable"]["frame"][stack]]
+            weights[paths[stack]] += weight
+        for (func, *_), weight in weights.items():
             key = func, "[unsampled]" if func is None else strings[shared["funcTable"]["name"][func]]
             wall[key] += weight * interval
             if not re.fullmatch(r"\[(idle|blocked.*|waiting for a CPU)\]", key[1]):
                 cpu[key] += weight * interval
+                rounded_cpu[key] += int(round(weight, 9) + 0.5) * interval
     return Gecko(
-        *([(name, time) for (_, name), time in sums.items() if time > 0] for sums in (cpu, wall)),
+        *([(name, time) for (_, name), time in sums.items() if time > 0] for sums in (cpu, wall, rounded_cpu)),
         interval,
         sum(thread["samples"]["length"] for thread in profile["threads"]),
         sum(thread["samples"]["length"] > 0 for thread in profile["threads"]),
