@@ -56,10 +56,12 @@ qualify_function (GprofProfile *profile, const GprofFunction *function)
       g_autofree char *file = g_path_get_basename (function->file);
       return g_strdup_printf ("%s [%s]", function->name, file);
     }
-  if (function->library != GPROF_NONE)
-    return g_strdup_printf ("%s [%s]", function->name,
-                            gprof_profile_get_library (profile, function->library)->name);
-  return g_strdup (function->name);
+  if (function->library == GPROF_NONE)
+    return g_strdup (function->name);
+
+  /* "[vdso]" brings its own brackets. */
+  const char *library = gprof_profile_get_library (profile, function->library)->name;
+  return g_strdup_printf (*library == '[' ? "%s %s" : "%s [%s]", function->name, library);
 }
 
 static GStrv

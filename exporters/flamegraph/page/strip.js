@@ -134,7 +134,7 @@ class Strip {
     const heights = new Float64Array(width);
     const sums = heights.map((_, x) => this.#columns.reduce((sum, columns) => sum + columns[x], 0));
     // Samples overlap a little, so the very highest columns would flatten the rest.
-    const most = Math.max(1, sums.sort()[Math.floor(width * 0.98)] ?? 0);
+    const most = Math.max(1, Math.min(this.#threads.length, sums.sort()[Math.floor(width * 0.98)] ?? 0));
     const room = height - AXIS_HEIGHT - 2 * LANE_HEIGHT;
     this.#columns.forEach((columns, state) => {
       context.fillStyle = themed(STATES[state]);
