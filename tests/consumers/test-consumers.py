@@ -15,6 +15,7 @@ import tap
 import viewers
 
 WRITE_FIXTURE = tap.BUILD_DIR / "tests/support/write-fixture"
+TABLE_ROWS = 200
 SUFFIXES = {"chrome": "trace.json", "pprof": "pb", "folded": "folded", "flamegraph": "html", "sysprof": "syscap"}
 
 
@@ -81,7 +82,11 @@ class Agreement:
     def test_the_page_has_cpu_and_wall_time(self):
         self.assertEqual(self.seen["page"]["errors"], [])
         for view in "cpu", "wall":
-            self.assert_times({name: time for name, time, _ in self.seen["page"][view]}, getattr(self.expected, view))
+            seen = {name: time for name, time, _ in self.seen["page"][view]}
+            # A full table ends somewhere among the functions that tie with its last row.
+            least = min(seen.values()) + 0.001 if len(seen) == TABLE_ROWS else 0
+            expected = [row for row in getattr(self.expected, view) if row[1] > least]
+            self.assert_times({name: time for name, time in seen.items() if time > least}, expected)
 
     def test_sysprof_has_cpu_time_as_samples_and_waits_as_marks(self):
         frames = viewers.sysprof(self.files["sysprof"])
