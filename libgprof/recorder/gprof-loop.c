@@ -87,6 +87,9 @@ gprof_loop_end_poll (void)
 
   int64_t now = gprof_fast_clock_read (&turn.clock), idle = gprof_load (&thread->loop.idle);
   gprof_store (&thread->loop.idle, idle < 0 ? idle + now : idle);
+  /* The watch may begin after a poll, as it does in a guest. */
+  if (GPROF_UNLIKELY (gprof_load (&thread->loop.turn_start) == 0))
+    gprof_store (&gprof_ring->header.has_loop, true);
   gprof_store (&thread->loop.turn_start, now);
   turn.longest_duration = 0;
   gprof_rouse_watcher ();

@@ -33,7 +33,8 @@ class Commands(tap.TestCase):
     def test_the_report_is_the_text_exporters_file(self):
         for fixture in ("full", "empty", "hostile"):
             self.export(fixture, "gecko", "in.json")
-            self.assertEqual(self.gprofctl("report", "in.json").stdout, self.export(fixture, "text", "out.txt"))
+            exported = self.export(fixture, "text", "out.txt")
+            self.assertEqual(self.gprofctl("report", "in.json").stdout, exported)
 
     def test_only_a_terminal_gets_colour(self):
         self.assertIn("\033[1mStalls\033[0m", self.on_terminal("report", "full.json", env={}))
@@ -42,7 +43,8 @@ class Commands(tap.TestCase):
     def test_only_a_terminal_gets_the_locale(self):
         german = {**self.german_locale(), "LANGUAGE": "de"}
         self.assertIn("16,5 ms", self.on_terminal("report", "full.json", env=german))
-        self.assertEqual(self.export("full", "text", "de.txt", env=german), self.export("full", "text", "c.txt"))
+        plain = self.export("full", "text", "c.txt")
+        self.assertEqual(self.export("full", "text", "de.txt", env=german), plain)
         for argv in (
             ["report", "full.json", "--json", "--range", "0.01s.."],
             ["report", "full.json", "--fail-if", "startup>0.5s"],
@@ -67,14 +69,16 @@ class Commands(tap.TestCase):
 
         manual = (tap.SOURCE_DIR / "docs/comparing-and-ci.md").read_text()
         comparison = json.loads(self.gprofctl("diff", "full.json", "full.json", "--json").stdout)
-        lists = [value[0] for value in [*report.values(), *comparison.values()] if value and isinstance(value, list)]
-        for layout in (report, report["stalls"], report["frames"], stall, stall["culprits"][0], comparison, *lists):
+        members = [*report.values(), *comparison.values(), stall["culprits"]]
+        items = [value[0] for value in members if value and isinstance(value, list)]
+        for layout in (report, report["stalls"], report["frames"], stall, comparison, *items):
             for key in layout if isinstance(layout, dict) else ():
                 self.assertIn(f"`{key}`", manual)
 
     def test_what_was_not_watched_is_null(self):
         report = json.loads(self.gprofctl("report", "full.json", "--json", "--thread", "worker").stdout)
-        self.assertEqual([report[key] for key in ("stalls", "frames", "startup", "cpu_ms")], [None] * 3 + [45])
+        self.assertEqual([report[key] for key in ("stalls", "frames", "startup")], [None] * 3)
+        self.assertEqual(report["cpu_ms"], 45)
 
     def test_a_stall_that_is_partly_selected_says_so(self):
         report = self.gprofctl("report", "full.json", "--range", "..80ms").stdout
@@ -111,9 +115,9 @@ class Commands(tap.TestCase):
 
     def test_diff_takes_several_files_a_side(self):
         self.gprofctl("convert", "full.json", "--range", "..60ms", "-o", "short.json")
-        result = self.gprofctl(
-            "diff", "--before", "short.json", "short.json", "--thread", "main", "--after=full.json", "full.json", "full.json", "--json"
-        )
+        before = ["--before", "short.json", "short.json"]
+        after = ["--after=full.json", "full.json", "full.json"]
+        result = self.gprofctl("diff", *before, "--thread", "main", *after, "--json")
         comparison = json.loads(result.stdout)
         self.assertEqual((comparison["runs_before"], comparison["runs_after"]), (2, 3))
         changes = {change["name"]: change["change"] for change in comparison["functions_self"]}

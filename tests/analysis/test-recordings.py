@@ -26,7 +26,8 @@ class Recordings(tap.TestCase):
         self.assertAlmostEqual(first["change"], 60, delta=12)
 
     def test_a_synchronous_call_heads_the_start_up(self):
-        self.command("dbus-run-session", "--", tap.GPROFCTL, "record", "-o", "run.json", "--", WORKLOAD, "start-slowly")
+        record = [tap.GPROFCTL, "record", "-o", "run.json", "--", WORKLOAD, "start-slowly"]
+        self.command("dbus-run-session", "--", *record)
 
         # A busy machine adds waiting for a CPU, in any amount.
         culprits = self.report("run.json")["startup"]["list"][0]["culprits"]
@@ -36,10 +37,9 @@ class Recordings(tap.TestCase):
         self.assertGreater(first["time_ms"], 240)
 
     def test_a_leak_outlasts_the_ring(self):
-        options = ["--buffer-size", "1M", "--interval", "100us"]
+        record = [tap.GPROFCTL, "record", "--buffer-size", "1M", "--interval", "100us"]
         recordings = [
-            self.spawn(tap.GPROFCTL, "record", *options, "-o", f"{rate}.json", "--", WORKLOAD, "leak", 8, rate)
-            for rate in (0, 2000000)
+            self.spawn(*record, "-o", f"{rate}.json", "--", WORKLOAD, "leak", 8, rate) for rate in (0, 2000000)
         ]
         self.assertEqual([recording.wait(tap.TIMEOUT) for recording in recordings], [0, 0])
 
@@ -48,6 +48,13 @@ class Recordings(tap.TestCase):
         self.assertEqual([growth["name"] for growth in leaking["growth"]], ["Anonymous memory"])
         self.assertAlmostEqual(leaking["growth"][0]["per_second"], 2000000, delta=200000)
         self.assertEqual(self.report("0.json")["growth"], [])
+
+    def test_a_gate_knows_which_stalls_went_unrecorded(self):
+        for threshold, limit in (("0", "stalls.count>0"), ("30s", "stalls.worst>1s")):
+            env = {"GPROF_STALL": threshold}
+            self.gprofctl("record", "-o", "run.json", "--", WORKLOAD, "smooth", env=env)
+            self.gprofctl("report", "run.json", "--fail-if", limit, status=2)
+        self.gprofctl("report", "run.json", "--fail-if", "stalls.count>0")
 
     def test_the_manuals_recipe_fails_only_on_a_stall(self):
         manual = (tap.SOURCE_DIR / "docs/comparing-and-ci.md").read_text()
