@@ -35,7 +35,7 @@ gprof_label_end_ (const guint *label)
   __extension__({                                                                                            \
     if (gprof_is_recording ())                                                                               \
       {                                                                                                      \
-        call;                                                                                                \
+        call; /* NOLINT(bugprone-macro-parentheses) */                                                       \
         __asm__ volatile("" : : : "memory");                                                                 \
       }                                                                                                      \
   })

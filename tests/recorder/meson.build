@@ -1,0 +1,32 @@
+test('ring', executable('test-ring', 'test-ring.c', '../../libgprof/recorder/signal/gprof-ring-writer.c',
+    c_args: '-DGPROF_DEBUG',
+    dependencies: libgprof_private_dep,
+  ),
+  suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+
+own_profile_dep = declare_dependency(
+  link_with: static_library('own-profile', 'own-profile.c', dependencies: libgprof_private_dep),
+  dependencies: [libgprof_private_dep, math_dep],
+)
+marking_plugin = shared_module('marking-plugin', 'marking-plugin.c', dependencies: libgprof_dep)
+
+test_walk = executable('test-walk', 'test-walk.c', dependencies: own_profile_dep)
+foreach tick : ['auto', 'timer']
+  test('walk-' + tick, find_program('env'), args: ['GPROF_TICK=' + tick, test_walk],
+    suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+endforeach
+
+test('markers', executable('test-markers', 'test-markers.c', dependencies: own_profile_dep),
+  depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+
+# These replace malloc, count the process's pages or link by hand, none of which goes with a sanitizer.
+if get_option('b_sanitize') == 'none'
+  test('allocations', executable('test-allocations', 'test-allocations.c', dependencies: own_profile_dep),
+    suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+  test('programs', python, args: files('test-programs.py'),
+    depends: [
+      executable('every-macro', 'every-macro.c', dependencies: libgprof_private_dep),
+      executable('memory-host', 'memory-host.c', dependencies: libgprof_private_dep),
+    ],
+    suite: 'recorder', protocol: 'tap', env: test_env, timeout: 600)
+endif
