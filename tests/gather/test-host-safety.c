@@ -101,7 +101,9 @@ churn (gpointer n_rounds)
       Outcome outcome = { 0 };
 
       start_profiler ();
-      gprof_gather_async (profiler, "probe", file, NULL, NULL, keep_outcome, &outcome);
+      /* So short a part rarely has a frame, and the time goes into the rounds rather than into symbols. */
+      gprof_gather_async (profiler, "probe", file, g_variant_new_parsed ("{'last': <1>}"), NULL, keep_outcome,
+                          &outcome);
       while (!outcome.is_done)
         g_main_context_iteration (context, TRUE);
       /* Another thread may have begun a fresh recording meanwhile. */
@@ -146,8 +148,6 @@ count_heap_bytes (void)
 static void
 test_a_thousand_rounds_on_several_threads_stay_flat (void)
 {
-  /* With few samples, the time goes into the rounds and not into reading symbols. */
-  g_object_set (gprof_profiler_get_default (), "interval", G_USEC_PER_SEC, NULL);
   churn_on_threads ();
 
   gsize heap = count_heap_bytes ();

@@ -67,8 +67,7 @@ class Action(session.TestCase):
 
 class Budget(session.TestCase):
     def test_only_the_oldest_of_our_own_files_are_deleted(self):
-        host = self.host()
-        self.gprofctl("start", host.pid, "--interval", "10s")
+        host = self.host("start")
         oldest, renamed, large = (self.capture(host.name, "probe") for _ in range(3))
         foreign = [
             renamed.rename(self.cache / f"keep-{renamed.name}"),
@@ -79,8 +78,10 @@ class Budget(session.TestCase):
         newest = self.capture(host.name, "probe")
         self.assertCountEqual(self.cache.iterdir(), [newest, *foreign])
 
+        # The end of a paused recording has no frames to name, which keeps these quick.
+        self.call(host.name, "Pause")
         for _ in range(7):
-            self.command(session.PROGRAMS / "flood", host.name, 15, "('probe', @a{sv} {})")
+            self.command(session.PROGRAMS / "flood", host.name, 15, "('probe', {'last': <1>})")
         self.assertEqual(len(os.listdir(self.cache)), 100 + len(foreign))
         self.assertEqual([path.exists() for path in (newest, *foreign)], [False, True, True])
 
