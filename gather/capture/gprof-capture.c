@@ -9,6 +9,7 @@
 #include "gprof-capture-options-private.h"
 #include "gprof-develop-private.h"
 #include "gprof-error.h"
+#include "gprof-heap-private.h"
 #include "gprof-loan-private.h"
 #include "gprof-memory-private.h"
 #include "gprof-snapshot-private.h"
@@ -30,6 +31,7 @@ typedef struct
   /* Where the profile ends, in nanoseconds on the monotonic clock; G_MAXINT64 until that is known. */
   gint64 end;
   GprofSnapshot *snapshot;
+  GPtrArray *isolation;
 
   GprofMonitor monitor;
   const char *stage;
@@ -134,6 +136,7 @@ copy_ring (Capture *self, GError **error)
   gint64 until;
   GVariant *metadata = gprof_snapshot_wait (self->snapshot, &until, &is_stale);
 
+  self->isolation = gprof_heap_isolate ();
   self->end = MIN (until, self->end);
   GprofRecording *recording = gprof_private_recording_copy_own (self->end, error);
   GprofNote note = { GPROF_NOTE_METADATA };
@@ -221,6 +224,7 @@ run_capture (GprofJob *job)
   g_autoptr (GError) error = NULL;
   g_autoptr (GVariant) summary = write_profile ((Capture *) job, &error);
 
+  g_ptr_array_unref (((Capture *) job)->isolation);
   gprof_memory_give_back ();
   finish ((Capture *) job, summary, error);
 }

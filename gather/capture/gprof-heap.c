@@ -12,8 +12,12 @@
 #define LARGEST_BLOCK (1 << 20)
 #define SMALLEST_BLOCK (16 << 10)
 #define SMALLEST_PAGE 4096
-/* After this many blocks in a row that were not in memory, there are no more of their size. */
-#define MAX_MISSES 8
+#define MIN_MISSES 8
+
+/* The shape of glibc's cache of small blocks for each thread. */
+#define CACHE_SIZES 64
+#define CACHE_STEP 16
+#define CACHE_DEPTH 7
 
 /* Returns whether much of the block was in memory; an allocator may touch a little of any. */
 static gboolean
@@ -46,16 +50,32 @@ gprof_heap_release (void)
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
   /* No more can be ours. This also ends the search under an allocator that fills every new block. */
   gint64 bytes_left = (count_page_faults () - faults_before) * sysconf (_SC_PAGESIZE);
+  /* How many blocks in a row may be out of memory before we take it that no more of their size are in. Space
+   * that an earlier capture released may come first, and is of the same order as ours. */
+  gint64 max_misses = MIN_MISSES + 2 * bytes_left / LARGEST_BLOCK;
 
   for (gsize size = LARGEST_BLOCK; size >= SMALLEST_BLOCK; size /= 4)
-    for (guint n_misses = 0; n_misses < MAX_MISSES && bytes_left > 0;)
+    for (gint64 n_misses = 0; n_misses < max_misses && bytes_left > 0;)
       {
         char *block = g_try_malloc (size);
         gboolean is_hit = block != NULL && drop_pages (block, size);
 
         g_ptr_array_add (blocks, block);
-        bytes_left -= is_hit ? (gint64) size : 0;
+        bytes_left -= is_hit ? (gint64) size / 2 : 0;
         n_misses = is_hit ? 0 : n_misses + 1;
       }
+  g_ptr_array_set_size (blocks, 0);
   faults_before = count_page_faults ();
+}
+
+/* The cache may hold blocks that other threads allocated, and an array that begins in one grows in that
+ * thread's arena. So we take them all out. */
+GPtrArray *
+gprof_heap_isolate (void)
+{
+  GPtrArray *blocks = g_ptr_array_new_full (CACHE_SIZES * CACHE_DEPTH, g_free);
+
+  for (guint i = 0; i < CACHE_SIZES * CACHE_DEPTH; i++)
+    g_ptr_array_add (blocks, g_malloc ((i / CACHE_DEPTH + 1) * CACHE_STEP));
+  return blocks;
 }

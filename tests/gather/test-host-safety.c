@@ -148,6 +148,8 @@ count_heap_bytes (void)
 static void
 test_a_thousand_rounds_on_several_threads_stay_flat (void)
 {
+  /* meson has malloc fill every block, which would take most of the time. */
+  mallopt (M_PERTURB, 0);
   churn_on_threads ();
 
   gsize heap = count_heap_bytes ();
