@@ -9,9 +9,9 @@
 
 /* How often to yield to the writers that hold every lane. */
 #define PATIENCE 200
-#define LANE_BITS 6
-
-_Static_assert(GPROF_MAX_LANES <= 1 << LANE_BITS, "an interval's serial holds its lane");
+/* An interval's id must fit in a double's 53 bits, or JavaScript could not hand it back. */
+#define SERIAL_BITS 21
+#define SERIALS_AT_ONCE 64
 
 _Atomic double gprof_counter_values[GPROF_HISTORY_COUNTERS];
 
@@ -82,6 +82,17 @@ capture_stack (const GprofEvent *event, const GprofThread *thread, GprofLane *la
   return depth;
 }
 
+/* Never zero. A lane takes many at once, so that threads seldom meet at the counter. */
+static inline uint64_t
+take_serial (GprofLane *lane)
+{
+  static _Atomic uint32_t n_taken;
+
+  if (GPROF_UNLIKELY (lane->next_serial % SERIALS_AT_ONCE == 0))
+    lane->next_serial = gprof_add (&n_taken, SERIALS_AT_ONCE) + 1;
+  return lane->next_serial++ % (1u << SERIAL_BITS);
+}
+
 static inline __attribute__ ((always_inline)) uint64_t
 write_event (const GprofEvent *event)
 {
@@ -100,7 +111,7 @@ write_event (const GprofEvent *event)
 
   /* The id carries the names, so an end can still be shown when its beginning has been recycled. */
   if (event->shape == GPROF_SHAPE_BEGIN)
-    id |= (uint64_t) ((++lane->interval_count << LANE_BITS | (lane - gprof_writer->lanes)) | 1u << 31) << 32;
+    id |= take_serial (lane) << 32;
   *out++ = event->shape;
   out = gprof_put_bytes (out, &id, event->shape == GPROF_SHAPE_BEGIN ? 8 : 4);
   if (event->shape == GPROF_SHAPE_SPAN)
