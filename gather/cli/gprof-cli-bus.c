@@ -151,12 +151,6 @@ gprof_peer_list (GError **error)
 }
 
 static void
-keep_result (GObject *bus, GAsyncResult *result, gpointer slot)
-{
-  *(GAsyncResult **) slot = g_object_ref (result);
-}
-
-static void
 explain (const GprofPeer *self, GError *failure, GError **error)
 {
   const char *cause = NULL;
@@ -186,7 +180,7 @@ call_with_timeout (const GprofPeer *self, const char *method, GVariant *argument
   g_dbus_connection_call_with_unix_fd_list (self->bus, self->name, GPROF_BUS_PATH, GPROF_BUS_INTERFACE,
                                             method, arguments, G_VARIANT_TYPE (reply_type),
                                             G_DBUS_CALL_FLAGS_NO_AUTO_START, timeout, fds, cancellable,
-                                            keep_result, &result);
+                                            gprof_cli_keep_result, &result);
   while (result == NULL)
     g_main_context_iteration (NULL, TRUE);
 

@@ -32,6 +32,35 @@ gprof_cli_fail (const GError *error)
              : GPROF_CLI_EXIT_FAILURE;
 }
 
+void
+gprof_cli_keep_result (GObject *source, GAsyncResult *result, gpointer slot)
+{
+  *(GAsyncResult **) slot = g_object_ref (result);
+}
+
+/* For the first long option in ARGV that none of GROUPS has. */
+static void
+suggest_option (const GOptionEntry *const *groups, char **argv, GError **error)
+{
+  g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+
+  g_ptr_array_add (names, g_strdup ("--help"));
+  for (; groups != NULL && *groups != NULL; groups++)
+    for (const GOptionEntry *entry = *groups; entry->long_name != NULL; entry++)
+      g_ptr_array_add (names, g_strconcat ("--", entry->long_name, NULL));
+
+  for (; *argv != NULL && !g_str_equal (*argv, "--"); argv++)
+    {
+      g_autofree char *typed = g_strndup (*argv, strcspn (*argv, "="));
+
+      if (g_str_has_prefix (typed, "--") && !g_strv_contains ((const char *const *) names->pdata, typed))
+        {
+          gprof_cli_add_suggestion (error, typed, (const char *const *) names->pdata);
+          return;
+        }
+    }
+}
+
 gboolean
 gprof_cli_parse (const GprofCommand *command, const GOptionEntry *const *groups, int min_operands,
                  int max_operands, int *argc, char ***argv)
@@ -44,12 +73,15 @@ gprof_cli_parse (const GprofCommand *command, const GOptionEntry *const *groups,
   g_set_prgname (program);
   g_option_context_set_summary (context, _ (command->summary));
   g_option_context_set_description (context, examples);
-  for (; groups != NULL && *groups != NULL; groups++)
-    g_option_context_add_main_entries (context, *groups, GETTEXT_PACKAGE);
+  for (guint i = 0; groups != NULL && groups[i] != NULL; i++)
+    g_option_context_add_main_entries (context, groups[i], GETTEXT_PACKAGE);
 
   if (!g_option_context_parse (context, argc, argv, &error))
     {
-      gprof_cli_say (_ ("%s. See “%s --help”."), error->message, program);
+      if (g_error_matches (error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
+        suggest_option (groups, *argv, &error);
+      gprof_cli_say ("%s", error->message);
+      gprof_cli_say (_ ("See “%s --help”."), program);
       return FALSE;
     }
 

@@ -35,3 +35,6 @@ char *gprof_cli_escape (const char *text);
 
 /* Ends ERROR's message with the one of NAMES that the user may have meant by TYPED, if any is close. */
 void gprof_cli_add_suggestion (GError **error, const char *typed, const char *const *names);
+
+/* A GAsyncReadyCallback that puts a reference to RESULT in the GAsyncResult * at SLOT. */
+void gprof_cli_keep_result (GObject *source, GAsyncResult *result, gpointer slot);

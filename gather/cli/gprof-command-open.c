@@ -182,7 +182,7 @@ run_open (const GprofCommand *self, int argc, char **argv)
 
 const GprofCommand gprof_command_open = {
   "open",
-  N_ ("[OPTION…] FILE"),
+  "FILE",
   N_ ("Show a profile in the viewer that fits its format"),
   "  gprofctl open profile.json\n"
   "  BROWSER=firefox gprofctl open profile.pb.gz",

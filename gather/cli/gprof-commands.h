@@ -6,6 +6,7 @@
 extern const GprofCommand gprof_command_combine;
 extern const GprofCommand gprof_command_convert;
 extern const GprofCommand gprof_command_diff;
+extern const GprofCommand gprof_command_doctor;
 extern const GprofCommand gprof_command_exporters;
 extern const GprofCommand gprof_command_record;
 extern const GprofCommand gprof_command_report;

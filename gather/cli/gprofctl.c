@@ -1,11 +1,12 @@
+#include <langinfo.h>
 #include <locale.h>
 
 #include "gprof-commands.h"
 #include "libgprof/gprof-paths-private.h"
 
 static const GprofCommand *const commands[] = {
-  &gprof_command_record,
   /* In the order of the help. */
+  &gprof_command_record,
   &gprof_command_capture,
   &gprof_command_list,
   &gprof_command_status,
@@ -20,6 +21,7 @@ static const GprofCommand *const commands[] = {
   &gprof_command_convert,
   &gprof_command_combine,
   &gprof_command_exporters,
+  &gprof_command_doctor,
   NULL,
 };
 
@@ -49,10 +51,18 @@ int
 main (int argc, char **argv)
 {
   setlocale (LC_ALL, "");
+  /* Containers and CI often set no locale, and GLib would then refuse “µs” and print “?” for each quote. */
+  if (g_str_equal (nl_langinfo (CODESET), "ANSI_X3.4-1968"))
+    setlocale (LC_CTYPE, "C.UTF-8");
   gprof_private_init_i18n ();
   textdomain (GETTEXT_PACKAGE);
 
-  if (argc < 2 || g_str_equal (argv[1], "--help") || g_str_equal (argv[1], "-h"))
+  if (argc == 3 && g_str_equal (argv[1], "help"))
+    {
+      argv[1] = argv[2];
+      argv[2] = (char *) "--help";
+    }
+  if (argc < 2 || g_strv_contains ((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
     {
       print_help ();
       return argc < 2 ? GPROF_CLI_EXIT_USAGE : 0;

@@ -3,9 +3,9 @@ libdir_from_bindir = run_command(relative_path,
   check: true).stdout().strip()
 
 gprofctl = executable('gprofctl',
+  'gprof-cli-bus.c',
   'gprof-cli-guest.c',
   'gprof-cli-input.c',
-  'gprof-cli-bus.c',
   'gprof-cli-output.c',
   'gprof-cli-progress.c',
   'gprof-cli-report.c',
@@ -13,17 +13,16 @@ gprofctl = executable('gprofctl',
   'gprof-cli-serve.c',
   'gprof-cli-suggest.c',
   'gprof-cli.c',
+  'gprof-command-capture.c',
   'gprof-command-combine.c',
+  'gprof-command-control.c',
   'gprof-command-convert.c',
   'gprof-command-diff.c',
+  'gprof-command-doctor.c',
   'gprof-command-exporters.c',
   'gprof-command-open.c',
   'gprof-command-record.c',
   'gprof-command-report.c',
-  'gprof-command-capture.c',
-  'gprof-command-control.c',
-  'gprof-command-exporters.c',
-  'gprof-command-open.c',
   'gprof-command-status.c',
   'gprofctl.c',
   dependencies: [libgprof_private_dep, gio_unix_dep, json_dep, math_dep],
@@ -32,3 +31,6 @@ gprofctl = executable('gprofctl',
   install_rpath: '$ORIGIN/@0@:$ORIGIN/@0@/@1@'.format(libdir_from_bindir, api_name),
 )
 meson.override_find_program('gprofctl', gprofctl)
+
+install_man('gprofctl.1')
+install_data('gprofctl.bash', rename: 'gprofctl', install_dir: get_option('datadir') / 'bash-completion/completions')

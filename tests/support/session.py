@@ -72,9 +72,9 @@ class TestCase(tap.TestCase):
     def _options(self, env, options):
         return super()._options({**self.env, **(env or {})}, options)
 
-    def launch(self, *commands, wrapper=(), **options):
+    def launch(self, *commands, wrapper=(), program=PROGRAMS / "host", **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        host = Host(self.spawn(*wrapper, PROGRAMS / "host", *commands, **pipes, **options))
+        host = Host(self.spawn(*wrapper, program, *commands, **pipes, **options))
         host.tell("ping")
         return host
 
