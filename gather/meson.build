@@ -49,6 +49,7 @@ meson.override_dependency(api_name, libgprof_dep)
 # For gprofctl and the tests, which also call gprof_private_* functions.
 libgprof_private_dep = declare_dependency(dependencies: libgprof_dep, include_directories: root_inc)
 
+subdir('bindings')
 subdir('cli')
 subdir('collect')
 subdir('preload')

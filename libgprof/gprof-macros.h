@@ -8,6 +8,7 @@
 
 G_BEGIN_DECLS
 
+#ifndef __GI_SCANNER__
 #ifndef GPROF_DISABLE
 
 /* For the macros alone. */
@@ -81,18 +82,42 @@ gprof_label_end_ (const guint *label)
 #define gprof_mark_variant(...) GPROF_CALL_FOR_ (guint64, (gprof_mark_variant) (__VA_ARGS__))
 #define gprof_interval_begin(...) GPROF_CALL_FOR_ (guint64, (gprof_interval_begin) (__VA_ARGS__))
 #define gprof_label_push(...) GPROF_CALL_FOR_ (guint, (gprof_label_push) (__VA_ARGS__))
+#endif
 
-/* An interval that ends with the enclosing block. */
+/**
+ * GPROF_SCOPE:
+ * @category: (nullable): what groups the marker in a viewer
+ * @name: (nullable): its name
+ *
+ * Begins an interval that ends with the enclosing block.
+ *
+ * Since: 1.0
+ */
 #define GPROF_SCOPE(category, name)                                                                          \
   GPROF_UNTIL_BLOCK_ENDS_ (guint64, gprof_scope_end_, gprof_interval_begin (category, name))
 
-/* The same, with the stack. */
+/**
+ * GPROF_SCOPE_WITH_STACK:
+ * @category: (nullable): what groups the marker in a viewer
+ * @name: (nullable): its name
+ *
+ * Begins an interval that has the caller's stack, and ends with the enclosing block.
+ *
+ * Since: 1.0
+ */
 #define GPROF_SCOPE_WITH_STACK(category, name)                                                               \
   GPROF_UNTIL_BLOCK_ENDS_ (                                                                                  \
       guint64, gprof_scope_end_,                                                                             \
       gprof_mark_text ((GprofMarkFlags) (GPROF_MARK_BEGIN | GPROF_MARK_STACK), category, name, NULL))
 
-/* A label that is popped when the enclosing block ends. */
+/**
+ * GPROF_LABEL:
+ * @name: (nullable): the label
+ *
+ * Pushes a label that is popped when the enclosing block ends.
+ *
+ * Since: 1.0
+ */
 #define GPROF_LABEL(name) GPROF_UNTIL_BLOCK_ENDS_ (guint, gprof_label_end_, gprof_label_push (name))
 
 G_END_DECLS

@@ -169,8 +169,8 @@ gprof_mark_printf_full (GprofMarkFlags flags, const char *category, const char *
  * @category: (nullable): what groups the marker in a viewer
  * @name: (nullable): its name
  *
- * Begins an interval, which is shown on the calling thread. Intervals may overlap. In C, `GPROF_SCOPE
- * (category, name)` begins one that ends with the enclosing block.
+ * Begins an interval, which is shown on the calling thread. Intervals may overlap. In C,
+ * [func@Gprof.SCOPE] begins one that ends with the enclosing block.
  *
  * Returns: what to pass to [func@Gprof.interval_end]; 0 when the profiler is not recording
  * Since: 1.0
@@ -219,7 +219,7 @@ gprof_counter_set (const char *name, GprofUnit unit, double value)
  * @name: (nullable): the label
  *
  * Puts a frame called @name into the calling thread's stacks, just inside the calling function, until it is
- * popped. A thread can have 32 at once. In C, `GPROF_LABEL (name)` pushes one that is popped with the
+ * popped. A thread can have 32 at once. In C, [func@Gprof.LABEL] pushes one that is popped with the
  * enclosing block.
  *
  * Returns: what to pass to [func@Gprof.label_pop]; 0 when nothing was pushed

@@ -54,6 +54,6 @@ GPROF_AVAILABLE_IN_1_0 GLogWriterOutput gprof_log_writer (GLogLevelFlags level, 
 
 G_END_DECLS
 
-#if !defined(__GI_SCANNER__) && !defined(GPROF_WITHOUT_MACROS)
+#ifndef GPROF_WITHOUT_MACROS
 #include "gprof-macros.h"
 #endif

@@ -78,7 +78,7 @@ keep_payload (const char *schema, const char *letters)
  * @name: the payload's name
  * @fields: up to 16 fields with commas between them, each `KEY:TYPE` or `KEY:TYPE:LABEL`, as in
  *   `"file:path, size:bytes:Size read"`. A type is `integer`, `float`, `bytes`, `duration`, `string` or
- * `path`.
+ *   `path`.
  * @error: where to put an error
  *
  * Declares, for the life of the process, the typed values that some markers carry. Declaring the same again
@@ -189,7 +189,7 @@ read_values (GVariant *tuple, const GprofPayload *payload, GprofValue *values)
  * @name: (nullable): its name
  * @payload: from [func@Gprof.payload_declare]
  * @values: a tuple with a string, a double or a 32- or 64-bit integer for each field; a floating one is
- * consumed
+ *   consumed
  *
  * Writes a marker with typed values. If they do not fit the payload, the marker has a text that says so
  * instead.

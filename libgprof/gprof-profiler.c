@@ -185,12 +185,25 @@ gprof_profiler_set_property (GObject *object, guint id, const GValue *value, GPa
     call_state_hook (self);
 }
 
+/* In other languages it is natural to construct one. */
+static GObject *
+gprof_profiler_constructor (GType type, guint n_values, GObjectConstructParam *values)
+{
+  static GObject *only;
+
+  if (g_once_init_enter (&only))
+    g_once_init_leave (&only,
+                       G_OBJECT_CLASS (gprof_profiler_parent_class)->constructor (type, n_values, values));
+  return g_object_ref (only);
+}
+
 static void
 gprof_profiler_class_init (GprofProfilerClass *klass)
 {
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   const GParamFlags flags = G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS;
 
+  object_class->constructor = gprof_profiler_constructor;
   object_class->get_property = gprof_profiler_get_property;
   object_class->set_property = gprof_profiler_set_property;
 
@@ -236,9 +249,9 @@ gprof_profiler_class_init (GprofProfilerClass *klass)
                                               GPROF_DEFAULT_STALL / GPROF_US, flags);
 
   /**
-   * GprofProfiler:stall-dir: (type filename) (nullable)
+   * GprofProfiler:stall-dir: (type filename)
    *
-   * A folder in which the seconds around each stall are saved. A change takes effect at once.
+   * A folder in which the seconds around each stall are saved, or `NULL`. A change takes effect at once.
    *
    * Since: 1.0
    */

@@ -8,9 +8,10 @@ gather_sources += files(
   'gprof-session-bus.c',
 )
 # As the bytes of an array. A GResource would be registered in the host's own name space.
-gather_sources += custom_target(
+interface_bytes = custom_target(
   input: interface_xml,
   output: 'gprof-interface-xml.h',
   command: [find_program('sh'), '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
   capture: true,
 )
+gather_deps += declare_dependency(sources: interface_bytes)
