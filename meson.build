@@ -4,12 +4,17 @@ project('libgprof', 'c',
   default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
-if host_machine.system() != 'linux' or host_machine.cpu_family() != 'x86_64'
-  error('libgprof runs on Linux on x86-64; it has no stack walker for @0@ on @1@'.format(
+if host_machine.system() != 'linux' or host_machine.cpu_family() not in ['x86_64', 'aarch64']
+  error(('libgprof runs on Linux on x86-64 and aarch64; it has no stack walker for @0@ on @1@. ' +
+    'docs/integrating.md shows how to make it optional in an application.').format(
     host_machine.system(), host_machine.cpu_family()))
 endif
 
 cc = meson.get_compiler('c')
+if host_machine.cpu_family() == 'aarch64' and cc.get_id() != 'gcc'
+  error('On aarch64, build libgprof with GCC: Clang’s __builtin_dwarf_cfa would give markers wrong stacks.')
+endif
+
 fs = import('fs')
 
 api_name = 'libgprof-1'
@@ -52,6 +57,7 @@ subdir('gather')
 subdir('exporters')
 subdir('po')
 subdir('docs/examples')
+subdir('docs/reference')
 if get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
   subdir('tests')
 endif

@@ -16,6 +16,8 @@ typedef struct
 
 #if defined(__x86_64__)
 #include "gprof-arch-x86-64.h"
+#elif defined(__aarch64__)
+#include "gprof-arch-aarch64.h"
 #endif
 
 /* The registers of whoever called the function that uses this. */
