@@ -1,5 +1,6 @@
-if sysprof_capture_dep.found()
-  read_sysprof = executable('read-sysprof', 'read-sysprof.c', dependencies: dependency('sysprof-4'))
+sysprof_dep = dependency('sysprof-4', required: get_option('consumers'))
+if sysprof_dep.found()
+  read_sysprof = executable('read-sysprof', 'read-sysprof.c', dependencies: sysprof_dep)
 endif
 
 executable('workload', 'workload.c', dependencies: libgprof_dep, override_options: ['debug=true'])

@@ -17,7 +17,7 @@ gather_programs = [
   executable('host', 'host.c', dependencies: libgprof_private_dep),
   executable('flood', 'flood.c', dependencies: gio_dep),
 ]
-foreach name : ['bus', 'bus-misuse', 'commands', 'memory', 'saving']
+foreach name : ['bus', 'bus-misuse', 'commands', 'memory', 'sandbox', 'saving']
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'gather', protocol: 'tap', env: test_env,
     depends: [gather_programs, test_plugins, exporters, gprofctl], timeout: 300)
 endforeach

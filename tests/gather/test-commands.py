@@ -74,19 +74,6 @@ class Capture(session.TestCase):
         self.assertIn("it has ended", command.communicate()[1])
         self.assertFalse((self.dir / "p.probe").exists())
 
-    def test_a_sandboxed_application_is_found_and_captured(self):
-        proxy = self.dir / "proxy"
-        self.spawn("xdg-dbus-proxy", self.env["DBUS_SESSION_BUS_ADDRESS"], proxy, "--filter", f"--own={APP_ID}")
-        tap.wait_until(proxy.exists, "the proxy")
-        sandbox = ("bwrap", "--die-with-parent", "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc")
-        self.application("start", "spin=100", wrapper=sandbox, env={"DBUS_SESSION_BUS_ADDRESS": f"unix:path={proxy}"})
-
-        [listed] = json.loads(self.gprofctl("list", "--json").stdout)
-        self.assertEqual(listed["application-id"], APP_ID)
-        for target in (APP_ID, listed["pid"]):
-            self.gprofctl("capture", target)
-            self.assertIn("spin_in_command", gecko.load(self.dir / "profile.json").threads[0].total_ms())
-
 
 class Ask(session.TestCase):
     def test_list_shows_each_process_once_and_survives_silent_clients(self):
