@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "gprof-proc.h"
+#include "gprof-unwind-pipe.h"
 #include "signal/gprof-clock.h"
 #include "signal/gprof-libunwind.h"
 #include "signal/gprof-walk.h"
@@ -41,8 +42,11 @@ load_libunwind (GprofLibunwind *api)
     return false;
 
   /* Setting the policy also makes libunwind fill its pools, here and not in a handler. */
+  GprofUnwindPipe pipe = gprof_unwind_pipe_expect (set_caching);
   api->space = create_space (&gprof_unwinder_accessors, 0);
-  return api->space != NULL && set_caching (api->space, UNW_CACHE_NONE) == 0;
+  bool is_set_up = api->space != NULL && set_caching (api->space, UNW_CACHE_NONE) == 0;
+  gprof_unwind_pipe_close (&pipe);
+  return is_set_up;
 }
 
 static void
