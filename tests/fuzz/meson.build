@@ -1,6 +1,7 @@
 # Each NAME has fuzz-NAME.c, and may have a script seed-NAME; see the script "run".
 fuzz_targets = [
   'reader',
+  'ring',
 ]
 
 foreach name : fuzz_targets
@@ -16,3 +17,5 @@ foreach name : fuzz_targets
     test(name, files('run'), args: [name, '3'], suite: 'fuzz', env: test_env, timeout: 900)
   endif
 endforeach
+
+executable('write-ring', 'write-ring.c', dependencies: libgprof_private_dep, link_with: recorder)
