@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/export/gprof-plugins-private.h"
+#include "gather/rings/gprof-family-private.h"
 #include "gprof-gather.h"
 #include "gprof-heap-private.h"
 
@@ -78,6 +79,9 @@ gprof_memory_describe (GprofNoteFunc func, gpointer data)
       .text = N_ ("Symbol tables, while a capture names its frames"),
       .bytes = symbol_bytes },
     { .key = "plugins", .text = N_ ("The data of loaded exporters"), .bytes = gprof_get_plugin_memory () },
+    { .key = "children",
+      .text = N_ ("The rings of followed children that have ended"),
+      .bytes = gprof_family_get_size () },
   };
 
   gprof_describe_own_recorder (pass_on_memory, &(Listener){ func, data });

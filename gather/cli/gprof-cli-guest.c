@@ -66,7 +66,7 @@ gprof_guest_find_obstacle (const char *path, gboolean *warns)
 static void
 take_signals (GprofGuest *self, struct sigaction *child_action)
 {
-  static const int numbers[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+  static const int numbers[] = { SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
 
   sigemptyset (&self->awaited);
   for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
@@ -112,6 +112,16 @@ gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *statu
   return FALSE;
 }
 
+/* A terminal signals its foreground process group, but a hang-up only to the session's leader. */
+static gboolean
+has_reached_guest (const GprofGuest *self, const siginfo_t *info)
+{
+  if (info->si_code != SI_KERNEL)
+    return info->si_pid == self->pid;
+  return getpgid (self->pid) == getpgrp () && info->si_signo != SIGALRM &&
+         !(info->si_signo == SIGHUP && getsid (0) == getpid ());
+}
+
 gboolean
 gprof_guest_wait (GprofGuest *self, gint64 timeout)
 {
@@ -121,9 +131,8 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
   if (self->has_ended)
     return TRUE;
 
-  /* What the terminal sends, it has sent to the guest as well. */
   if (sigtimedwait (&self->awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD &&
-      info.si_code != SI_KERNEL && info.si_pid != self->pid)
+      !has_reached_guest (self, &info))
     kill (self->pid, info.si_signo);
   if (waitpid (self->pid, &self->wait_status, WNOHANG) != self->pid)
     return FALSE;
@@ -133,6 +142,13 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
     ;
   pthread_sigmask (SIG_SETMASK, &self->original_mask, NULL);
   return self->has_ended = TRUE;
+}
+
+void
+gprof_guest_end (GprofGuest *self)
+{
+  kill (self->pid, SIGTERM);
+  kill (self->pid, SIGCONT);
 }
 
 int

@@ -26,5 +26,8 @@ gboolean gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, i
  * own signals are ours again. */
 gboolean gprof_guest_wait (GprofGuest *self, gint64 timeout);
 
+/* Sends it SIGTERM, also if it is stopped. */
+void gprof_guest_end (GprofGuest *self);
+
 /* Its exit status, or 128 plus its signal. */
 int gprof_guest_get_status (const GprofGuest *self);

@@ -29,6 +29,11 @@ matches (const char *pattern, const char *path)
       if ((*path != 'P' && *path != 'S') || !g_ascii_isdigit (path[1]))
         return FALSE;
 
+      /* A pid that is not unique is followed by a plus and a time. */
+      const char *after_pid = path + 1 + strspn (path + 1, "0123456789");
+      if (*after_pid == '+' && g_ascii_isdigit (after_pid[1]) && placeholder[strlen (PLACEHOLDER)] != '+')
+        path = after_pid;
+
       /* Digits that follow in the pattern are not the pid's. */
       gsize n_digits = strspn (path + 1, "0123456789");
       gsize n_following = strspn (placeholder + strlen (PLACEHOLDER), "0123456789");

@@ -1,10 +1,12 @@
+#include <errno.h>
 #include <unistd.h>
 
 #include "gather/capture/gprof-develop-private.h"
 #include "gather/capture/gprof-stall-saver-private.h"
-#include "gather/export/gprof-sink-private.h"
+#include "gather/export/gprof-rescue-private.h"
 #include "gather/rings/gprof-collector-private.h"
 #include "gather/rings/gprof-preloading-private.h"
+#include "gprof-cli-advice.h"
 #include "gprof-cli-guest.h"
 #include "gprof-cli-output.h"
 #include "gprof-cli-report.h"
@@ -27,6 +29,7 @@ typedef struct
   gboolean debuginfod;
   gboolean quiet;
 
+  char **argv;
   gint64 duration;
   GprofCliOutput *output;
   GStrv environment;
@@ -102,6 +105,20 @@ check_ending (Record *self, GError **error)
 }
 
 static gboolean
+check_stall_dir (Record *self, GError **error)
+{
+  if (self->stall_dir == NULL ||
+      (g_mkdir_with_parents (self->stall_dir, 0700) == 0 && access (self->stall_dir, W_OK) == 0))
+    return TRUE;
+
+  int code = errno;
+  g_autofree char *shown = g_filename_display_name (self->stall_dir);
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot save stalls in %s: %s"), shown,
+               g_strerror (code));
+  return FALSE;
+}
+
+static gboolean
 prepare_environment (Record *self, const char *command, GError **error)
 {
   g_autofree char *path = g_find_program_in_path (command);
@@ -116,31 +133,14 @@ prepare_environment (Record *self, const char *command, GError **error)
   set_variable ("GPROF_STARTUP", "1", self);
   set_variable (GPROF_RECORD_VARIABLE, socket_name, self);
   self->environment = g_environ_unsetenv (self->environment, GPROF_ONLY_CHILD_VARIABLE);
+  /* We save the stalls, so the guest need not. */
+  self->environment = g_environ_unsetenv (self->environment, "GPROF_STALL_DIR");
   if (!self->children)
     set_variable (GPROF_ONLY_CHILD_VARIABLE, pid, self);
 
   g_auto (GStrv) before = g_strdupv (self->environment);
   self->obstacle = path != NULL ? gprof_guest_find_obstacle (path, &loader_warns) : NULL;
   return loader_warns || gprof_private_arrange_preload (before, set_variable, self, error);
-}
-
-static void
-advise_on_flatpak (Record *self, char **argv)
-{
-  guint run = 1, application;
-
-  while (argv[run] != NULL && *argv[run] == '-')
-    run++;
-  if (!g_str_equal (self->name, "flatpak") || g_strcmp0 (argv[run], "run") != 0)
-    return;
-  for (application = run + 1; argv[application] != NULL && *argv[application] == '-';)
-    application++;
-
-  const char *id = argv[application] ?: "APP-ID";
-  gprof_cli_say (_ ("“flatpak run” drops the preload module, so this profile holds only flatpak itself. For "
-                    "an application that is built with libgprof, use: flatpak run --env=GPROF_STARTUP=1 %s & "
-                    "gprofctl capture %s"),
-                 id, id);
 }
 
 static GprofRecording *
@@ -196,31 +196,14 @@ follow_guest (Record *self)
 static void
 explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
 {
-  const char *instance =
-      profile != NULL ? gprof_profile_lookup_metadata (profile, GPROF_NONE, "handed-over-to") : NULL;
-
   if (!news->has_first)
     gprof_cli_say (_("Nothing of %s was recorded: %s"), self->name,
                    *news->failure != '\0' ? news->failure : self->obstacle ?: _("it did not load the preload module, or ended before that"));
-  if (instance != NULL)
-    gprof_cli_say (_ ("%s only handed over to an instance of %s that was already running. Quit that one and "
-                      "record again, or if it has libgprof, use: gprofctl capture %s --duration 5s"),
-                   self->name, instance, instance);
+  if (profile != NULL)
+    gprof_cli_advise_on_handover (self->argv, profile);
+  gprof_cli_advise_on_flatpak (self->argv);
   if (self->until != NULL && !news->has_drawn)
     gprof_cli_say (_ ("%s drew no frame"), self->name);
-}
-
-/* The run may be hard to repeat. */
-static void
-rescue (GprofProfile *profile)
-{
-  g_autofree char *folder = g_dir_make_tmp ("gprofctl-XXXXXX", NULL);
-  g_autofree char *path = folder != NULL ? g_build_filename (folder, "profile.json.gz", NULL) : NULL;
-
-  if (path != NULL && gprof_private_save_profile (profile, path, NULL, NULL))
-    gprof_cli_say (_ ("The recording is safe in %s"), path);
-  else if (folder != NULL)
-    rmdir (folder);
 }
 
 /* Returns FALSE when we have failed, and not merely found a program that cannot be recorded. */
@@ -240,21 +223,23 @@ write_and_free (Record *self, GprofRecording *recording, const GprofCollectorNew
     return TRUE;
 
   gprof_cli_say ("%s", error->message);
-  if (profile != NULL)
-    rescue (profile);
+
+  g_autofree char *rescued = profile != NULL ? gprof_private_rescue_profile (profile) : NULL;
+  if (rescued != NULL)
+    gprof_cli_say ("%s", rescued);
   return FALSE;
 }
 
 static int
-record (Record *self, char **argv)
+record (Record *self)
 {
   g_autoptr (GError) error = NULL;
   int status = GPROF_CLI_EXIT_FAILURE;
 
-  if (!check_ending (self, &error) || !prepare_environment (self, argv[0], &error) ||
-      !gprof_cli_output_prepare (self->output, "profile", &error))
+  if (!check_ending (self, &error) || !prepare_environment (self, self->argv[0], &error) ||
+      !gprof_cli_output_prepare (self->output, "profile", &error) || !check_stall_dir (self, &error))
     return gprof_cli_fail (error);
-  if (!gprof_guest_spawn (&self->guest, argv, self->environment, &status, &error))
+  if (!gprof_guest_spawn (&self->guest, self->argv, self->environment, &status, &error))
     {
       gprof_cli_say ("%s", error->message);
       return status;
@@ -266,10 +251,9 @@ record (Record *self, char **argv)
   GprofRecording *recording = copy_rings (self, 0);
   gboolean is_cut_short = !self->guest.has_ended;
   if (is_cut_short)
-    kill (self->guest.pid, SIGTERM);
+    gprof_guest_end (&self->guest);
 
   gboolean has_written = write_and_free (self, recording, &news);
-  advise_on_flatpak (self, argv);
   while (!gprof_guest_wait (&self->guest, LONGEST_WAIT))
     ;
   status = gprof_guest_get_status (&self->guest);
@@ -315,7 +299,8 @@ run (const GprofCommand *command, int argc, char **argv)
   if (self.stall_dir == NULL && inherited_dir != NULL && *inherited_dir != '\0')
     self.stall_dir = g_strdup (inherited_dir);
   self.name = g_filename_display_basename (argv[1]);
-  return record (&self, argv + 1);
+  self.argv = argv + 1;
+  return record (&self);
 }
 
 const GprofCommand gprof_command_record = {

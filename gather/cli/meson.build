@@ -3,6 +3,7 @@ libdir_from_bindir = run_command(relative_path,
   check: true).stdout().strip()
 
 gprofctl = executable('gprofctl',
+  'gprof-cli-advice.c',
   'gprof-cli-bus.c',
   'gprof-cli-guest.c',
   'gprof-cli-input.c',

@@ -3,13 +3,14 @@
  *   gprof-collect --ring FILE     from the ring on its descriptor
  *   gprof-collect --listen FILE   from the rings that arrive on that socket, when its parent ends */
 
+#include <errno.h>
 #include <glib/gi18n.h>
 #include <locale.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gather/capture/gprof-develop-private.h"
-#include "gather/export/gprof-plugins-private.h"
+#include "gather/export/gprof-rescue-private.h"
 #include "gather/export/gprof-sink-private.h"
 #include "gather/rings/gprof-collector-private.h"
 #include "gather/rings/gprof-foreign-ring-private.h"
@@ -24,9 +25,16 @@ write_and_free (GprofRecording *recording, const char *path, GError **error)
   g_autoptr (GprofProfile) profile =
       gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ 0 }, NULL, error);
 
-  return profile != NULL &&
-         gprof_private_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL,
-                                     error);
+  if (profile == NULL)
+    return FALSE;
+  if (gprof_private_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL,
+                                  error))
+    return TRUE;
+
+  g_autofree char *rescued = gprof_private_rescue_profile (profile);
+  if (rescued != NULL)
+    g_printerr ("libgprof: %s\n", rescued);
+  return FALSE;
 }
 
 static gboolean
@@ -52,8 +60,12 @@ write_ring (const char *path, GError **error)
 static void
 detach (void)
 {
-  if (fork () != 0)
-    _exit (0);
+  pid_t pid = fork ();
+
+  if (pid < 0)
+    g_printerr ("libgprof: %s\n", g_strerror (errno));
+  if (pid != 0)
+    _exit (pid < 0);
 }
 
 static gboolean
@@ -71,18 +83,17 @@ write_when_parent_ends (const char *path, GError **error)
     return FALSE;
   gprof_private_collector_wait_for_first (collector, pidfd);
 
-  GprofCollectorNews news = gprof_private_collector_get_news (collector);
-  if (!news.has_first)
-    {
-      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED,
-                           *news.failure != '\0' ? news.failure
-                                                 : _ ("nothing was recorded; set GPROF_STARTUP=1 as well"));
-      return FALSE;
-    }
-
   GprofRecording *recording = gprof_private_recording_new ();
   gprof_private_collector_copy (collector, recording, 0, gprof_now ());
-  return write_and_free (recording, path, error);
+  if (gprof_private_recording_get_size (recording) > 0)
+    return write_and_free (recording, path, error);
+
+  GprofCollectorNews news = gprof_private_collector_get_news (collector);
+  gprof_private_recording_free (recording);
+  g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_NOT_STARTED,
+                       *news.failure != '\0' ? news.failure
+                                             : _ ("nothing was recorded; set GPROF_STARTUP=1 as well"));
+  return FALSE;
 }
 
 int

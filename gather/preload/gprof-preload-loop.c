@@ -56,18 +56,29 @@ get_boolean (void *library, const char *name, void *argument)
   return function != NULL && function (argument);
 }
 
-/* A second instance of a GApplication waits for D-Bus while it hands its work to the first. */
 static void
-check_for_handover (void)
+check_for_handover (void *application, void *property, void *gio)
 {
-  static void *gio;
-  void *application = (gio = gio ?: open_loaded ("/libgio-2.0.so")) != NULL
-                          ? get_pointer (gio, "g_application_get_default", NULL)
-                          : NULL;
-
-  if (application != NULL && get_boolean (gio, "g_application_get_is_registered", application) &&
+  if (get_boolean (gio, "g_application_get_is_registered", application) &&
       get_boolean (gio, "g_application_get_is_remote", application))
     gprof_recorder_note_handover (get_pointer (gio, "g_application_get_application_id", application));
+}
+
+/* A GApplication polls while it asks the bus for its name, and learns only afterwards that it is the second.
+ */
+static void
+watch_application (void)
+{
+  static void *gio, *application;
+
+  if (application != NULL || (gio = gio ?: open_loaded ("/libgio-2.0.so")) == NULL ||
+      (application = get_pointer (gio, "g_application_get_default", NULL)) == NULL)
+    return;
+
+  unsigned long (*connect_data) (void *instance, const char *signal, void *handler, void *data, void *destroy,
+                                 int flags) = dlsym (gio, "g_signal_connect_data");
+  if (connect_data != NULL)
+    connect_data (application, "notify::is-registered", check_for_handover, gio, NULL, 0);
 }
 
 /* Asking for the default context creates it, so everything else is ruled out first: a context always polls
@@ -111,7 +122,7 @@ look (struct pollfd *fds, nfds_t n_fds, void *caller)
     return false;
 
   int saved_errno = errno;
-  check_for_handover ();
+  watch_application ();
   bool is_running = runs_default_context (fds, n_fds);
   if (is_running)
     {

@@ -16,6 +16,7 @@
 
 #define UNWATCHED_POLL_MS 250
 #define MAX_CONNECTIONS 64
+#define MAX_FAULTS 16
 
 /* A connection, then a live ring, then the copy of a dead one. */
 typedef struct
@@ -26,6 +27,7 @@ typedef struct
   GprofRingView view;
   GprofRingCopy *copy;
   guint64 arrival;
+  gsize charge; /* against the budget */
 } Member;
 
 struct _GprofCollector
@@ -47,6 +49,7 @@ struct _GprofCollector
   guint64 n_dropped;
   guint64 dropped_size;
   GHashTable *faults; /* how many processes each kept out */
+  guint64 n_other_faults;
 
   pid_t first;
   guint64 first_arrival; /* of its latest ring */
@@ -85,11 +88,11 @@ note_fault (GprofCollector *self, pid_t pid, const char *fault)
 {
   guint count = GPOINTER_TO_UINT (g_hash_table_lookup (self->faults, fault));
 
-  if (count > 0 || g_hash_table_size (self->faults) < 16)
+  if (count > 0 || g_hash_table_size (self->faults) < MAX_FAULTS)
     g_hash_table_insert (self->faults, g_strdup (fault), GUINT_TO_POINTER (count + 1));
   else
-    self->n_dropped++;
-  if (pid == self->first)
+    self->n_other_faults++;
+  if (pid > 0 && pid == self->first)
     g_strlcpy (self->news.failure, fault, sizeof self->news.failure);
 }
 
@@ -117,29 +120,46 @@ set_ending (GprofRingCopy *copy, int status)
 }
 
 static void
+drop (GprofCollector *self, GList *link)
+{
+  Member *member = link->data;
+
+  self->dead_size -= member->charge;
+  self->dropped_size += member->copy->size;
+  self->n_dropped++;
+  g_queue_delete_link (&self->dead, link);
+  free_member (self, member);
+}
+
+static void
 keep_within_budget (GprofCollector *self)
 {
+  /* One that can never fit must not push out the others first. */
+  if (((Member *) self->dead.tail->data)->charge > GPROF_DEAD_RINGS_BUDGET)
+    drop (self, self->dead.tail);
+
   for (GList *link = self->dead.head, *next; link != NULL && self->dead_size > GPROF_DEAD_RINGS_BUDGET;
        link = next)
     {
-      Member *member = link->data;
-
       next = link->next;
-      /* The latest ring of the first process is what the user asked for. */
-      if (member->arrival == self->first_arrival)
-        continue;
-      self->dead_size -= MIN (self->dead_size, member->copy->size);
-      self->dropped_size += member->copy->size;
-      self->n_dropped++;
-      g_queue_delete_link (&self->dead, link);
-      free_member (self, member);
+      if (((Member *) link->data)->charge > 0)
+        drop (self, link);
     }
+}
+
+static GprofRingCopy *
+copy_ring (Member *member, gint64 until)
+{
+  GprofRingCopy *copy = gprof_private_foreign_ring_copy (&member->view, until);
+
+  copy->sender = member->pid;
+  return copy;
 }
 
 static void
 bury (GprofCollector *self, Member *member, int status)
 {
-  member->copy = gprof_private_foreign_ring_copy (&member->view, gprof_now ());
+  member->copy = copy_ring (member, gprof_now ());
   set_ending (member->copy, status);
   read_news (self, &member->copy->header);
   gprof_private_foreign_ring_unmap (&member->view);
@@ -148,7 +168,9 @@ bury (GprofCollector *self, Member *member, int status)
 
   g_queue_remove (&self->live, member);
   g_queue_push_tail (&self->dead, member);
-  self->dead_size += member->arrival != self->first_arrival ? member->copy->size : 0;
+  /* The latest ring of the first process is what the user asked for. */
+  member->charge = member->arrival != self->first_arrival ? member->copy->size : 0;
+  self->dead_size += member->charge;
   keep_within_budget (self);
 }
 
@@ -204,7 +226,9 @@ receive (GprofCollector *self, Member *member)
     return FALSE;
 
   g_queue_remove (&self->connections, member);
-  if (result > 0 && message.kind == GPROF_HANDOFF_FAILURE)
+  if (result <= 0 || message.kind > GPROF_HANDOFF_FINISH)
+    note_fault (self, member->pid, "it connected and sent no ring");
+  else if (message.kind == GPROF_HANDOFF_FAILURE)
     note_fault (self, member->pid, message.text);
   if (result > 0 && message.kind == GPROF_HANDOFF_FINISH && member->pid == self->first && self->finisher < 0)
     {
@@ -245,7 +269,7 @@ accept_one (GprofCollector *self)
     watch_fd (self, connection, member);
   if (self->connections.length > MAX_CONNECTIONS)
     {
-      note_fault (self, -1, "it connected and sent nothing");
+      note_fault (self, -1, "it connected and sent no ring");
       free_member (self, g_queue_pop_head (&self->connections));
     }
 }
@@ -267,7 +291,11 @@ pump (GprofCollector *self, guint max_events)
       else
         bury (self, member, gprof_fate_read_status (member->pidfd, member->pid));
     }
+}
 
+static void
+check_unwatched (GprofCollector *self)
+{
   for (GList *link = self->live.head, *next; link != NULL && self->n_watched < self->live.length; link = next)
     {
       Member *member = link->data;
@@ -283,6 +311,7 @@ run (gpointer data)
 {
   GprofCollector *self = data;
   struct pollfd fds[] = { { self->stop_event, POLLIN }, { self->epoll, POLLIN } };
+  gint64 next_check = 0;
 
   for (int timeout = -1; poll (fds, G_N_ELEMENTS (fds), timeout) < 0 ||
                          (fds[0].revents == 0 && (fds[1].revents & POLLNVAL) == 0);)
@@ -290,6 +319,11 @@ run (gpointer data)
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
 
       pump (self, 64);
+      if (gprof_now () >= next_check)
+        {
+          check_unwatched (self);
+          next_check = gprof_now () + UNWATCHED_POLL_MS * GPROF_MS;
+        }
       timeout = self->n_watched < self->live.length ? UNWATCHED_POLL_MS : -1;
     }
   return NULL;
@@ -358,6 +392,7 @@ catch_up (GprofCollector *self)
   GMutexLocker *locker = g_mutex_locker_new (&self->mutex);
 
   pump (self, 4 * SOMAXCONN);
+  check_unwatched (self);
   return locker;
 }
 
@@ -412,11 +447,11 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
   for (GList *link = members; link != NULL; link = link->next)
     {
       Member *member = link->data;
-      g_autoptr (GprofRingCopy) ring = member->copy != NULL
-                                           ? gprof_ring_copy_ref (member->copy)
-                                           : gprof_private_foreign_ring_copy (&member->view, until);
+      g_autoptr (GprofRingCopy) ring =
+          member->copy != NULL ? gprof_ring_copy_ref (member->copy) : copy_ring (member, until);
 
-      if (ring->until >= since && ring->header.start_time <= until)
+      if (MIN (ring->until, ring->header.stop_time ?: G_MAXINT64) >= since &&
+          ring->header.start_time <= until)
         gprof_private_recording_add_ring (recording, ring);
     }
 
@@ -429,6 +464,8 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
 
       note_missing (recording, "processes-skipped", text, GPOINTER_TO_UINT (count), 0);
     }
+  note_missing (recording, "processes-skipped", "A process was skipped for yet another reason.",
+                self->n_other_faults, 0);
 }
 
 GprofCollectorNews

@@ -1,16 +1,18 @@
 #include "gprof-family-private.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "gprof-preloading-private.h"
 #include "libgprof/gprof-profiler-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
+#include "libgprof/recorder/gprof-startup.h"
 
 static GMutex mutex;
 static GprofCollector *collector;
-static pid_t owner;
 static GError *failure;
 static char name[64];
+static int listener = -1;
 static int beacon = -1;
 
 static void
@@ -23,7 +25,8 @@ static void
 begin_following (gint64 interval)
 {
   g_auto (GStrv) environment = g_get_environ ();
-  g_autoptr (GprofCollector) fresh = gprof_private_collector_new (gprof_handoff_listen (name), &failure);
+  int socket = gprof_handoff_listen (name);
+  g_autoptr (GprofCollector) fresh = gprof_private_collector_new (socket, &failure);
   g_autofree char *interval_text = g_strdup_printf ("%" G_GINT64_FORMAT "us", interval / GPROF_US);
 
   if (fresh == NULL || !gprof_private_collector_start (fresh, -1, &failure) ||
@@ -32,9 +35,9 @@ begin_following (gint64 interval)
 
   g_setenv (GPROF_FOLLOW_VARIABLE, name, TRUE);
   g_setenv ("GPROF_INTERVAL", interval_text, FALSE);
-  g_setenv ("GPROF_STARTUP", GPROF_STARTUP_WITH_ANCESTOR, FALSE);
+  g_setenv ("GPROF_STARTUP", GPROF_STARTUP_WITH_ANCESTOR, !gprof_startup_is_requested ());
   collector = g_steal_pointer (&fresh);
-  owner = getpid ();
+  listener = socket;
 }
 
 static void
@@ -51,9 +54,22 @@ update (gboolean follows, gboolean is_recording, gint64 interval)
     close (g_steal_fd (&beacon));
 }
 
+/* A forked child that kept the sockets would make us seem to be there after we have stopped or died. */
+static void
+forget_in_child (void)
+{
+  if (listener >= 0)
+    close (g_steal_fd (&listener));
+  if (beacon >= 0)
+    close (g_steal_fd (&beacon));
+  collector = NULL;
+  mutex = (GMutex){ 0 };
+}
+
 __attribute__ ((constructor)) static void
 offer_following (void)
 {
+  pthread_atfork (NULL, NULL, forget_in_child);
   gprof_profiler_set_follow_hook (update);
 }
 
@@ -62,7 +78,7 @@ get_collector (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
-  return owner == getpid () ? collector : NULL;
+  return collector;
 }
 
 void

@@ -27,6 +27,9 @@ GPROF_PRIVATE gsize gprof_private_recording_get_size (GprofRecording *self);
 GPROF_PRIVATE GprofProfile *gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monitor,
                                                             GError **error);
 
+/* A command line that a shell splits into ARGUMENTS again. */
+GPROF_PRIVATE char *gprof_private_quote_arguments (char **arguments);
+
 /* Calls FUNC for each fact, loss and part of the memory of this process's recorder, without copying the ring.
  * Only the memory is there before any start. */
 typedef void (*GprofNoteFunc) (const GprofNote *note, gpointer data);

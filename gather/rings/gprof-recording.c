@@ -80,7 +80,7 @@ gprof_private_recording_copy_own (gint64 until, GError **error)
 
   GprofRecording *self = gprof_private_recording_new ();
   gprof_private_recording_add_ring (self, ring);
-  gprof_family_copy (self, ring->header.start_time, until);
+  gprof_family_copy (self, ring->header.start_time, MIN (until, ring->header.stop_time ?: until));
   return self;
 }
 
@@ -104,12 +104,16 @@ gprof_private_recording_get_size (GprofRecording *self)
   return size;
 }
 
+/* Pid namespaces that follow each other within a clock tick can have the same number and the same pids, and a
+ * ring can claim to be anybody's. The sender's pid tells them apart. */
 static char *
-make_process_id (const Job *job, const GprofRingHeader *header)
+make_process_id (const Job *job, const GprofRingCopy *ring)
 {
-  return g_strdup_printf ("%s/%" G_GUINT64_FORMAT "/%d/%" G_GUINT64_FORMAT, job->boot_id,
+  const GprofRingHeader *header = &ring->header;
+
+  return g_strdup_printf ("%s/%" G_GUINT64_FORMAT "/%d/%" G_GUINT64_FORMAT "/%d", job->boot_id,
                           header->pid_namespace, header->pid,
-                          header->birth_ticks ?: (guint64) header->start_time);
+                          header->birth_ticks ?: (guint64) header->start_time, ring->sender ?: header->pid);
 }
 
 /* Returns an array of rings for each process, both in the order that they were added. */
@@ -122,7 +126,7 @@ group_by_process (const Job *job)
   for (guint i = 0; i < job->recording->rings->len; i++)
     {
       GprofRingCopy *ring = g_ptr_array_index (job->recording->rings, i);
-      g_autofree char *id = make_process_id (job, &ring->header);
+      g_autofree char *id = make_process_id (job, ring);
       GPtrArray *rings = g_hash_table_lookup (by_id, id);
 
       if (rings == NULL)
@@ -165,8 +169,8 @@ get_since (GPtrArray *rings, guint index)
   return MIN (since, get_until (rings, index));
 }
 
-static char *
-quote_arguments (GStrv arguments)
+char *
+gprof_private_quote_arguments (char **arguments)
 {
   GString *line = g_string_new (NULL);
 
@@ -185,9 +189,9 @@ static guint32
 add_process (Job *job, GPtrArray *rings)
 {
   const GprofRingCopy *last = ring_at (rings, rings->len - 1);
-  g_autofree char *id = make_process_id (job, &last->header);
+  g_autofree char *id = make_process_id (job, last);
   g_autofree char *name = g_path_get_basename (last->arguments[0] ?: "[unknown]");
-  g_autofree char *command_line = quote_arguments (last->arguments);
+  g_autofree char *command_line = gprof_private_quote_arguments (last->arguments);
   gint64 start = get_since (rings, 0) - job->decoder.origin,
          end = get_until (rings, rings->len - 1) - job->decoder.origin;
   GprofProcess row = { id,
@@ -200,6 +204,12 @@ add_process (Job *job, GPtrArray *rings)
                        last->ending,
                        last->ending_code };
 
+  /* The death of a short-lived process may have been seen before its last ring. */
+  for (guint i = 0; i < rings->len && row.ending == GPROF_ENDING_UNKNOWN; i++)
+    {
+      row.ending = MAX (ring_at (rings, i)->ending, GPROF_ENDING_UNKNOWN);
+      row.ending_code = ring_at (rings, i)->ending_code;
+    }
   if (row.ending <= GPROF_ENDING_UNKNOWN && last->header.exit_status != 0)
     {
       row.ending = GPROF_ENDING_EXIT;
@@ -267,7 +277,7 @@ add_notes (Job *job, const GprofRingCopy *ring)
 
   for (guint i = 0; is_first && i < job->recording->notes->len; i++)
     add_process_note (&g_array_index (job->recording->notes, GprofNote, i), job);
-  for (GStrv pair = ring->metadata; pair[0] != NULL && pair[1] != NULL; pair += 2)
+  for (GStrv pair = ring->metadata; pair[0] != NULL && *pair[0] != '\0' && pair[1] != NULL; pair += 2)
     add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = pair[0], .text = pair[1] }, job);
   add_ring_string (job, ring, "executable", ring->header.executable);
   add_ring_string (job, ring, "handed-over-to", ring->header.handed_over_to);

@@ -24,8 +24,8 @@ typedef struct
   GprofTickCost tick_cost;
   gatomicrefcount references;
   char *complaint;
-  GStrv arguments;
-  GStrv metadata; /* keys and values in turn */
+  char **arguments;
+  char **metadata; /* keys and values in turn */
   guint32 history_counters[GPROF_HISTORY_COUNTERS];
   GprofHistoryRow *history;
   guint32 history_length;
@@ -42,6 +42,7 @@ typedef struct
 
   /* What the one who took the copy knows. */
   gint64 until;
+  pid_t sender; /* as the kernel named it to the reader, or 0 */
   GprofEnding ending;
   int ending_code;
   gboolean is_own;

@@ -72,15 +72,21 @@ measure_history (const void *head)
   return MIN (((const GprofHistory *) head)->length, GPROF_HISTORY_LENGTH) * sizeof (GprofHistoryRow);
 }
 
-static GStrv
-split_at_nuls (const char *text, gsize length)
+/* Returns one block, with the parts' text after the pointers to them. */
+static char **
+split_at_nuls (GprofRingCopy *self, const char *text, gsize length)
 {
-  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
+  gsize n_parts = length > 0 && text[length - 1] != '\0';
 
-  for (gsize start = 0; start < length; start += strnlen (text + start, length - start) + 1)
-    g_ptr_array_add (parts, g_strndup (text + start, strnlen (text + start, length - start)));
-  g_ptr_array_add (parts, NULL);
-  return (GStrv) g_ptr_array_free (g_steal_pointer (&parts), FALSE);
+  for (gsize i = 0; i < length; i++)
+    n_parts += text[i] == '\0';
+
+  gsize size = (n_parts + 1) * sizeof (char *) + length + 1;
+  char **parts = g_malloc0 (size), *next = memcpy (parts + n_parts + 1, text, length);
+  for (gsize i = 0; i < n_parts; i++, next += strlen (next) + 1)
+    parts[i] = next;
+  self->size += size;
+  return parts;
 }
 
 static void
@@ -88,18 +94,18 @@ copy_descriptions (GprofRingCopy *self, const GprofRing *ring)
 {
   g_autofree GprofMetadata *metadata = g_new (GprofMetadata, 1);
   g_autofree GprofHistory *history = g_new (GprofHistory, 1);
+  char arguments[sizeof ring->arguments + 1];
   gsize arguments_length = *(const volatile guint32 *) &ring->arguments_length;
 
   arguments_length = MIN (arguments_length, sizeof ring->arguments);
-  g_autofree char *arguments = copy_table (self, ring->arguments, arguments_length);
+  copy_racing (arguments, ring->arguments, arguments_length);
   if (arguments_length > 8 && arguments[arguments_length - 1] != '\0')
     g_strlcpy (arguments + arguments_length - strlen ("…"), "…", sizeof "…");
-  self->arguments = split_at_nuls (arguments, arguments_length);
+  self->arguments = split_at_nuls (self, arguments, arguments_length);
   self->complaint = copy_table (self, ring->complaint, sizeof ring->complaint);
 
   copy_consistently (metadata, &ring->metadata, offsetof (GprofMetadata, text), measure_metadata);
-  self->metadata = split_at_nuls (metadata->text, measure_metadata (metadata));
-  self->size += measure_metadata (metadata);
+  self->metadata = split_at_nuls (self, metadata->text, measure_metadata (metadata));
 
   copy_consistently (history, &ring->history, offsetof (GprofHistory, rows), measure_history);
   self->history = copy_table (self, history->rows, measure_history (history));
@@ -279,8 +285,8 @@ gprof_private_ring_copy_unref (GprofRingCopy *self)
     return;
 
   g_free (self->complaint);
-  g_strfreev (self->arguments);
-  g_strfreev (self->metadata);
+  g_free (self->arguments);
+  g_free (self->metadata);
   g_free (self->history);
   g_free (self->threads);
   g_free (self->modules);

@@ -30,6 +30,14 @@ gprof_handoff_is_wanted (void)
   return false;
 }
 
+bool
+gprof_handoff_is_left_out (void)
+{
+  const char *parent = secure_getenv (GPROF_ONLY_CHILD_VARIABLE);
+
+  return parent != NULL && strtol (parent, NULL, 10) != getppid ();
+}
+
 static socklen_t
 make_address (struct sockaddr_un *address, const char *name)
 {
@@ -89,7 +97,8 @@ gprof_handoff_open_beacon (const char *name)
 bool
 gprof_handoff_sees_beacon (void)
 {
-  int fd = open_datagram_socket (secure_getenv (GPROF_FOLLOW_VARIABLE) ?: "", connect);
+  const char *name = secure_getenv (GPROF_FOLLOW_VARIABLE);
+  int fd = name != NULL ? open_datagram_socket (name, connect) : -1;
 
   if (fd >= 0)
     gprof_proc_close (fd);
@@ -154,7 +163,8 @@ gprof_handoff_send (int fd, GprofFailure failure)
     snprintf (message.text, sizeof message.text, "%s%s%s", failure.message, failure.error != 0 ? ": " : "",
               failure.error != 0 ? strerrordesc_np (failure.error) : "");
 
-  for (unsigned i = 0; i < GPROF_LENGTH (variables); i++)
+  /* One that is left out may still start a recording for itself. */
+  for (unsigned i = 0; i < GPROF_LENGTH (variables) && !gprof_handoff_is_left_out (); i++)
     {
       const char *name = secure_getenv (variables[i]);
       int connection = name != NULL ? gprof_handoff_send_to (name, &message, fd) : -1;

@@ -28,6 +28,8 @@ typedef struct
 } GprofHandoffMessage;
 
 GPROF_RECORDER_API bool gprof_handoff_is_wanted (void);
+/* Whether this is a child of a program that is recorded without its children. */
+bool gprof_handoff_is_left_out (void);
 
 /* Sends FD, or else FAILURE, to every gatherer. One that is gone or stuck is passed over. */
 void gprof_handoff_send (int fd, GprofFailure failure);

@@ -91,15 +91,25 @@ inherit_tables (GprofRing *ring, const GprofRing *old)
   memcpy (ring->metadata.text, old->metadata.text, ring->metadata.length);
 }
 
-static void
-describe_process (GprofRing *ring)
+uint64_t
+gprof_ring_get_pid_namespace (void)
 {
   struct stat namespace;
+
+  return stat ("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
+}
+
+static void
+describe_process (GprofRing *ring, const GprofRing *old)
+{
   char stat_text[1024];
 
   ring->header.pid = getpid ();
-  ring->header.parent_pid = getppid ();
-  ring->header.pid_namespace = stat ("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
+  /* The one that forked us may be gone already. */
+  ring->header.parent_pid = old == NULL          ? getppid ()
+                            : chunk_data == NULL ? old->header.pid
+                                                 : old->header.parent_pid;
+  ring->header.pid_namespace = gprof_ring_get_pid_namespace ();
   gprof_proc_read ("/proc/self/stat", stat_text, sizeof stat_text);
   ring->header.birth_ticks = strtoull (gprof_proc_find_stat_field (stat_text, 22), NULL, 10);
 
@@ -137,7 +147,7 @@ replace_ring (int fd, uint32_t n_chunks, uint32_t chunk_size)
     {
       ring->header = (GprofRingHeader){ GPROF_RING_MAGIC, GPROF_RING_VERSION, chunk_size, n_chunks };
       inherit_tables (ring, gprof_ring);
-      describe_process (ring);
+      describe_process (ring, gprof_ring);
       if (gprof_ring == NULL)
         gprof_ring = ring;
       else if (mremap (ring, GPROF_RING_TABLES_SIZE, GPROF_RING_TABLES_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED,

@@ -13,5 +13,8 @@ GprofRingView gprof_ring_get_view (void);
 /* In a forked child, which still sees its parent's tables and must not write to them. */
 void gprof_ring_disown (void);
 
+/* Zero without /proc. */
+uint64_t gprof_ring_get_pid_namespace (void);
+
 /* A sealed memfd with a copy of the ring, or -1. */
 int gprof_ring_duplicate (void);

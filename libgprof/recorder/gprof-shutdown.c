@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,13 +20,21 @@
 #include "gprof-ring.h"
 
 #define FILE_VARIABLE "GPROF_SHUTDOWN"
-#define PARENT_VARIABLE "GPROF_FIRST_PID"
+#define RUN_VARIABLE "GPROF_SHUTDOWN_RUN"
+#define PLACEHOLDER "%p"
 #define FINISH_TIMEOUT_MS (10 * 60 * 1000)
 
 static char pattern[PATH_MAX];
 static char collector[PATH_MAX];
 static char gatherer[64];
-static pid_t first_pid;
+/* What the first process tells its descendants. */
+static struct
+{
+  uint64_t pattern_hash;
+  uint64_t pid;
+  uint64_t pid_namespace;
+  uint64_t start; /* on the clock that dates files */
+} run;
 /* The collector's environment, taken at the start: the host may clear its own. */
 static char *collector_environment[12];
 
@@ -71,8 +81,8 @@ static void
 keep_environment (void)
 {
   static const char *const names[] = {
-    "GPROF_EXPORTER", "GPROF_EXPORTER_PATH", "HOME",        "LANG", "LANGUAGE", "LC_ALL",
-    "LC_CTYPE",       "LC_MESSAGES",         "ASAN_OPTIONS"
+    "GPROF_EXPORTER", "GPROF_EXPORTER_PATH", "HOME",   "LANG",        "LANGUAGE", "LC_ALL",
+    "LC_CTYPE",       "LC_MESSAGES",         "TMPDIR", "ASAN_OPTIONS"
   };
   char **out = collector_environment;
 
@@ -126,19 +136,59 @@ run_collector (const char *mode, const char *file, int fd)
   return error == 0;
 }
 
+/* A folder whose name happens to hold the placeholder is just a folder. */
+static const char *
+get_file_name (void)
+{
+  return strrchr (pattern, '/') ?: pattern;
+}
+
 static bool
 is_per_process (void)
 {
-  return strstr (pattern, "%p") != NULL;
+  return strstr (get_file_name (), PLACEHOLDER) != NULL;
+}
+
+static bool
+shares_pids_with_first (void)
+{
+  uint64_t namespace = gprof_ring_get_pid_namespace ();
+
+  return namespace == run.pid_namespace || namespace == 0 || run.pid_namespace == 0;
+}
+
+static bool
+is_first (void)
+{
+  return (uint64_t) getpid () == run.pid && shares_pids_with_first ();
+}
+
+/* A descendant that has been given another file begins a run of its own. */
+static bool
+join_run (void)
+{
+  char *next = secure_getenv (RUN_VARIABLE);
+
+  if (next == NULL || strtoull (next, &next, 10) != run.pattern_hash)
+    return false;
+  run.pid = strtoull (next, &next, 10);
+  run.pid_namespace = strtoull (next, &next, 10);
+  run.start = strtoull (next, &next, 10);
+  snprintf (gatherer, sizeof gatherer, "%s", secure_getenv (GPROF_SHUTDOWN_VARIABLE) ?: "");
+  return true;
 }
 
 static void
-become_first_process (void)
+begin_run (void)
 {
-  char pid[16];
+  char text[96];
 
-  snprintf (pid, sizeof pid, "%d", first_pid);
-  export_variable (PARENT_VARIABLE, pid);
+  run.pid = getpid ();
+  run.pid_namespace = gprof_ring_get_pid_namespace ();
+  run.start = gprof_read_clock (CLOCK_REALTIME_COARSE);
+  snprintf (text, sizeof text, "%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, run.pattern_hash, run.pid,
+            run.pid_namespace, run.start);
+  export_variable (RUN_VARIABLE, text);
   export_variable (FILE_VARIABLE, pattern);
   if (is_per_process ())
     return;
@@ -153,7 +203,7 @@ become_first_process (void)
 void
 gprof_shutdown_prepare (void)
 {
-  const char *file = secure_getenv (FILE_VARIABLE), *parent = secure_getenv (PARENT_VARIABLE);
+  const char *file = secure_getenv (FILE_VARIABLE);
   char folder[PATH_MAX] = "";
 
   if (file == NULL || *file == '\0')
@@ -172,11 +222,9 @@ gprof_shutdown_prepare (void)
 
   find_collector ();
   keep_environment ();
-  first_pid = parent != NULL ? strtol (parent, NULL, 10) : getpid ();
-  if (parent == NULL)
-    become_first_process ();
-  else
-    snprintf (gatherer, sizeof gatherer, "%s", secure_getenv (GPROF_SHUTDOWN_VARIABLE) ?: "");
+  run.pattern_hash = gprof_hash_bytes (pattern, strlen (pattern), 0);
+  if (!join_run ())
+    begin_run ();
 }
 
 bool
@@ -186,9 +234,44 @@ gprof_shutdown_is_wanted (void)
 }
 
 static void
+fill_in_pattern (char file[2 * PATH_MAX], const char *tag)
+{
+  const char *next = get_file_name ();
+  char *out = mempcpy (file, pattern, next - pattern);
+
+  while (*next != '\0' && out < file + PATH_MAX)
+    if (strncmp (next, PLACEHOLDER, strlen (PLACEHOLDER)) == 0)
+      {
+        out = stpcpy (out, tag);
+        next += strlen (PLACEHOLDER);
+      }
+    else
+      *out++ = *next++;
+  *out = '\0';
+}
+
+/* A pid that this run has used before, or that another namespace may be using now, is followed by the time.
+ */
+static void
+choose_file (char file[2 * PATH_MAX])
+{
+  char tag[48];
+  int length = snprintf (tag, sizeof tag, "%c%d", is_first () ? 'P' : 'S', getpid ());
+  struct stat older;
+
+  fill_in_pattern (file, tag);
+  if (shares_pids_with_first () &&
+      (stat (file, &older) != 0 ||
+       (uint64_t) older.st_mtim.tv_sec * GPROF_SECOND + older.st_mtim.tv_nsec < run.start))
+    return;
+  snprintf (tag + length, sizeof tag - length, "+%" PRId64, gprof_now ());
+  fill_in_pattern (file, tag);
+}
+
+static void
 write_own_file (void)
 {
-  char file[2 * PATH_MAX], *out = file;
+  char file[2 * PATH_MAX];
   int fd = gprof_ring_duplicate ();
 
   if (fd < 0)
@@ -196,12 +279,7 @@ write_own_file (void)
       complain ("cannot copy the ring", errno);
       return;
     }
-  for (const char *next = pattern; *next != '\0' && out < file + sizeof file - 16; next++)
-    if (strncmp (next, "%p", 2) == 0 && next++)
-      out += sprintf (out, "%c%d", getpid () == first_pid ? 'P' : 'S', getpid ());
-    else
-      *out++ = *next;
-  *out = '\0';
+  choose_file (file);
   run_collector ("--ring", file, fd);
 }
 
@@ -226,9 +304,9 @@ gprof_shutdown_write (bool has_recording)
 
   if (is_per_process () && has_recording)
     write_own_file ();
-  else if (is_per_process () && getpid () == first_pid)
+  else if (is_per_process () && is_first ())
     complain (gprof_recorder_get_failure ().message ?: "nothing was recorded; set GPROF_STARTUP=1 as well",
               0);
-  else if (getpid () == first_pid)
+  else if (is_first ())
     wait_for_collector ();
 }

@@ -12,27 +12,22 @@ static bool is_loading;
 static bool started_at_load;
 static char complaint[sizeof ((GprofRing *) NULL)->complaint];
 
-static bool
-is_on (const char *value)
+bool
+gprof_startup_is_requested (void)
 {
+  const char *value = secure_getenv ("GPROF_STARTUP");
+
   if (value != NULL && strcmp (value, GPROF_STARTUP_WITH_ANCESTOR) == 0)
     return gprof_handoff_sees_beacon ();
   return value != NULL && *value != '\0' && strcmp (value, "0") != 0 && strcasecmp (value, "false") != 0 &&
          strcasecmp (value, "no") != 0 && strcasecmp (value, "off") != 0;
 }
 
-static bool
-is_left_out (void)
-{
-  const char *parent = secure_getenv (GPROF_ONLY_CHILD_VARIABLE);
-
-  return parent != NULL && strtol (parent, NULL, 10) != getppid ();
-}
-
 bool
 gprof_startup_includes_children (void)
 {
-  return (started_at_load || gprof_handoff_is_wanted ()) && !is_left_out ();
+  return !gprof_handoff_is_left_out () &&
+         (started_at_load || gprof_shutdown_is_wanted () || gprof_handoff_sees_beacon ());
 }
 
 void
@@ -63,13 +58,13 @@ process_exits (int status, void *unused)
 void
 gprof_startup_run (void)
 {
-  if (is_left_out ())
+  if (gprof_handoff_is_left_out ())
     return;
 
   gprof_shutdown_prepare ();
   /* Registered before the host's handlers, so it runs after them. */
   on_exit (process_exits, NULL);
-  if (!is_on (secure_getenv ("GPROF_STARTUP")))
+  if (!gprof_startup_is_requested ())
     return;
 
   GprofSettings settings = gprof_settings_from_environment (complaint, sizeof complaint);

@@ -6,6 +6,9 @@
 
 void gprof_startup_run (void);
 
+/* Whether GPROF_STARTUP is on. */
+GPROF_RECORDER_API bool gprof_startup_is_requested (void);
+
 /* Adds what is known of the time before the recording, if it is the one that begins with the program. */
 void gprof_startup_describe (GprofRing *ring);
 

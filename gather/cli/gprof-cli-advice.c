@@ -1,0 +1,64 @@
+#include "gprof-cli-advice.h"
+
+#include "gather/rings/gprof-recording-private.h"
+
+void
+gprof_cli_advise_on_handover (char **argv, GprofProfile *profile)
+{
+  for (guint32 i = 0; i < gprof_profile_get_n_processes (profile); i++)
+    {
+      const char *id = gprof_profile_lookup_metadata (profile, i, "handed-over-to");
+
+      if (id == NULL)
+        continue;
+
+      g_autofree char *command = gprof_private_quote_arguments (argv);
+      gprof_cli_say (_ ("%s only handed over to an instance of %s that was already running."),
+                     gprof_profile_get_process (profile, i)->name, id);
+      gprof_cli_say (_ ("To record a new one: dbus-run-session -- gprofctl record -- %s"), command);
+      gprof_cli_say (_ ("To record the running one, if it has libgprof: gprofctl capture %s --duration 5s"),
+                     id);
+      return;
+    }
+}
+
+/* The first word that is an application's id, or a reference such as app/ID/ARCH/BRANCH. */
+static char *
+find_application (char **words)
+{
+  for (; *words != NULL; words++)
+    {
+      const char *start = *words + (g_str_has_prefix (*words, "app/") ? strlen ("app/") : 0);
+      g_autofree char *id = g_strndup (start, strcspn (start, "/"));
+
+      /* Flatpak wants three parts, which the value of an option seldom has. */
+      if (*id != '-' && g_application_id_is_valid (id) && strchr (id, '.') != strrchr (id, '.'))
+        return g_steal_pointer (&id);
+    }
+  return NULL;
+}
+
+void
+gprof_cli_advise_on_flatpak (char **argv)
+{
+  g_autofree char *program = g_path_get_basename (argv[0]);
+  char **word = argv + 1;
+
+  while (*word != NULL && **word == '-')
+    word++;
+  if (!g_str_equal (program, "flatpak") || g_strcmp0 (*word, "run") != 0)
+    return;
+
+  g_autofree char *id = find_application (word + 1);
+  g_autofree char *rest = gprof_private_quote_arguments (word + 1);
+  if (id == NULL)
+    return;
+
+  g_autofree char **first_words =
+      memcpy (g_new0 (char *, word - argv + 2), argv, (word - argv + 1) * sizeof *argv);
+  first_words[0] = program;
+  g_autofree char *start = gprof_private_quote_arguments (first_words);
+  gprof_cli_say ("%s", _ ("“flatpak run” drops the preload module, so the application was not recorded."));
+  gprof_cli_say (_ ("If it is built with libgprof, start it with: %s --env=GPROF_STARTUP=1 %s"), start, rest);
+  gprof_cli_say (_ ("Then, while it runs: gprofctl capture %s"), id);
+}
