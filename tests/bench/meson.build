@@ -7,4 +7,6 @@ benchmark('symbols', executable('bench-symbols', 'bench-symbols.c', dependencies
 benchmark('diff', executable('bench-diff', 'bench-diff.c', dependencies: [bench_dep, fixtures_dep]), depends: exporters, timeout: 300)
 benchmark('export', executable('bench-export', 'bench-export.c', dependencies: [bench_dep, fixtures_dep, json_dep]),
   timeout: 600)
+benchmark('children', executable('bench-children', 'bench-children.c', dependencies: bench_dep),
+  args: gprofctl, depends: [preload, exporters], timeout: 600)
 benchmark('gather', executable('bench-gather', 'bench-gather.c', dependencies: [bench_dep, libgprof_private_dep]))

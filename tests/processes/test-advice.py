@@ -1,0 +1,82 @@
+"""Programs that cannot be recorded run unharmed, and record says why and what to do."""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+
+import actors
+import gecko
+import recording
+import tap
+from actors import words
+
+
+def make_32_bit_program(path):
+    """An i386 executable that exits with 5."""
+    base, code = 0x8048000, bytes.fromhex("b801000000 bb05000000 cd80")
+    header = struct.pack("<4s3B9x2H5I6H", b"\x7fELF", 1, 1, 1, 2, 3, 1, base + 84, 52, 0, 0, 52, 32, 1, 0, 0, 0)
+    path.write_bytes(header + struct.pack("<8I", 1, 0, base, base, 84 + len(code), 84 + len(code), 5, 4096) + code)
+    path.chmod(0o755)
+
+
+class Unrecordable(actors.TestCase):
+    def check(self, argv, reason, gprofctl=(tap.GPROFCTL,), user=()):
+        alone = self.command(*user, "sh", "-c", '"$@"', "sh", *argv, status=None)
+        result = self.command(*gprofctl, "record", "--", *argv, status=alone.returncode)
+        self.assertEqual(result.stdout, alone.stdout)
+        self.assertRegex(result.stderr.splitlines()[-1], f"^gprofctl: Nothing of .* was recorded: .*{reason}")
+        self.assertFalse((self.dir / "profile.json").exists())
+
+        profile = self.record("sh", "-c", '"$@"; exit $?', "sh", *argv, status=alone.returncode, gprofctl=gprofctl)
+        self.assertEqual(profile.result.stdout, alone.stdout)
+        self.assertEqual(profile.result.stderr.splitlines()[:-1], alone.stderr.splitlines())
+
+    def test_static(self):
+        program = self.compile_actor("static", "-static")
+        self.check([program, "burn=5", "describe", "exit=5"], "statically linked")
+
+        profile = self.record(program, *words("spawn [ PLAIN burn=80 report=child ] wait"))
+        self.assertSampled(profile, "child")
+
+    def test_32_bit(self):
+        make_32_bit_program(self.dir / "small")
+        self.check(["./small"], "32-bit")
+
+    def test_setuid(self):
+        program = shutil.which("passwd")
+        self.assertTrue(os.stat(program).st_mode & 0o4000)
+        self.check([program, "--help"], "setuid", self.unprivileged_gprofctl(), recording.AS_USER)
+
+
+class WrongProcess(actors.TestCase):
+    def test_a_handover_is_noticed_and_the_advice_works(self):
+        env = {**self.bus(), "PATH": f"{tap.GPROFCTL.parent}:{os.environ['PATH']}"}
+        script = "GIO 'setenv=NOTE=two words' application=org.example.Single"
+        self.assertNotIn("handed over", self.record_script(script, env=env).result.stderr)
+
+        first = self.spawn(*words(script), env={**env, "STAY": 1}, stdout=subprocess.PIPE)
+        self.assertEqual(first.stdout.readline(), "activated\n")
+        result = self.record_script(script, env=env).result
+        self.assertEqual((result.stdout, first.stdout.readline()), ("", "activated\n"))
+        self.assertIn("actor-gio only handed over to an instance of org.example.Single", result.stderr)
+        self.assertIn("gprofctl capture org.example.Single", result.stderr)
+
+        advice = re.search("To record a new one: (.*)", result.stderr)[1]
+        self.assertEqual(self.command("sh", "-c", advice, env=env).stdout, "activated\n")
+        self.assertIsNone(gecko.load(self.dir / "profile.json").metadata("handed-over-to"))
+
+    def test_flatpak_run(self):
+        mock = self.dir / "flatpak"
+        mock.write_text('#!/bin/sh\nexec env -i echo "$@"\n')
+        mock.chmod(0o755)
+        result = self.record(mock, "--user", "run", "--command", "run.sh", "org.example.App//beta", "a file").result
+        self.assertIn("drops the preload", result.stderr)
+        self.assertIn("flatpak --user run --env=GPROF_STARTUP=1 --command run.sh org.example.App//beta 'a file'\n",
+                      result.stderr)
+        self.assertIn("gprofctl capture org.example.App\n", result.stderr)
+        self.assertNotIn("preload", self.record(mock, "info", "org.example.App").result.stderr)
+
+
+tap.main()
