@@ -10,3 +10,23 @@ benchmark('export', executable('bench-export', 'bench-export.c', dependencies: [
 benchmark('children', executable('bench-children', 'bench-children.c', dependencies: bench_dep),
   args: gprofctl, depends: [preload, exporters], timeout: 600)
 benchmark('gather', executable('bench-gather', 'bench-gather.c', dependencies: [bench_dep, libgprof_private_dep]))
+benchmark('ticks', executable('bench-ticks', 'bench-ticks.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 600)
+benchmark('growth', executable('bench-growth', 'bench-growth.c',
+    c_args: '-DPLUGIN="@0@"'.format(marking_plugin.full_path()),
+    dependencies: [bench_dep, libgprof_private_dep],
+    link_with: recorder,
+  ),
+  depends: marking_plugin, timeout: 600)
+
+sysprof_peer_dep = dependency('sysprof-capture-4', required: get_option('sysprof'))
+if sysprof_peer_dep.found()
+  benchmark('markers', executable('bench-markers', 'bench-markers.c',
+    dependencies: [bench_dep, libgprof_private_dep, gio_unix_dep, sysprof_peer_dep, dependency('libunwind')]))
+endif
+if gtk_dep.found()
+  benchmark('programs', python, args: files('bench-programs.py'), env: test_env, timeout: 900,
+    depends: [
+      executable('gtk-load', 'gtk-load.c', include_directories: root_inc, dependencies: gtk_dep),
+      executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder),
+    ])
+endif

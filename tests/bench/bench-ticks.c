@@ -1,0 +1,220 @@
+/* What a sample of 32 frames costs its thread: in the handler, beside gperftools', and in all, beside a bare
+ * tick. Each measurement has a process of its own. */
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fcntl.h>
+#include <gprof.h>
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "gather/rings/gprof-recording-private.h"
+#include "tests/support/work.h"
+
+#define DEPTH 32
+#define ROUNDS 9
+/* A longer pause in the loop is another thread's turn, and not a tick. */
+#define SHORTEST_PAUSE 300
+#define LONGEST_PAUSE 100000
+
+typedef struct
+{
+  double n_samples;
+  double in_handler;
+  double paused; /* nanoseconds, like the above */
+  double cpu_ms;
+} Run;
+
+static Run run;
+static struct sigaction gperftools_action;
+
+static WORK_FUNCTION void
+spin (void)
+{
+  void *frames[2 * DEPTH];
+
+  if (backtrace (frames, G_N_ELEMENTS (frames)) < DEPTH)
+    {
+      spin ();
+      return;
+    }
+
+  double start = work_cpu_ms ();
+  for (gint64 last = gprof_now (), end = last + (bench_quick ? 100 : 500) * GPROF_MS, now; last < end;
+       last = now)
+    if ((now = gprof_now ()) - last > SHORTEST_PAUSE && now - last < LONGEST_PAUSE)
+      run.paused += now - last;
+  run.cpu_ms = work_cpu_ms () - start;
+}
+
+static void
+spin_with_ours (const char *tick)
+{
+  g_object_set (gprof_profiler_get_default (), "tick", tick, NULL);
+  if (!gprof_profiler_start (gprof_profiler_get_default (), NULL))
+    return;
+  /* Once to learn the rules, as a program that has run for a while has. */
+  for (guint round = 0; round < 2; round++)
+    {
+      gprof_profiler_stop (gprof_profiler_get_default (), NULL);
+      g_object_set (gprof_profiler_get_default (), "interval", round == 0 ? 100 : 1000, NULL);
+      gprof_profiler_start (gprof_profiler_get_default (), NULL);
+      run = (Run){ 0 };
+      spin ();
+    }
+
+  g_autoptr (GprofRecording) recording = gprof_private_recording_copy_own (gprof_now (), NULL);
+  g_autoptr (GprofProfile) profile = gprof_private_recording_decode (recording, NULL, NULL);
+  const GprofSamples *samples = gprof_profile_get_thread (profile, 0)->samples;
+  for (guint32 i = 0; i < samples->length; i++)
+    run.n_samples += samples->states[i] == GPROF_SAMPLE_RUNNING;
+  run.in_handler = gprof_profile_get_process (profile, 0)->tick_cost_total;
+}
+
+static void
+time_gperftools (int number, siginfo_t *info, void *context)
+{
+  gint64 start = gprof_now ();
+
+  gperftools_action.sa_sigaction (number, info, context);
+  run.in_handler += gprof_now () - start;
+  run.n_samples++;
+}
+
+static void
+spin_with_gperftools (const char *unused)
+{
+  g_setenv ("CPUPROFILE_FREQUENCY", "1000", TRUE);
+
+  int (*start) (const char *path) = dlsym (dlopen ("libprofiler.so.0", RTLD_NOW), "ProfilerStart");
+  g_assert_true (start != NULL && start ("/dev/null"));
+  sigaction (SIGPROF,
+             &(struct sigaction){ .sa_sigaction = time_gperftools, .sa_flags = SA_SIGINFO | SA_RESTART },
+             &gperftools_action);
+  spin ();
+  run = (Run){ 0 };
+  spin ();
+}
+
+static void
+count_tick (int number)
+{
+  run.n_samples++;
+}
+
+static void
+spin_with_empty_handler (const char *tick)
+{
+  struct perf_event_attr attributes = {
+    PERF_TYPE_SOFTWARE, sizeof attributes,   PERF_COUNT_SW_TASK_CLOCK,
+    { GPROF_MS },       .exclude_kernel = 1, .exclude_hv = 1,
+  };
+  timer_t timer;
+
+  signal (SIGURG, count_tick);
+  if (g_str_equal (tick, "perf"))
+    {
+      int fd = syscall (SYS_perf_event_open, &attributes, 0, -1, -1, 0);
+
+      fcntl (fd, F_SETOWN, getpid ());
+      fcntl (fd, F_SETSIG, SIGURG);
+      fcntl (fd, F_SETFL, O_ASYNC);
+    }
+  else if (timer_create (CLOCK_THREAD_CPUTIME_ID,
+                         &(struct sigevent){ .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG },
+                         &timer) == 0)
+    timer_settime (timer, 0, &(struct itimerspec){ { 0, GPROF_MS }, { 0, GPROF_MS } }, NULL);
+  spin ();
+}
+
+static void
+spin_alone (const char *unused)
+{
+  spin ();
+}
+
+static Run
+run_apart (void (*function) (const char *tick), const char *tick)
+{
+  int ends[2];
+  Run result;
+
+  g_assert_no_errno (pipe (ends));
+  pid_t child = fork ();
+  if (child == 0)
+    {
+      function (tick);
+      _exit (write (ends[1], &run, sizeof run) != sizeof run);
+    }
+  close (ends[1]);
+  g_assert_cmpint (read (ends[0], &result, sizeof result), ==, sizeof result);
+  close (ends[0]);
+  waitpid (child, NULL, 0);
+  return result;
+}
+
+static double
+measure_handler (gpointer tick)
+{
+  Run result = run_apart (tick != NULL ? spin_with_ours : spin_with_gperftools, tick);
+
+  return result.in_handler / result.n_samples / 1e3;
+}
+
+/* The kernel's own tick pauses the loop too, and is taken off. */
+static double
+measure_pauses (void (*function) (const char *tick), const char *tick)
+{
+  Run alone = run_apart (spin_alone, NULL), result = run_apart (function, tick);
+
+  return (result.paused - alone.paused / alone.cpu_ms * result.cpu_ms) / result.n_samples / 1e3;
+}
+
+static double
+measure_ours (gpointer tick)
+{
+  return measure_pauses (spin_with_ours, tick);
+}
+
+static double
+measure_empty (gpointer tick)
+{
+  return measure_pauses (spin_with_empty_handler, tick);
+}
+
+static void
+compare (char *tick)
+{
+  BenchCase cases[] = {
+    { "gperftools' handler, for a sample", measure_handler },
+    { "our handler, for a sample", measure_handler, tick },
+    { "the same tick with an empty handler", measure_empty, tick },
+    { "all that our sample costs", measure_ours, tick },
+  };
+
+  printf (" With %s ticks\n", tick);
+  if (run_apart (spin_with_empty_handler, tick).n_samples == 0)
+    {
+      printf ("  This kernel refuses them.\n");
+      return;
+    }
+  bench_run (cases, G_N_ELEMENTS (cases), ROUNDS);
+  bench_print (cases[0].name, cases[0].result, "us");
+  bench_print_ratio (cases[1].name, cases[1].result, "us", cases[0].result, 1 / 30.0);
+  bench_print (cases[2].name, cases[2].result, "us");
+  bench_print_ratio (cases[3].name, cases[3].result, "us", cases[2].result, 1.3);
+}
+
+int
+main (int argc, char **argv)
+{
+  bench_init (&argc, argv, "Samples of 32 frames");
+  compare ("perf");
+  compare ("timer");
+  return 0;
+}
