@@ -36,7 +36,7 @@ gprof_label_end_ (const guint *label)
   __extension__({                                                                                            \
     if (gprof_is_recording ())                                                                               \
       {                                                                                                      \
-        call; /* NOLINT(bugprone-macro-parentheses) */                                                       \
+        (call);                                                                                              \
         __asm__ volatile("" : : : "memory");                                                                 \
       }                                                                                                      \
   })
@@ -44,12 +44,12 @@ gprof_label_end_ (const guint *label)
 #define GPROF_CALL_FOR_(type, call)                                                                          \
   __extension__({                                                                                            \
     type gprof_result_ = 0;                                                                                  \
-    GPROF_CALL_ (gprof_result_ = call);                                                                      \
+    GPROF_CALL_ (gprof_result_ = (call));                                                                    \
     gprof_result_;                                                                                           \
   })
 
 #define GPROF_UNTIL_BLOCK_ENDS_(type, end, call)                                                             \
-  G_GNUC_UNUSED __attribute__ ((cleanup (end))) const type G_PASTE (gprof_scope_, __COUNTER__) = call
+  G_GNUC_UNUSED __attribute__ ((cleanup (end))) const type G_PASTE (gprof_scope_, __COUNTER__) = (call)
 
 #else
 
@@ -61,7 +61,7 @@ gprof_label_end_ (const guint *label)
     (type) 0;                                                                                                \
   })
 #define GPROF_UNTIL_BLOCK_ENDS_(type, end, call)                                                             \
-  G_GNUC_UNUSED const type G_PASTE (gprof_scope_, __COUNTER__) = call
+  G_GNUC_UNUSED const type G_PASTE (gprof_scope_, __COUNTER__) = (call)
 
 #define gprof_is_recording() FALSE
 #define gprof_payload_declare(...) GPROF_CALL_FOR_ (guint, (gprof_payload_declare) (__VA_ARGS__))

@@ -30,7 +30,7 @@ localedir_from_libdir = run_command(relative_path,
   check: true).stdout().strip()
 
 core_lib = static_library('gprof-core', core_sources,
-  c_args: ['-DG_LOG_DOMAIN="Gprof"', '-DLOCALEDIR_FROM_LIBDIR="@0@"'.format(localedir_from_libdir)],
+  c_args: ['-fno-plt', '-DG_LOG_DOMAIN="Gprof"', '-DLOCALEDIR_FROM_LIBDIR="@0@"'.format(localedir_from_libdir)],
   include_directories: root_inc,
   dependencies: gobject_dep,
   gnu_symbol_visibility: 'hidden',

@@ -215,7 +215,7 @@ void
 gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpointer data), gpointer data)
 {
   g_autofree GprofChunkReader *reader = g_new (GprofChunkReader, 1);
-  g_autofree guint32 *stacks = g_new (guint32, GPROF_MAX_FRAMES);
+  g_autofree guint32 *stacks = gprof_new_indices (GPROF_MAX_FRAMES);
   g_autoptr (GHashTable) by_serial = self->threads = g_hash_table_new_full (NULL, NULL, NULL, free_thread);
 
   gprof_decode_frames_begin (self);

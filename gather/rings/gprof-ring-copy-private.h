@@ -20,8 +20,8 @@ typedef struct
  * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked. */
 typedef struct
 {
-  GprofRingHeader header;
   GprofTickCost tick_cost;
+  GprofRingHeader header;
   gatomicrefcount references;
   char *complaint;
   char **arguments;

@@ -107,13 +107,22 @@ write_event (const GprofEvent *event)
   GprofStringRef category_reference = gprof_strings_add (category, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
   GprofStringRef name_reference = gprof_strings_add (name, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
   uint64_t id = category_reference | (uint32_t) name_reference << 16;
-  uint8_t *out = lane->body;
+  bool has_stack = event->caller != NULL || event->function != 0;
 
   /* The id carries the names, so an end can still be shown when its beginning has been recycled. */
   if (event->shape == GPROF_SHAPE_BEGIN)
     id |= take_serial (lane) << 32;
+
+  size_t id_size = event->shape == GPROF_SHAPE_BEGIN ? 8 : 4;
+  bool is_small = event->shape != GPROF_SHAPE_SPAN && event->schema == NULL && !has_stack &&
+                  category_reference != 0 && name_reference != 0;
+  uint8_t *in_place = is_small ? gprof_lane_begin_small (lane, GPROF_RECORD_MARKER,
+                                                         gprof_load (&thread->serial), time, 1 + id_size)
+                               : NULL;
+  uint8_t *out = in_place ?: lane->body;
+
   *out++ = event->shape;
-  out = gprof_put_bytes (out, &id, event->shape == GPROF_SHAPE_BEGIN ? 8 : 4);
+  out = gprof_put_bytes (out, &id, id_size);
   if (event->shape == GPROF_SHAPE_SPAN)
     out = gprof_put_varint (out, GPROF_MAX (event->end - event->start, 0));
   out = put_text_unless_known (out, category_reference, category, GPROF_MAX_NAME);
@@ -121,8 +130,11 @@ write_event (const GprofEvent *event)
   if (event->schema != NULL)
     out = put_payload (out, event);
 
-  uint32_t depth = event->caller != NULL || event->function != 0 ? capture_stack (event, thread, lane) : 0;
-  gprof_thread_write (thread, lane, GPROF_RECORD_MARKER, time, out, depth);
+  if (in_place != NULL)
+    gprof_lane_commit (lane, out, time);
+  else
+    gprof_thread_write (thread, lane, GPROF_RECORD_MARKER, time, out,
+                        has_stack ? capture_stack (event, thread, lane) : 0);
   gprof_lane_release (lane);
   return event->shape == GPROF_SHAPE_BEGIN ? id : 0;
 }
@@ -149,8 +161,14 @@ gprof_events_end (uint64_t id)
 
   if (lane == NULL)
     return;
-  gprof_thread_write (thread, lane, GPROF_RECORD_END, gprof_fast_clock_read (&lane->clock),
-                      gprof_put_bytes (lane->body, &id, sizeof id), 0);
+  int64_t time = gprof_fast_clock_read (&lane->clock);
+  uint8_t *in_place =
+      gprof_lane_begin_small (lane, GPROF_RECORD_END, gprof_load (&thread->serial), time, sizeof id);
+  if (in_place != NULL)
+    gprof_lane_commit (lane, gprof_put_bytes (in_place, &id, sizeof id), time);
+  else
+    gprof_thread_write (thread, lane, GPROF_RECORD_END, time, gprof_put_bytes (lane->body, &id, sizeof id),
+                        0);
   gprof_lane_release (lane);
 }
 

@@ -46,7 +46,9 @@ int64_t gprof_threads_sum_cpu (bool exactly);
 GprofThreadEntry *gprof_threads_begin_edit (GprofThread *thread);
 void gprof_threads_end_edit (GprofThreadEntry *entry);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared */
 #define GPROF_FOR_EACH_THREAD(thread)                                                                        \
   for (GprofThread *thread = gprof_threads;                                                                  \
        (thread) < gprof_threads + gprof_acquire (&gprof_n_thread_slots); (thread)++)                         \
     if (gprof_acquire (&(thread)->tid) != 0)
+/* NOLINTEND(bugprone-macro-parentheses) */

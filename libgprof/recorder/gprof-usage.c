@@ -1,5 +1,6 @@
 #include "gprof-usage.h"
 
+#include <link.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,13 +10,13 @@
 #include "gprof-events.h"
 #include "gprof-proc.h"
 #include "gprof-threads.h"
-#include "gprof-watcher.h"
 #include "signal/gprof-strings.h"
 #include "signal/gprof-workshop.h"
 
 #define COUNTER_PERIOD (50 * GPROF_MS)
 #define FIRST_HISTORY_STEP (50 * GPROF_MS)
 #define MEMORY_PERIOD GPROF_SECOND
+#define WATCHER_STACK_IN_USE (16 * 1024)
 /* CPU time that no thread of ours has is written once there is this much. */
 #define SMALLEST_UNSEEN (5 * GPROF_MS)
 
@@ -59,23 +60,57 @@ measure_chunks (void)
   return total;
 }
 
+/* libunwind's own data, which only the rule cache uses. Its ranges are taken once, as that needs the loader's
+ * lock. */
+static struct
+{
+  const void *start;
+  size_t size;
+} unwinder_data[4];
+
+static int
+note_unwinder_data (struct dl_phdr_info *module, size_t size, void *count)
+{
+  size_t *n_ranges = count;
+
+  for (unsigned i = 0; i < module->dlpi_phnum && strstr (module->dlpi_name, "/libunwind") != NULL; i++)
+    if (module->dlpi_phdr[i].p_type == PT_LOAD && (module->dlpi_phdr[i].p_flags & PF_W) != 0 &&
+        *n_ranges < GPROF_LENGTH (unwinder_data))
+      {
+        unwinder_data[*n_ranges].start = (void *) (module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+        unwinder_data[(*n_ranges)++].size = module->dlpi_phdr[i].p_memsz;
+      }
+  return 0;
+}
+
+void
+gprof_usage_find_unwinder (void)
+{
+  dl_iterate_phdr (note_unwinder_data, &(size_t){ 0 });
+}
+
 void
 gprof_usage_measure_recorder (void)
 {
+  extern char __bss_start[] __attribute__ ((visibility ("hidden"))),
+      _end[] __attribute__ ((visibility ("hidden")));
+
   _Atomic uint64_t *memory = gprof_ring->header.memory;
-  uint64_t string_table = count_resident (gprof_ring->strings, sizeof gprof_ring->strings);
-  uint32_t n_threads = gprof_load (&gprof_n_thread_slots);
+  uint64_t rules = count_resident (gprof_rule_cache, sizeof gprof_rule_cache) +
+                   count_resident (gprof_workshop_stack, sizeof gprof_workshop_stack);
+  uint64_t string_index = count_resident (&gprof_string_index, sizeof gprof_string_index);
+  uint64_t other_statics = count_resident (__bss_start, _end - __bss_start) - rules - string_index;
+
+  for (unsigned i = 0; i < GPROF_LENGTH (unwinder_data); i++)
+    rules += count_resident (unwinder_data[i].start, unwinder_data[i].size);
 
   gprof_store (&memory[GPROF_MEMORY_CHUNKS], measure_chunks ());
   gprof_store (&memory[GPROF_MEMORY_TABLES], count_resident (gprof_ring, offsetof (GprofRing, strings)));
-  gprof_store (&memory[GPROF_MEMORY_RULES],
-               count_resident (gprof_rule_cache, sizeof gprof_rule_cache) +
-                   count_resident (gprof_workshop_stack, sizeof gprof_workshop_stack));
+  gprof_store (&memory[GPROF_MEMORY_RULES], rules);
   gprof_store (&memory[GPROF_MEMORY_THREADS],
-               count_resident (gprof_threads, n_threads * sizeof *gprof_threads) +
-                   count_resident (gprof_writer, sizeof *gprof_writer) + gprof_watcher_get_size (n_threads));
+               other_statics + count_resident (gprof_writer, sizeof *gprof_writer) + WATCHER_STACK_IN_USE);
   gprof_store (&memory[GPROF_MEMORY_STRINGS],
-               string_table + count_resident (&gprof_string_index, sizeof gprof_string_index));
+               string_index + count_resident (gprof_ring->strings, sizeof gprof_ring->strings));
 }
 
 /* The process's own figures leave ours out, or a ring that fills would pass for a leak. */

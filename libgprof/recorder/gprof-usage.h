@@ -11,5 +11,8 @@ void gprof_usage_reset (void);
 void gprof_usage_begin (int64_t now);
 void gprof_usage_update (int64_t now);
 
+/* Once, when libunwind has been loaded. */
+void gprof_usage_find_unwinder (void);
+
 /* Brings the header's figures of the recorder's own memory up to date. */
 void gprof_usage_measure_recorder (void);

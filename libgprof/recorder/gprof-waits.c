@@ -129,6 +129,16 @@ gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t c
 }
 
 void
+gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
+{
+  int64_t ran =
+      gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT)) - self->cpu;
+
+  gprof_waits_close (thread,
+                     GPROF_MAX (now - self->time - ran - (read_run_delay (thread) - self->run_delay), 0));
+}
+
+void
 gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t duration)
 {
   self->time += duration;

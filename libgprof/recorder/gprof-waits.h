@@ -24,6 +24,9 @@ void gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int6
 /* JUST_WOKE says that we look because the thread, or the application, has just begun to move. */
 void gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke);
 
+/* The last look, at a thread that is not to be asked where it is. */
+void gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now);
+
 /* Leaves out time in which the whole process stood still. */
 void gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t duration);
 

@@ -11,6 +11,7 @@
 
 #include "gprof-proc.h"
 #include "gprof-unwind-pipe.h"
+#include "gprof-usage.h"
 #include "signal/gprof-clock.h"
 #include "signal/gprof-libunwind.h"
 #include "signal/gprof-walk.h"
@@ -94,6 +95,8 @@ gprof_walk_set_up (void)
       return (GprofFailure){ GPROF_MESSAGE ("Cannot load libunwind; Debian has it in the package libunwind8"),
                              0 };
     }
+
+  gprof_usage_find_unwinder ();
 
   /* Two threads may have come this far. */
   while (!gprof_workshop_reserve (GPROF_SECOND))

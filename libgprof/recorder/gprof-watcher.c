@@ -19,7 +19,6 @@
 /* Something that has not moved for a time is left alone for this fraction of it. */
 #define BACK_OFF 8
 #define SHORTEST_GAP (20 * GPROF_MS)
-#define STACK_IN_USE (32 * 1024)
 
 typedef struct
 {
@@ -51,13 +50,7 @@ GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
 static Watch watches[GPROF_MAX_THREADS];
 static pthread_t watcher;
 static _Atomic bool is_running;
-static _Atomic uint32_t must_stop;
-
-size_t
-gprof_watcher_get_size (uint32_t n_threads)
-{
-  return n_threads * sizeof *watches + STACK_IN_USE;
-}
+static _Atomic uint32_t must_stop; /* the id of the thread that waits for that */
 
 /* A thread that runs without ticks has our signal blocked, or is in a long system call. */
 static void
@@ -102,6 +95,14 @@ look_at (GprofThread *thread, Round *round)
   int64_t turn_start = gprof_load (&thread->loop.turn_start);
   bool is_new = watch->serial != gprof_load (&thread->serial), has_exited = gprof_load (&thread->has_exited);
   bool has_ticked = n_ticks != watch->n_ticks;
+
+  /* Its wait for us is none of the application's. */
+  if (gprof_load (&thread->tid) == (int32_t) atomic_load (&must_stop) && round->is_last)
+    {
+      if (!is_new)
+        gprof_waits_finish (&watch->waits, thread, round->now);
+      return;
+    }
 
   round->saw_idle_loop |= turn_start < 0;
   round->youngest_turn = GPROF_MAX (round->youngest_turn, turn_start);
@@ -155,7 +156,10 @@ make_round (Round *round)
     gprof_ring_warn (GPROF_WARNING_SIGNAL_TAKEN);
 
   gprof_stalls_check_ended ();
-  GPROF_FOR_EACH_THREAD (thread) { look_at (thread, round); }
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      look_at (thread, round);
+    }
   /* A death and a birth leave the count as it was. */
   round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_roused);
   gprof_usage_update (round->now);
@@ -167,10 +171,10 @@ skip_gap (int64_t start, int64_t end)
 {
   gprof_stalls_note_gap (start, end);
   GPROF_FOR_EACH_THREAD (thread)
-  {
-    gprof_waits_close (thread, 0);
-    gprof_waits_skip (&watches[gprof_thread_get_index (thread)].waits, thread, end - start);
-  }
+    {
+      gprof_waits_close (thread, 0);
+      gprof_waits_skip (&watches[gprof_thread_get_index (thread)].waits, thread, end - start);
+    }
 }
 
 static int64_t
@@ -205,10 +209,10 @@ sleep_for (int64_t duration)
   atomic_store (&gprof_sampling.watcher_is_dozing, 1);
   /* A turn that began before the flag was up has not roused us. */
   GPROF_FOR_EACH_THREAD (thread)
-  {
-    if (atomic_load (&thread->loop.turn_start) > gprof_now () - 8 * GPROF_LOOK_PERIOD)
-      gprof_store (&gprof_sampling.watcher_is_dozing, 0);
-  }
+    {
+      if (atomic_load (&thread->loop.turn_start) > gprof_now () - 8 * GPROF_LOOK_PERIOD)
+        gprof_store (&gprof_sampling.watcher_is_dozing, 0);
+    }
   if (!atomic_load (&must_stop))
     syscall (SYS_futex, &gprof_sampling.watcher_is_dozing, FUTEX_WAIT_PRIVATE, 1, &timeout);
   return !atomic_exchange (&gprof_sampling.watcher_is_dozing, 0);
@@ -303,7 +307,7 @@ gprof_watcher_stop (void)
   if (!is_running)
     return false;
 
-  atomic_store (&must_stop, 1);
+  atomic_store (&must_stop, gettid ());
   syscall (SYS_futex, &must_stop, FUTEX_WAKE_PRIVATE, 1);
   gprof_rouse_watcher_now ();
   pthread_join (watcher, NULL);

@@ -13,5 +13,3 @@ void gprof_watcher_start (void);
 bool gprof_watcher_stop (void);
 bool gprof_watcher_is_running (void);
 void gprof_watcher_forget (void);
-
-size_t gprof_watcher_get_size (uint32_t n_threads);

@@ -62,7 +62,7 @@ class Macros(recording.TestCase):
 
 class MemoryReport(session.TestCase):
     def test_the_total_is_what_the_kernel_sees(self):
-        for n_markers in 100000, 2000000:
+        for n_markers in 20000, 2000000:
             host = self.spawn(PROGRAMS / "memory-host", n_markers, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               env={"MALLOC_PERTURB_": None})
             self.wait_for(f"{session.INTERFACE}.p{host.pid}")

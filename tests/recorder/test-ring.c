@@ -57,9 +57,18 @@ static gboolean
 write_to_lane (Ring *ring, GprofLane *lane, guint32 body_size, guint32 depth)
 {
   gint64 time = ++ring->clock;
+  guint8 *in_place = depth == 0 && body_size < 16
+                         ? gprof_lane_begin_small (lane, GPROF_RECORD_MARKER, time / 3 % 4, time, body_size)
+                         : NULL;
 
   for (guint32 i = 0; i < body_size; i++)
-    lane->body[i] = time + i;
+    (in_place ?: lane->body)[i] = time + i;
+  if (in_place != NULL)
+    {
+      gprof_lane_commit (lane, in_place + body_size, time);
+      return TRUE;
+    }
+
   for (guint32 i = 0; i < depth; i++)
     gprof_lane_get_stack (lane)[depth - 1 - i] = expected_frame (time, i);
   return gprof_lane_write (

@@ -137,7 +137,7 @@ raise_signal (gpointer unused)
 static void
 test_unusual_frames (void)
 {
-  signal (SIGUSR1, on_signal);
+  sigaction (SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
   start_recording (0);
   raise_signal (NULL);
   g_autoptr (GprofProfile) profile = stop_recording ();
@@ -152,7 +152,7 @@ test_unusual_frames (void)
 static void
 test_a_thread_has_a_root_of_its_own (void)
 {
-  signal (SIGUSR1, on_signal);
+  sigaction (SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
   start_recording (0);
   g_thread_join (g_thread_new ("walker", raise_signal, NULL));
   g_autoptr (GprofProfile) profile = stop_recording ();

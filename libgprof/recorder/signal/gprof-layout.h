@@ -244,6 +244,7 @@ typedef struct
   char text[32 * 1024];
 } GprofMetadata;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): small parts come first, to share pages */
 typedef struct
 {
   GprofRingHeader header;

@@ -4,7 +4,6 @@
 #include <sched.h>
 
 #define MAX_HOME_LANES 8
-#define ONE_RECORD (UINT64_C (1) << 32)
 
 /* Only in debug builds: a library does not abort its host. */
 #ifdef GPROF_DEBUG
@@ -48,6 +47,7 @@ seal_chunk (GprofRing *ring, GprofLane *lane)
   note_touched (chunk);
   gprof_release (&chunk->status, (gprof_add (&ring->header.seal_count, 1) + 1) << 2 | GPROF_CHUNK_SEALED);
   lane->chunk = NULL;
+  lane->fill = lane->capacity = 0;
 }
 
 /* Takes a free chunk, or else the one that was sealed first. There is one, as no lane holds two and there are
@@ -103,7 +103,7 @@ open_chunk (GprofRingWriter *self, GprofLane *lane)
 
   lane->chunk = chunk;
   lane->data = self->data + (size_t) (chunk - ring->chunks) * ring->header.chunk_size;
-  lane->fill = 0;
+  lane->capacity = ring->header.chunk_size;
   lane->time = 0;
   lane->thread = lane->previous_depth = 0;
 }
@@ -193,12 +193,6 @@ gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience)
   return NULL;
 }
 
-static uint64_t
-zigzag (int64_t value)
-{
-  return (uint64_t) value << 1 ^ (uint64_t) (value >> 63);
-}
-
 /* How many of the record's frames, from the leaf, differ from the previous stack's. */
 static uint32_t
 count_new_frames (const GprofLane *lane, uint32_t depth)
@@ -215,8 +209,8 @@ count_new_frames (const GprofLane *lane, uint32_t depth)
 static inline __attribute__ ((always_inline)) size_t
 measure (const GprofLane *lane, const GprofRecord *record, bool new_thread, int64_t time_step, uint32_t n_new)
 {
-  size_t size =
-      1 + gprof_varint_size (zigzag (time_step)) + gprof_varint_size (record->body_size) + record->body_size;
+  size_t size = 1 + gprof_varint_size (gprof_zigzag (time_step)) + gprof_varint_size (record->body_size) +
+                record->body_size;
 
   if (new_thread)
     size += gprof_varint_size (record->thread) + gprof_varint_size (record->tid);
@@ -249,9 +243,8 @@ gprof_lane_write (GprofRingWriter *self, GprofLane *lane, const GprofRecord *rec
 {
   uint32_t n_new = count_new_frames (lane, record->depth);
 
-  if (GPROF_UNLIKELY (lane->chunk == NULL ||
-                      measure (lane, record, record->thread != lane->thread, record->time - lane->time,
-                               n_new) > self->ring->header.chunk_size - (uint32_t) lane->fill))
+  if (GPROF_UNLIKELY (measure (lane, record, record->thread != lane->thread, record->time - lane->time,
+                               n_new) > lane->capacity - (uint32_t) lane->fill))
     {
       if (!make_room (self, lane, record))
         return false;
@@ -268,7 +261,7 @@ gprof_lane_write (GprofRingWriter *self, GprofLane *lane, const GprofRecord *rec
       out = gprof_put_varint (gprof_put_varint (out, record->thread), record->tid);
       lane->thread = record->thread;
     }
-  out = gprof_put_varint (out, zigzag (record->time - lane->time));
+  out = gprof_put_varint (out, gprof_zigzag (record->time - lane->time));
   out = gprof_put_varint (out, record->body_size);
   out = gprof_put_bytes (out, lane->body, record->body_size);
   if (record->depth > 0)
@@ -280,9 +273,6 @@ gprof_lane_write (GprofRingWriter *self, GprofLane *lane, const GprofRecord *rec
       lane->current = !lane->current;
     }
 
-  lane->time = record->time;
-  gprof_store (&lane->chunk->last_time, GPROF_MAX (gprof_load (&lane->chunk->last_time), record->time));
-  lane->fill += ONE_RECORD + (out - start);
-  gprof_release (&lane->chunk->fill, lane->fill);
+  gprof_lane_commit (lane, out, record->time);
   return true;
 }

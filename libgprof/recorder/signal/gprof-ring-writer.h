@@ -18,6 +18,7 @@ typedef struct
   GprofChunk *chunk;
   uint8_t *data;
   uint64_t fill;
+  uint32_t capacity; /* zero without a chunk */
   int64_t time;
   uint32_t thread;
   uint32_t previous_depth;
@@ -97,6 +98,41 @@ static inline GprofRawFrame *
 gprof_lane_get_stack (GprofLane *lane)
 {
   return lane->stacks[lane->current];
+}
+
+static inline uint64_t
+gprof_zigzag (int64_t value)
+{
+  return (uint64_t) value << 1 ^ (uint64_t) (value >> 63);
+}
+
+/* Makes the record that ends at END visible to readers. */
+static inline void
+gprof_lane_commit (GprofLane *lane, const uint8_t *end, int64_t time)
+{
+  GprofChunk *chunk = lane->chunk;
+
+  lane->time = time;
+  lane->fill = ((lane->fill >> 32) + 1) << 32 | (end - lane->data);
+  if (GPROF_LIKELY (time > gprof_load (&chunk->last_time)))
+    gprof_store (&chunk->last_time, time);
+  gprof_release (&chunk->fill, lane->fill);
+}
+
+/* A short cut for a small record without a stack that follows one of the same thread. Returns where its body
+ * goes, to be committed, or NULL when it needs gprof_lane_write(). */
+static inline uint8_t *
+gprof_lane_begin_small (GprofLane *lane, GprofRecordType type, uint32_t thread, int64_t time,
+                        uint8_t body_size)
+{
+  uint8_t *out = lane->data + (uint32_t) lane->fill;
+
+  if (GPROF_UNLIKELY (lane->thread != thread || (uint32_t) lane->fill + 16 + body_size > lane->capacity))
+    return NULL;
+  *out++ = type;
+  out = gprof_put_varint (out, gprof_zigzag (time - lane->time));
+  *out++ = body_size;
+  return out;
 }
 
 static inline void
