@@ -26,14 +26,36 @@ work_cpu_ms (void)
   return work_clock_ms (CLOCK_THREAD_CPUTIME_ID);
 }
 
+typedef struct
+{
+  double cpu_end;
+  double wall_end;
+} WorkBudget;
+
+/* Reads the thread's clock seldom. Each reading lets the scheduler switch threads, and on a busy machine one
+ * that reads it all the time may never be running when the kernel's tick looks at its timers. */
+static inline int
+work_has_budget (WorkBudget *budget)
+{
+  double now = work_clock_ms (CLOCK_MONOTONIC);
+
+  if (now >= budget->wall_end)
+    budget->wall_end = now + (budget->cpu_end - work_cpu_ms ());
+  return now < budget->wall_end;
+}
+
+/* Repeats the statement that follows for this much CPU time. */
+#define WORK_FOR_MS(milliseconds)                                                                            \
+  for (WorkBudget budget = { work_cpu_ms () + (milliseconds) }; work_has_budget (&budget);)
+
 /* Spends CPU time in the calling function, nearly all of it in user space. Returns how much it was. */
 static inline __attribute__ ((always_inline)) double
 work_burn_ms (double milliseconds)
 {
-  double start = work_cpu_ms (), now;
+  double start = work_cpu_ms ();
 
-  while ((now = work_cpu_ms ()) < start + milliseconds)
+  WORK_FOR_MS (milliseconds)
     for (int i = 0; i < 200000; i++)
       __asm__ volatile("");
-  return now - start;
+  return work_cpu_ms () - start;
 }
