@@ -56,11 +56,27 @@ hash_headers (const GprofMemory *memory, uintptr_t base, uint64_t *hash)
   return true;
 }
 
+/* Libraries of the same size can have the same headers. */
 static bool
-read_check (const GprofMemory *memory, const GprofMapping *mapping, uint64_t *check)
+add_name_to_hash (const GprofMemory *memory, const struct link_map *link, uint64_t *hash)
+{
+  uintptr_t name;
+  char letter = 1;
+
+  if (!gprof_memory_copy_trusted (memory, &name, (uintptr_t) &link->l_name, sizeof name))
+    return false;
+  for (size_t i = 0;
+       i < PATH_MAX && letter != '\0' && gprof_memory_copy_trusted (memory, &letter, name + i, 1); i++)
+    *hash = gprof_hash_bytes (&letter, 1, *hash);
+  return letter == '\0';
+}
+
+static bool
+read_check (const GprofMemory *memory, const GprofMapping *mapping, const struct link_map *link,
+            uint64_t *check)
 {
   if (mapping->build_id_offset == 0)
-    return hash_headers (memory, mapping->base, check);
+    return hash_headers (memory, mapping->base, check) && add_name_to_hash (memory, link, check);
   return gprof_memory_copy_trusted (memory, check, mapping->base + mapping->build_id_offset, sizeof *check);
 }
 
@@ -256,7 +272,7 @@ identify (void *data)
   mapping.eh_frame_hdr = (uintptr_t) object.dlfo_eh_frame;
   read_segments (job->memory, &headers, &mapping);
   mapping.module = enter_module (job->memory, &headers, mapping.base);
-  if (mapping.module != 0 && read_check (job->memory, &mapping, &mapping.check))
+  if (mapping.module != 0 && read_check (job->memory, &mapping, object.dlfo_link_map, &mapping.check))
     *job->mapping = mapping;
 }
 
@@ -266,13 +282,21 @@ holds (const GprofMapping *mapping, uintptr_t address)
   return address - mapping->code_start < mapping->code_size;
 }
 
-/* Returns the start of the module that the loader has at ADDRESS, or 0. */
-static __attribute__ ((noinline)) uintptr_t
+typedef struct
+{
+  uintptr_t start;
+  const struct link_map *link;
+} Loaded;
+
+/* Returns the module that the loader has at ADDRESS, or zeros. */
+static __attribute__ ((noinline)) Loaded
 ask_loader (uintptr_t address)
 {
   struct dl_find_object object;
 
-  return _dl_find_object ((void *) address, &object) == 0 ? (uintptr_t) object.dlfo_map_start : 0;
+  if (_dl_find_object ((void *) address, &object) != 0)
+    return (Loaded){ 0 };
+  return (Loaded){ (uintptr_t) object.dlfo_map_start, object.dlfo_link_map };
 }
 
 static bool
@@ -282,7 +306,9 @@ is_current (GprofMappingCache *cache, const GprofMemory *memory, GprofMapping *m
 
   if (mapping->is_permanent || mapping->checked_in_walk == cache->walk)
     return true;
-  if (ask_loader (address) != mapping->base || !read_check (memory, mapping, &check) ||
+
+  Loaded loaded = ask_loader (address);
+  if (loaded.start != mapping->base || !read_check (memory, mapping, loaded.link, &check) ||
       check != mapping->check)
     {
       mapping->code_size = 0;
@@ -307,7 +333,7 @@ gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr
         return GPROF_LOOKUP_FOUND;
       }
 
-  if (ask_loader (address) == 0)
+  if (ask_loader (address).start == 0)
     return GPROF_LOOKUP_NO_MODULE;
 
   GprofMapping *fresh = &cache->entries[cache->next_victim];

@@ -15,7 +15,7 @@ typedef struct
   uint32_t checked_in_walk;
   bool is_permanent;
   uint16_t build_id_offset; /* zero unless it is in the first page */
-  uint64_t check;           /* the build id's first bytes, or else a hash of the headers */
+  uint64_t check;           /* the build id's first bytes, or else a hash of the headers and the name */
   uintptr_t eh_frame_hdr;
   uintptr_t unwind_start; /* the segment that holds it */
   uintptr_t unwind_end;
