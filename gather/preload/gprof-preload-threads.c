@@ -1,6 +1,9 @@
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "gprof-preload.h"
 
@@ -11,6 +14,7 @@
 typedef struct
 {
   _Atomic bool is_taken;
+  _Atomic uint32_t is_held; /* a futex: until the creator has armed the thread */
   void *(*function) (void *data);
   void *data;
 } Birth;
@@ -33,9 +37,28 @@ start_thread (void *argument)
   void *(*function) (void *data) = birth->function;
   void *data = birth->data;
 
+  while (gprof_acquire (&birth->is_held))
+    syscall (SYS_futex, &birth->is_held, FUTEX_WAIT_PRIVATE, 1, NULL);
+  errno = 0;
   gprof_release (&birth->is_taken, false);
   gprof_recorder_adopt_this_thread ();
   return function (data);
+}
+
+static bool
+inherits_mask (const pthread_attr_t *attributes)
+{
+  sigset_t mask;
+
+  return attributes == NULL || pthread_attr_getsigmask_np (attributes, &mask) == PTHREAD_ATTR_NO_SIGMASK_NP;
+}
+
+static void
+arm_and_let_go (Birth *birth, pthread_t thread)
+{
+  gprof_recorder_adopt_newborn (thread);
+  gprof_release (&birth->is_held, false);
+  syscall (SYS_futex, &birth->is_held, FUTEX_WAKE_PRIVATE, 1);
 }
 
 /* Arms a thread at birth; a short one would be gone before the watcher found it. */
@@ -44,15 +67,19 @@ pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*fun
                 void *data)
 {
   Birth *birth = gprof_recorder_wants_new_thread () ? take_birth () : NULL;
+  bool holds = birth != NULL && gprof_recorder_arms_with_descriptor () && inherits_mask (attributes);
 
   if (birth != NULL)
     {
       birth->function = function;
       birth->data = data;
+      gprof_store (&birth->is_held, holds);
     }
 
   int error = GPROF_NEXT (pthread_create) (thread, attributes, birth != NULL ? start_thread : function,
                                            birth != NULL ? birth : data);
+  if (holds && error == 0)
+    arm_and_let_go (birth, *thread);
   if (birth != NULL && error != 0)
     gprof_release (&birth->is_taken, false);
   else if (birth != NULL)

@@ -1,4 +1,5 @@
-preload = shared_module('gprof-preload', 'gprof-preload-loop.c', 'gprof-preload-threads.c',
+preload = shared_module('gprof-preload', 'gprof-preload-loop.c', 'gprof-preload-signals.c',
+  'gprof-preload-threads.c',
   include_directories: root_inc,
   link_with: recorder,
   link_args: '-Wl,-z,now,-z,nodelete',

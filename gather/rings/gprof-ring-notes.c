@@ -43,8 +43,9 @@ static const char *const warnings[GPROF_N_WARNINGS][2] = {
   [GPROF_WARNING_SIGNAL_TAKEN] = { "signal-conflict",
                                    "The program installed its own handler for SIGURG, which the profiler "
                                    "needs. Its CPU time from then on is unsampled." },
-  [GPROF_WARNING_NO_WATCHER] = { "no-watcher", "The profiler had no thread in this process, as in a child "
-                                               "that only forked, so its waits were not sampled." },
+  [GPROF_WARNING_NO_WATCHER] = { "no-watcher",
+                                 "The profiler had no thread in this process, as in a child that only forked "
+                                 "or after the main thread's end, so its waits were not sampled." },
   [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", "The ring is smaller than was asked, to fit the limit on "
                                                    "file sizes (ulimit -f)." },
 };

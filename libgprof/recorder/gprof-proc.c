@@ -10,6 +10,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Signals 32 and 33, in a mask. */
+#define GLIBC_SIGNALS (UINT64_C (3) << 31)
+
 int
 gprof_proc_open (const char *path)
 {
@@ -110,19 +113,37 @@ gprof_proc_count_threads (void)
   return stat ("/proc/self/task", &folder) == 0 && folder.st_nlink > 2 ? folder.st_nlink - 2 : 0;
 }
 
-bool
-gprof_proc_thread_shuns (int32_t tid, int signal_number)
+/* During sigwait the mask lacks the signals that are waited for. */
+static uint64_t
+read_awaited_signals (int32_t tid)
 {
-  char text[4096];
+  uint64_t awaited = UINT64_MAX;
+  char text[256], *arguments;
 
-  if (gprof_proc_read_thread (tid, "status", text, sizeof text) <= 0)
-    return false;
+  if (gprof_proc_read_thread (tid, "syscall", text, sizeof text) <= 0 ||
+      strtol (text, &arguments, 10) != SYS_rt_sigtimedwait)
+    return 0;
 
-  uint64_t blocked = gprof_proc_find_number (text, "\nSigBlk:", 16);
-  if ((blocked >> (signal_number - 1) & 1) != 0)
-    return true;
+  int fd = gprof_proc_open ("/proc/self/mem");
+  if (fd >= 0)
+    {
+      syscall (SYS_pread64, fd, &awaited, sizeof awaited, strtoull (arguments, NULL, 16));
+      gprof_proc_close (fd);
+    }
+  return awaited;
+}
 
-  /* During sigwait the mask lacks the signals that are waited for. */
-  return gprof_proc_read_thread (tid, "syscall", text, sizeof text) > 0 &&
-         strtol (text, NULL, 10) == SYS_rt_sigtimedwait;
+GprofSignalFate
+gprof_proc_get_signal_fate (int32_t tid, int signal_number)
+{
+  uint64_t bit = UINT64_C (1) << (signal_number - 1);
+  char status[4096];
+
+  if (gprof_proc_read_thread (tid, "status", status, sizeof status) <= 0)
+    return GPROF_SIGNAL_HANDLED;
+
+  uint64_t blocked = gprof_proc_find_number (status, "\nSigBlk:", 16);
+  if ((blocked & bit) != 0)
+    return (blocked & GLIBC_SIGNALS) == GLIBC_SIGNALS ? GPROF_SIGNAL_ALL_HELD : GPROF_SIGNAL_SHUNNED;
+  return (read_awaited_signals (tid) & bit) != 0 ? GPROF_SIGNAL_SHUNNED : GPROF_SIGNAL_HANDLED;
 }

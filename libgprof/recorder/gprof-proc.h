@@ -27,5 +27,12 @@ bool gprof_proc_is_ours (void);
 /* How many threads the process has, or 0. */
 uint32_t gprof_proc_count_threads (void);
 
-/* Whether the thread would leave the signal pending, or take it with sigwait. */
-bool gprof_proc_thread_shuns (int32_t tid, int signal_number);
+typedef enum
+{
+  GPROF_SIGNAL_HANDLED,
+  GPROF_SIGNAL_SHUNNED,  /* the thread would leave it pending, or take it with sigwait */
+  GPROF_SIGNAL_ALL_HELD, /* so are glibc's own, which as a rule only glibc and our handler block, and briefly
+                          */
+} GprofSignalFate;
+
+GprofSignalFate gprof_proc_get_signal_fate (int32_t tid, int signal_number);

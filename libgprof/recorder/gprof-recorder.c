@@ -349,6 +349,34 @@ gprof_recorder_adopt_this_thread (void)
   gprof_threads_adopt ();
 }
 
+bool
+gprof_recorder_arms_with_descriptor (void)
+{
+  return gprof_ring->header.tick_source == GPROF_TICK_PERF;
+}
+
+void
+gprof_recorder_adopt_newborn (pthread_t thread)
+{
+  int saved_errno = errno;
+  clockid_t clock;
+
+  /* The only way that glibc gives a thread's id away. */
+  if (pthread_getcpuclockid (thread, &clock) == 0)
+    gprof_threads_adopt_newborn (~clock >> 3);
+  errno = saved_errno;
+}
+
+void
+gprof_recorder_yield_signals (const sigset_t *signals)
+{
+  int saved_errno = errno;
+
+  if (gprof_load (&gprof_recorder_is_recording) && signals != NULL && sigismember (signals, GPROF_SIGNAL))
+    gprof_threads_disarm_self ();
+  errno = saved_errno;
+}
+
 void
 gprof_recorder_note_handover (const char *application_id)
 {
@@ -387,7 +415,8 @@ main_thread_exited (void)
 {
   lock ();
   main_has_exited = true;
-  gprof_watcher_stop ();
+  if (gprof_watcher_stop ())
+    gprof_ring_warn (GPROF_WARNING_NO_WATCHER);
   unlock ();
 }
 

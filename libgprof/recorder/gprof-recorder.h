@@ -2,6 +2,9 @@
 
 /* The recorder's controls. There is one recorder in a process; any thread may call these. */
 
+#include <pthread.h>
+#include <signal.h>
+
 #include "signal/gprof-layout.h"
 
 #define GPROF_MIN_INTERVAL (50 * GPROF_US)
@@ -86,6 +89,13 @@ GPROF_RECORDER_API void gprof_recorder_measure (void);
 /* For the preload module. */
 GPROF_RECORDER_API bool gprof_recorder_wants_new_thread (void);
 GPROF_RECORDER_API void gprof_recorder_adopt_this_thread (void);
+/* Arming a thread with perf takes a descriptor for a moment, while its creator may be counting on that
+ * number. Then the creator arms it instead, and THREAD must wait for that. It must have the caller's signal
+ * mask. */
+GPROF_RECORDER_API bool gprof_recorder_arms_with_descriptor (void);
+GPROF_RECORDER_API void gprof_recorder_adopt_newborn (pthread_t thread);
+/* The calling thread is about to take SIGNALS for itself. */
+GPROF_RECORDER_API void gprof_recorder_yield_signals (const sigset_t *signals);
 GPROF_RECORDER_API void gprof_recorder_note_handover (const char *application_id);
 /* Returns whether a thread of ours has stepped aside; restoring it also starts one in a forked child. */
 GPROF_RECORDER_API bool gprof_recorder_withdraw_watcher (void);

@@ -24,6 +24,7 @@ static bool is_sampling;
 static bool can_read_proc;
 static bool watcher_is_running;
 static int32_t watcher_tid;
+static int32_t heir_of_mask; /* a thread that the lock's holder has just created */
 static uint32_t last_serial;
 static uint32_t n_entered;
 static _Atomic int64_t retired_cpu;
@@ -146,8 +147,9 @@ find_obstacle (int32_t tid)
 
   if (!gprof_ticks_keep_handler ())
     return GPROF_UNSAMPLED_SIGNAL_TAKEN;
-  if (tid == gettid () ? pthread_sigmask (SIG_BLOCK, NULL, &mask) == 0 && sigismember (&mask, GPROF_SIGNAL)
-                       : can_read_proc && gprof_proc_thread_shuns (tid, GPROF_SIGNAL))
+  if (tid == gettid () || tid == heir_of_mask
+          ? pthread_sigmask (SIG_BLOCK, NULL, &mask) == 0 && sigismember (&mask, GPROF_SIGNAL)
+          : can_read_proc && gprof_proc_get_signal_fate (tid, GPROF_SIGNAL) != GPROF_SIGNAL_HANDLED)
     return GPROF_UNSAMPLED_SIGNAL_BLOCKED;
   return GPROF_UNSAMPLED_NOT;
 }
@@ -226,6 +228,7 @@ enter (int32_t tid, bool is_newborn)
   gprof_store (&thread->serial, ++last_serial);
   gprof_store (&thread->has_exited, false);
   gprof_store (&thread->is_settled, true);
+  gprof_store (&thread->perf_fd, 0);
   gprof_store (&thread->labels.depth, 0);
   gprof_store (&thread->loop.is_dispatching, false);
   gprof_store (&thread->account.origin, 0);
@@ -284,16 +287,14 @@ gprof_threads_init (void (*main_thread_exited) (void))
 }
 
 static GprofThread *
-find_or_enter_self (bool is_newborn)
+find_or_enter (int32_t tid, bool is_newborn)
 {
-  int32_t tid = gettid ();
-
   if (!watcher_is_running)
     GPROF_FOR_EACH_THREAD (thread)
-    {
-      if (gprof_load (&thread->has_exited) && is_gone (thread))
-        retire (thread);
-    }
+      {
+        if (gprof_load (&thread->has_exited) && is_gone (thread))
+          retire (thread);
+      }
 
   GprofThread *known = gprof_thread_find (tid);
   if (known != NULL && (gprof_load (&known->has_exited) || is_gone (known)))
@@ -309,18 +310,48 @@ find_or_enter_self (bool is_newborn)
   return known ?: enter (tid, is_newborn);
 }
 
+/* The mutex is ours already if a host's signal handler has interrupted us. In a child made by a bare clone it
+ * may be anybody's, and there the writer is closed. */
+static bool
+may_lock (void)
+{
+  return !holds_mutex && gprof_writer != NULL && gprof_acquire (&gprof_writer->n_lanes) != 0;
+}
+
+void
+gprof_threads_adopt_newborn (int32_t tid)
+{
+  if (!may_lock ())
+    return;
+
+  lock ();
+  heir_of_mask = tid;
+  if (is_sampling)
+    find_or_enter (tid, true);
+  heir_of_mask = 0;
+  unlock ();
+}
+
+void
+gprof_threads_disarm_self (void)
+{
+  GprofThread *thread = may_lock () ? gprof_threads_get_current () : NULL;
+
+  if (thread != NULL && gprof_ticks_is_armed (thread))
+    gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_SIGNAL_BLOCKED);
+}
+
 GprofThread *
 gprof_threads_adopt (void)
 {
-  /* The mutex is ours already if a host's signal handler has interrupted us to write a marker. */
-  if (holds_mutex || found_no_slot || gprof_writer == NULL || gprof_acquire (&gprof_writer->n_lanes) == 0)
+  if (found_no_slot || !may_lock ())
     return NULL;
 
   int saved_errno = errno;
   lock ();
   if (is_sampling)
     {
-      gprof_this_thread = find_or_enter_self (can_read_proc);
+      gprof_this_thread = find_or_enter (gettid (), can_read_proc);
       found_no_slot = gprof_this_thread == NULL;
     }
   unlock ();
@@ -345,21 +376,21 @@ gprof_threads_begin (bool is_fresh, bool has_proc)
   is_sampling = true;
   can_read_proc = has_proc;
   GPROF_FOR_EACH_THREAD (thread)
-  {
-    bool has_ended = is_gone (thread);
+    {
+      bool has_ended = is_gone (thread);
 
-    if (has_ended && is_fresh)
-      free_slot (thread);
-    else if (has_ended)
-      retire (thread);
-    else if (is_fresh)
-      describe (thread);
-    if (!has_ended && !gprof_load (&thread->has_exited))
-      open_account (thread, false);
-  }
+      if (has_ended && is_fresh)
+        free_slot (thread);
+      else if (has_ended)
+        retire (thread);
+      else if (is_fresh)
+        describe (thread);
+      if (!has_ended && !gprof_load (&thread->has_exited))
+        open_account (thread, false);
+    }
   gprof_store (&retired_cpu, 0);
 
-  gprof_this_thread = gprof_this_thread ?: find_or_enter_self (false);
+  gprof_this_thread = gprof_this_thread ?: find_or_enter (gettid (), false);
   if (gprof_thread_find (getpid ()) == NULL)
     enter (getpid (), false);
   if (has_proc && gprof_proc_count_threads () != n_entered)
@@ -373,7 +404,10 @@ gprof_threads_end (bool is_exiting)
 {
   lock ();
   is_sampling = false;
-  GPROF_FOR_EACH_THREAD (thread) { close_account (thread, is_exiting && thread == gprof_this_thread); }
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      close_account (thread, is_exiting && thread == gprof_this_thread);
+    }
   unlock ();
 }
 
@@ -382,11 +416,11 @@ gprof_threads_forget (void)
 {
   mutex = (pthread_mutex_t) PTHREAD_MUTEX_INITIALIZER;
   GPROF_FOR_EACH_THREAD (thread)
-  {
-    gprof_store (&thread->tid, 0);
-    gprof_store (&thread->timer, 0);
-    gprof_store (&thread->perf_page, NULL);
-  }
+    {
+      gprof_store (&thread->tid, 0);
+      gprof_store (&thread->timer, 0);
+      gprof_store (&thread->perf_page, NULL);
+    }
   gprof_store (&gprof_n_thread_slots, 0);
   gprof_this_thread = NULL;
   is_sampling = watcher_is_running = holds_mutex = found_no_slot = false;
@@ -449,7 +483,10 @@ gprof_threads_refresh_name (GprofThread *thread)
 void
 gprof_threads_refresh_names (void)
 {
-  GPROF_FOR_EACH_THREAD (thread) { gprof_threads_refresh_name (thread); }
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      gprof_threads_refresh_name (thread);
+    }
 }
 
 void
@@ -471,10 +508,10 @@ gprof_threads_sum_cpu (bool exactly)
   int64_t sum = gprof_load (&retired_cpu);
 
   GPROF_FOR_EACH_THREAD (thread)
-  {
-    int64_t cpu = exactly && !gprof_load (&thread->is_settled) ? read_cpu (thread) : 0;
+    {
+      int64_t cpu = exactly && !gprof_load (&thread->is_settled) ? read_cpu (thread) : 0;
 
-    sum += GPROF_MAX (cpu, gprof_load (&thread->account.accounted)) - gprof_load (&thread->account.origin);
-  }
+      sum += GPROF_MAX (cpu, gprof_load (&thread->account.accounted)) - gprof_load (&thread->account.origin);
+    }
   return sum;
 }

@@ -25,6 +25,10 @@ gprof_threads_get_current (void)
   return GPROF_LIKELY (gprof_this_thread != NULL) ? gprof_this_thread : gprof_threads_adopt ();
 }
 
+/* Enters a thread that the caller has just created, and that has its signal mask. */
+void gprof_threads_adopt_newborn (int32_t tid);
+void gprof_threads_disarm_self (void);
+
 /* Whether we will hear of the main thread's exit, for which it must have run our code. */
 bool gprof_threads_main_will_join (void);
 

@@ -25,16 +25,17 @@ may_try_perf (void)
   return requested == GPROF_TICK_PERF || prctl (PR_GET_SECCOMP) == 0;
 }
 
-/* The event lives on in its mapped page, so sampling holds no descriptor that the host could close. */
+/* The event lives on in its mapped page, so sampling holds no descriptor that the host could close. Without
+ * THREAD it never ticks. */
 static void *
-open_perf_event (int32_t tid, bool enabled)
+open_perf_event (int32_t tid, GprofThread *thread)
 {
   struct perf_event_attr attributes = {
     .size = sizeof attributes,
     .type = PERF_TYPE_SOFTWARE,
     .config = PERF_COUNT_SW_TASK_CLOCK,
     .sample_period = gprof_load (&gprof_sampling.perf_period),
-    .disabled = !enabled,
+    .disabled = thread == NULL,
     .exclude_kernel = true,
     .exclude_hv = true,
   };
@@ -43,6 +44,8 @@ open_perf_event (int32_t tid, bool enabled)
 
   if (fd < 0)
     return NULL;
+  if (thread != NULL)
+    gprof_store (&thread->perf_fd, fd + 1);
   if (fcntl (fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tid }) == 0 &&
       fcntl (fd, F_SETSIG, GPROF_SIGNAL) == 0 && fcntl (fd, F_SETFL, O_ASYNC) == 0)
     page = mmap (NULL, getpagesize (), PROT_READ, MAP_SHARED, fd, 0);
@@ -68,7 +71,7 @@ create_timer (int32_t tid)
 static bool
 perf_works (void)
 {
-  void *page = open_perf_event (gettid (), false);
+  void *page = open_perf_event (gettid (), NULL);
 
   return page != NULL && munmap (page, getpagesize ()) == 0;
 }
@@ -82,25 +85,46 @@ timers_work (void)
 }
 
 static bool
-install_handler (const struct sigaction *earlier)
+is_handler (const struct sigaction *action)
 {
+  return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* *REPLACED is what was there at the last moment. */
+static bool
+install_handler (const struct sigaction *earlier, struct sigaction *replaced)
+{
+  /* Ticks interrupt no call, so whether calls are restarted is for the host's own handler to say. */
+  int restart = is_handler (earlier) ? earlier->sa_flags & SA_RESTART : SA_RESTART;
   struct sigaction action = { .sa_sigaction = gprof_handle_signal,
-                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
+                              .sa_flags = SA_SIGINFO | SA_ONSTACK | restart };
 
   /* glibc's own signals too: a thread that was cancelled inside the handler would keep its lane for ever. */
   memset (&action.sa_mask, 0xff, sizeof action.sa_mask);
   gprof_sampling.earlier_action = *earlier;
-  return sigaction (GPROF_SIGNAL, &action, NULL) == 0;
+  return sigaction (GPROF_SIGNAL, &action, replaced) == 0;
 }
 
 bool
 gprof_ticks_keep_handler (void)
 {
-  struct sigaction current;
+  struct sigaction current, replaced;
 
-  if (sigaction (GPROF_SIGNAL, NULL, &current) != 0 || current.sa_sigaction == gprof_handle_signal)
+  if (sigaction (GPROF_SIGNAL, NULL, &current) != 0)
     return true;
-  return (current.sa_handler == SIG_DFL || current.sa_handler == SIG_IGN) && install_handler (&current);
+
+  /* A host that saves our handler and puts it back with signal() drops its flags. */
+  bool is_ours = current.sa_sigaction == gprof_handle_signal;
+  if (is_ours ? (current.sa_flags & SA_SIGINFO) != 0 : is_handler (&current))
+    return is_ours;
+  if (!install_handler (is_ours ? &gprof_sampling.earlier_action : &current, &replaced))
+    return false;
+  if (!is_handler (&replaced) || replaced.sa_sigaction == gprof_handle_signal)
+    return true;
+
+  /* The host has installed one of its own since we looked. */
+  sigaction (GPROF_SIGNAL, &replaced, NULL);
+  return false;
 }
 
 GprofFailure
@@ -130,7 +154,7 @@ gprof_ticks_set_up (const GprofSettings *settings, GprofTickSource *source)
 
   /* Only the first time do we go in front of a host's handler. A later one may pass signals on to ours, and
    * the two would call each other without end. */
-  if (!has_installed && (sigaction (GPROF_SIGNAL, NULL, &current) != 0 || !install_handler (&current)))
+  if (!has_installed && (sigaction (GPROF_SIGNAL, NULL, &current) != 0 || !install_handler (&current, NULL)))
     return (GprofFailure){ GPROF_MESSAGE ("Cannot handle SIGURG"), errno };
   has_installed = true;
   return GPROF_SUCCESS;
@@ -148,12 +172,12 @@ gprof_ticks_arm (GprofThread *thread)
   gprof_store (&thread->account.credit, gprof_load (&gprof_sampling.interval) / 2);
 
   void *page =
-      uses_perf && n_perf_pages < MAX_PERF_PAGES && may_try_perf () ? open_perf_event (tid, true) : NULL;
+      uses_perf && n_perf_pages < MAX_PERF_PAGES && may_try_perf () ? open_perf_event (tid, thread) : NULL;
   n_perf_pages += page != NULL;
   gprof_store (&thread->perf_page, page);
   gprof_store (&thread->timer, create_timer (tid));
   gprof_set_timer (thread, gprof_now ());
-  return page != NULL || gprof_load (&thread->timer) != 0;
+  return gprof_ticks_is_armed (thread);
 }
 
 void

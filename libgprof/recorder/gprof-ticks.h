@@ -15,6 +15,12 @@ bool gprof_ticks_keep_handler (void);
 bool gprof_ticks_arm (GprofThread *thread);
 void gprof_ticks_disarm (GprofThread *thread);
 
+static inline bool
+gprof_ticks_is_armed (const GprofThread *thread)
+{
+  return gprof_load (&thread->timer) != 0 || gprof_load (&thread->perf_page) != NULL;
+}
+
 /* Sets the timer again if its one tick was ignored, or taken by sigwait. */
 void gprof_ticks_revive (GprofThread *thread);
 

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "gprof-masks.h"
 #include "gprof-proc.h"
 #include "gprof-stalls.h"
 #include "gprof-threads.h"
@@ -19,6 +20,8 @@
 /* Something that has not moved for a time is left alone for this fraction of it. */
 #define BACK_OFF 8
 #define SHORTEST_GAP (20 * GPROF_MS)
+/* Longer than the pause between two frames. */
+#define REST (40 * GPROF_MS)
 
 typedef struct
 {
@@ -28,7 +31,7 @@ typedef struct
   int64_t last_moved;
   int64_t next_look;
   int64_t next_naming;
-  int64_t cpu_at_check; /* when it last had a tick, or was checked for the lack of one */
+  GprofMaskWatch mask;
   GprofWaits waits;
 } Watch;
 
@@ -51,31 +54,6 @@ static Watch watches[GPROF_MAX_THREADS];
 static pthread_t watcher;
 static _Atomic bool is_running;
 static _Atomic uint32_t must_stop; /* the id of the thread that waits for that */
-
-/* A thread that runs without ticks has our signal blocked, or is in a long system call. */
-static void
-check_ticks (Watch *watch, GprofThread *thread, int64_t cpu, bool has_ticked, const Round *round)
-{
-  bool is_armed = gprof_load (&thread->timer) != 0 || gprof_load (&thread->perf_page) != NULL;
-
-  if (has_ticked)
-    watch->cpu_at_check = cpu;
-  if (is_armed && !round->has_handler)
-    gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_SIGNAL_TAKEN);
-  if (cpu - watch->cpu_at_check <
-      (is_armed ? 3 * gprof_ticks_get_spacing (thread) : gprof_load (&gprof_sampling.interval) / 4))
-    return;
-
-  GprofUnsampledReason reason = !round->has_handler ? GPROF_UNSAMPLED_SIGNAL_TAKEN
-                                : gprof_proc_thread_shuns (gprof_load (&thread->tid), GPROF_SIGNAL)
-                                    ? GPROF_UNSAMPLED_SIGNAL_BLOCKED
-                                    : GPROF_UNSAMPLED_NOT;
-  watch->cpu_at_check = cpu;
-  if (reason != GPROF_UNSAMPLED_NOT || !is_armed)
-    gprof_threads_set_unsampled (thread, reason);
-  else
-    gprof_ticks_revive (thread);
-}
 
 static void
 end_watch (Watch *watch, GprofThread *thread)
@@ -123,8 +101,7 @@ look_at (GprofThread *thread, Round *round)
 
   if (is_new)
     {
-      *watch =
-          (Watch){ gprof_load (&thread->serial), .first_seen = now, .last_moved = now, .cpu_at_check = cpu };
+      *watch = (Watch){ gprof_load (&thread->serial), .first_seen = now, .last_moved = now, .mask = { cpu } };
       gprof_waits_begin (&watch->waits, thread, now, cpu);
     }
   else if (cpu != watch->waits.cpu)
@@ -141,7 +118,8 @@ look_at (GprofThread *thread, Round *round)
 
   watch->n_ticks = n_ticks;
   watch->next_look = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
-  check_ticks (watch, thread, cpu, has_ticked, round);
+  gprof_masks_look (&watch->mask, thread,
+                    &(GprofMaskLook){ cpu, has_ticked, now - watch->last_moved >= REST, round->has_handler });
   gprof_waits_look (&watch->waits, thread, now, cpu, has_ticked || round->was_roused);
   gprof_stalls_check_thread (thread, now);
   if (round->is_last)
@@ -227,7 +205,7 @@ count_own_sleeps (void)
   return usage.ru_nvcsw;
 }
 
-/* The main thread normally joins us when it calls pthread_exit, but only if it has ever run our code. */
+/* The main thread joins us when it ends, unless it has never run our code or leaves by a bare system call. */
 static bool
 main_thread_is_gone (void)
 {
@@ -260,10 +238,9 @@ watch_threads (void *unused)
       long earlier_sleeps = n_sleeps;
       bool was_roused = sleep_for (sleep);
 
-      round =
-          (Round){ gprof_now (), was_roused,
-                   atomic_load (&must_stop) || (sleep >= 8 * GPROF_LOOK_PERIOD &&
-                                                !gprof_threads_main_will_join () && main_thread_is_gone ()) };
+      round = (Round){ gprof_now (), was_roused,
+                       atomic_load (&must_stop) ||
+                           (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
       n_sleeps = count_own_sleeps ();
       /* Being stopped counts as a second sleep; being kept from the CPU does not. */
       if (round.now - due > SHORTEST_GAP && n_sleeps - earlier_sleeps > 1)

@@ -72,12 +72,17 @@ weigh_timer_tick (GprofAccount *account, bool beside_perf)
   int64_t debt =
       gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_EXACT)) - gprof_load (&account->accounted);
   int64_t user = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_USER_TICKS));
+  int64_t system = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_TICKS)) - user;
+  int64_t system_step = exchange_for_step (&account->system, system);
   int64_t longest_step = 2 * (kernel_tick + interval);
   Share share = { 0, 0 };
 
   /* User time that passed without a tick was spent with our signal blocked, and not where we are now. */
   if (exchange_for_step (&account->user, user) > longest_step)
     share.unseen = whole_intervals (debt - interval);
+  /* A thread that is never on the CPU at the kernel's tick runs up more than one stack can speak for. */
+  else if (!beside_perf && debt - system_step > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
+    share.unseen = whole_intervals (debt - system_step - longest_step);
   debt -= share.unseen;
 
   if (!beside_perf)
@@ -87,8 +92,6 @@ weigh_timer_tick (GprofAccount *account, bool beside_perf)
     }
 
   /* perf drops the ticks that fall in the kernel. Their time goes to the timer ticks that also fell there. */
-  int64_t system = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_TICKS)) - user;
-  int64_t system_step = exchange_for_step (&account->system, system);
   share.here =
       whole_intervals (GPROF_MIN (debt - interval / 2, system_step > 0 ? 4 * system_step + interval : 0));
   if (debt - share.here > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
@@ -171,38 +174,46 @@ take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
   gprof_lane_release (lane);
 }
 
-static void
-pass_on (int number, siginfo_t *info, void *context)
+/* The host's handler runs with the mask that it asked for; with ours, one that jumps away would be left deaf.
+ */
+static __attribute__ ((noinline)) void
+pass_on (int number, siginfo_t *info, ucontext_t *context)
 {
   const struct sigaction *action = &gprof_sampling.earlier_action;
+  uint64_t mask = 0, wanted, ours;
 
   if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
     return;
+
+  if (context != NULL)
+    memcpy (&mask, &context->uc_sigmask, sizeof mask);
+  memcpy (&wanted, &action->sa_mask, sizeof wanted);
+  mask |= wanted | ((action->sa_flags & SA_NODEFER) == 0 ? UINT64_C (1) << (GPROF_SIGNAL - 1) : 0);
+  syscall (SYS_rt_sigprocmask, SIG_SETMASK, &mask, &ours, sizeof mask);
   if ((action->sa_flags & SA_SIGINFO) != 0)
     action->sa_sigaction (number, info, context);
   else
     action->sa_handler (number);
+  syscall (SYS_rt_sigprocmask, SIG_SETMASK, &ours, NULL, sizeof ours);
 }
 
 void
 gprof_handle_signal (int number, siginfo_t *info, void *context)
 {
   /* A host that took the signal and passes it on to us may give no more than the number. */
-  bool from_timer =
-      info != NULL && info->si_code == SI_TIMER && info->si_value.sival_int == GPROF_TIMER_COOKIE;
+  int code = info != NULL && context != NULL ? info->si_code : SI_USER;
+  GprofThread *thread = gprof_this_thread ?: gprof_thread_find (gettid ());
+  bool from_timer = code == SI_TIMER && info->si_value.sival_int == GPROF_TIMER_COOKIE;
+  bool from_perf = code == POLL_IN && thread != NULL && info->si_fd + 1 == gprof_load (&thread->perf_fd);
 
-  if (!from_timer && (info == NULL || info->si_code != POLL_IN))
+  if (!from_timer && !from_perf)
+    pass_on (number, info, context);
+  else if (thread != NULL && gprof_acquire (&gprof_sampling.enabled) && !gprof_load (&thread->is_settled))
     {
-      pass_on (number, info, context);
-      return;
-    }
-  if (!gprof_acquire (&gprof_sampling.enabled))
-    return;
+      int saved_errno = errno;
 
-  int saved_errno = errno;
-  if (gprof_this_thread == NULL)
-    gprof_this_thread = gprof_thread_find (gettid ());
-  if (gprof_this_thread != NULL && !gprof_load (&gprof_this_thread->is_settled))
-    take_sample (gprof_this_thread, from_timer, context);
-  errno = saved_errno;
+      gprof_this_thread = thread;
+      take_sample (thread, from_timer, context);
+      errno = saved_errno;
+    }
 }

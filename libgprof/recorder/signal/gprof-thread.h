@@ -33,6 +33,7 @@ typedef struct
   _Atomic uint32_t serial;
   _Atomic int timer; /* the kernel's id plus one */
   void *_Atomic perf_page;
+  _Atomic int perf_fd; /* plus one; long closed, but every perf tick names it */
   _Atomic bool has_exited;
   _Atomic bool is_settled;
   GprofAccount account;

@@ -1,0 +1,24 @@
+#pragma once
+
+/* Disarms a thread that blocks our signal, before it can take ticks for signals of its own, and arms it again
+ * when it stops. Reading a mask is dear, so that is done only on suspicion. For the watcher alone. */
+
+#include "signal/gprof-thread.h"
+
+typedef struct
+{
+  int64_t cpu_at_tick;  /* the thread's clock when it last had a tick, or was checked for the lack of one */
+  int64_t cpu_at_check; /* and when its mask was last read */
+  int64_t least_debt;   /* the least that its samples have been behind since then */
+  bool was_shunned;
+} GprofMaskWatch;
+
+typedef struct
+{
+  int64_t cpu;
+  bool has_ticked;
+  bool is_resting;
+  bool has_handler;
+} GprofMaskLook;
+
+void gprof_masks_look (GprofMaskWatch *self, GprofThread *thread, const GprofMaskLook *look);
