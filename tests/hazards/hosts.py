@@ -1,0 +1,104 @@
+"""Runs the scenarios with each tick source, linked and preloaded, and always under the signal guard."""
+
+import collections
+import functools
+
+import gecko
+import recording
+import tap
+
+BUILT = tap.BUILD_DIR / "tests/hazards"
+GUARD = BUILT / "libsignal-guard.so"
+
+Way = collections.namedtuple("Way", "tick is_linked")
+WAYS = [Way(tick, is_linked) for tick in recording.TICKS for is_linked in (True, False)]
+
+
+def in_ways(wanted):
+    """Runs a test method once for each way that is WANTED, which it finds in `self.way`."""
+
+    def decorate(test):
+        @functools.wraps(test)
+        def run(self):
+            for self.way in filter(wanted, WAYS):
+                with self.subTest(**self.way._asdict()):
+                    test(self)
+
+        return run
+
+    return decorate
+
+
+in_every_way = in_ways(lambda way: True)
+linked = in_ways(lambda way: way.is_linked)
+preloaded = in_ways(lambda way: not way.is_linked)
+
+
+def read_figures(output):
+    figures = collections.Counter()
+    for line in output.splitlines():
+        key, value = line.split()
+        figures[key] += float(value)
+    return figures
+
+
+def running(profile):
+    return [sample for thread in profile.threads for sample in thread.samples if sample.state == "running"]
+
+
+def ms_in(profile, function):
+    return sum(sample.ms for sample in running(profile) if function in sample.stack)
+
+
+def unsampled_ms(profile):
+    return sum(sample.ms for sample in running(profile) if not sample.stack)
+
+
+def warnings(profile):
+    return {note.key for note in profile.notes_of("warning")}
+
+
+class TestCase(recording.TestCase):
+    def environment(self, interval="1ms", buffer_size="16M", tick=None):
+        return {
+            "LD_PRELOAD": GUARD,
+            "GPROF_TICK": tick or self.way.tick,
+            "GPROF_INTERVAL": interval,
+            "GPROF_BUFFER_SIZE": buffer_size,
+        }
+
+    def play(self, *scenario, guest="guest", through=(), env=None, status=0, **settings):
+        """Returns the scenario's profile, with what the program said as `figures`."""
+        env = {**self.environment(**settings), **(env or {})}
+        if self.way.is_linked:
+            path = self.dir / "own.json"
+            path.unlink(missing_ok=True)
+            result = self.command(*through, BUILT / "linked", *scenario, env={**env, "OWN_PROFILE": path}, status=status)
+            profile = gecko.load(path)
+            profile.result = result
+        else:
+            options = ["--tick", env["GPROF_TICK"], "--interval", env["GPROF_INTERVAL"]]
+            options += ["--buffer-size", env["GPROF_BUFFER_SIZE"]]
+            profile = self.record(*through, BUILT / guest, *scenario, options=options, env=env, status=status)
+        if "tick" not in settings:
+            self.assertEqual(profile.metadata("tick-source"), self.way.tick)
+        self.assertNotIn("damaged", recording.losses(profile))
+        profile.figures = read_figures(profile.result.stdout)
+        return profile
+
+    def play_from_load(self, *scenario, program="linked"):
+        """The same for a program that neither starts the profiler nor captures, even if it is linked."""
+        if not self.way.is_linked:
+            return self.play(*scenario)
+        path = self.dir / "at-exit.json"
+        path.unlink(missing_ok=True)
+        env = {**self.environment(), "GPROF_STARTUP": 1, "GPROF_SHUTDOWN": path}
+        result = self.command(BUILT / program, *scenario, env=env)
+        profile = gecko.load(path)
+        profile.figures = read_figures(result.stdout)
+        return profile
+
+    def assert_sampled(self, profile, function="ordinary_work"):
+        """Loosely: the tests of accuracy run for long enough to be exact."""
+        self.assertGreater(ms_in(profile, function), 0)
+        self.assertLess(ms_in(profile, function), 1.5 * profile.figures[function] + 20)

@@ -1,0 +1,37 @@
+"""Hosts whose stacks are hard to walk."""
+
+import hosts
+import recording
+import tap
+
+
+class Stacks(hosts.TestCase):
+    @hosts.in_every_way
+    def test_code_with_no_or_wrong_unwind_data_keeps_its_leaf_under_a_cut(self):
+        profile = self.play("run_code_without_rules", interval="250us")
+        stacks = {sample.stack for sample in hosts.running(profile) if sample.stack}
+        for leaf in ("without_rules", "huge_frame", "frame_in_junk", "endless_rule", "nested_rules"):
+            self.assertIn(("[incomplete]", leaf), stacks)
+        self.assertTrue(any(stack[0] == "[incomplete]" and "0x" in stack[-1] for stack in stacks), stacks)
+        self.assertGreater(recording.losses(profile)["stack-incomplete"], 0)
+
+    @hosts.in_every_way
+    def test_stacks_pass_through_the_vdso_and_signal_handlers(self):
+        profile = self.play("spin_in_vdso_and_handlers")
+        stacks = [sample.stack for sample in hosts.running(profile) if sample.stack]
+        self.assertEqual([stack for stack in stacks if stack[0] == "[incomplete]"], [])
+        self.assertTrue(any("read_the_clock" in stack[:-2] for stack in stacks))
+        self.assertEqual({"main" in stack for stack in stacks if "busy_handler" in stack}, {True})
+
+    @hosts.in_every_way
+    def test_a_fibers_stack_ends_at_its_entry(self):
+        profile = self.play("switch_fibers", interval="250us")
+        roots = {sample.stack[0] for sample in hosts.running(profile) if "fiber_entry" in sample.stack}
+        self.assertEqual(roots, {"fiber_entry"})
+
+    @hosts.in_every_way
+    def test_a_thread_with_six_kilobytes_of_stack_left_is_sampled(self):
+        self.assertGreater(hosts.ms_in(self.play("leave_little_stack"), "work_in_last_of_stack"), 0)
+
+
+tap.main()
