@@ -73,7 +73,8 @@ class TestCase(recording.TestCase):
         if self.way.is_linked:
             path = self.dir / "own.json"
             path.unlink(missing_ok=True)
-            result = self.command(*through, BUILT / "linked", *scenario, env={**env, "OWN_PROFILE": path}, status=status)
+            env["OWN_PROFILE"] = path
+            result = self.command(*through, BUILT / "linked", *scenario, env=env, status=status)
             profile = gecko.load(path)
             profile.result = result
         else:

@@ -20,7 +20,7 @@
     static __typeof__ (name) *_Atomic next;                                                                  \
     if (next == NULL)                                                                                        \
       next = dlsym (RTLD_NEXT, #name);                                                                       \
-    next;                                                                                                    \
+    atomic_load (&next);                                                                                     \
   })
 
 #define FORBID(type, name, real, parameters, arguments)                                                      \

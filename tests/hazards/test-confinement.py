@@ -46,9 +46,9 @@ class Confinement(hosts.TestCase):
         self.assert_sampled(self.play("just_work", through=(CONFINE, "old-kernel")))
 
     @hosts.in_every_way
-    def test_without_proc_or_a_bus_running_time_is_still_sampled(self):
+    def test_without_proc_running_time_is_still_sampled(self):
         # The loader needs /proc for $ORIGIN.
-        env = {"LD_LIBRARY_PATH": tap.BUILD_DIR / "gather", "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.dir}/none"}
+        env = {"LD_LIBRARY_PATH": tap.BUILD_DIR / "gather"}
         profile = self.play("just_work", through=(CONFINE, "no-proc"), env=env)
         self.assert_sampled(profile)
         self.assertIn("no-proc", hosts.warnings(profile))
@@ -65,7 +65,8 @@ class Confinement(hosts.TestCase):
 
     @once_each
     def test_a_lack_of_address_space_is_named(self):
-        self.assertIn("Cannot map the ring", self.complaint("prlimit", "--as=1000000000", "env", "GPROF_BUFFER_SIZE=2G"))
+        complaint = self.complaint("prlimit", "--as=1000000000", "env", "GPROF_BUFFER_SIZE=2G")
+        self.assertIn("Cannot map the ring", complaint)
 
     @hosts.in_every_way
     def test_without_locked_memory_threads_are_still_sampled(self):

@@ -55,7 +55,8 @@ class Handler(hosts.TestCase):
     def test_the_guard_catches_an_allocation_and_a_lock(self):
         env = {**self.environment(tick="timer"), "OWN_PROFILE": "own.json"}
         for call in ("malloc", "pthread_mutex_lock"):
-            result = self.command(hosts.BUILT / "linked", "be_unsafe_at_signal_time", call, env=env, status=-signal.SIGABRT)
+            argv = (hosts.BUILT / "linked", "be_unsafe_at_signal_time", call)
+            result = self.command(*argv, env=env, status=-signal.SIGABRT)
             self.assertEqual(result.stderr, f"{call} at signal time\n")
 
 

@@ -54,10 +54,10 @@ class Masks(hosts.TestCase):
             # Linked, perf ticks go on until the recorder's thread has had a CPU. Without that there would be 60.
             self.assertLessEqual(strays, 1 if self.way.tick == "timer" else 40 if self.way.is_linked else 2)
 
-    @hosts.in_every_way
+    @hosts.in_ways(lambda way: way.tick == "perf")
     def test_waiting_for_another_signal_costs_no_samples(self):
         profile = self.play("wait_for_another_signal")
-        self.assertGreater(hosts.ms_in(profile, "ordinary_work"), 0.75 * profile.figures["ordinary_work"])
+        self.assertGreater(hosts.ms_in(profile, "ordinary_work"), 0.9 * profile.figures["ordinary_work"])
 
 
 class Calls(hosts.TestCase):

@@ -27,7 +27,7 @@ write_numbers (void)
 
 SCENARIO (mark_in_a_tight_loop)
 {
-  signal (SIGALRM, mark_in_handler);
+  sigaction (SIGALRM, &(struct sigaction){ .sa_handler = mark_in_handler }, NULL);
   setitimer (ITIMER_REAL, &(struct itimerval){ { 0, 300 }, { 0, 300 } }, NULL);
   write_numbers ();
   setitimer (ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
