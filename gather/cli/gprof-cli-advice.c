@@ -2,6 +2,9 @@
 
 #include "gather/rings/gprof-recording-private.h"
 
+/* Less may be only the cost of starting and ending processes. */
+#define NOTABLE_CPU_TIME (250 * GPROF_MS)
+
 void
 gprof_cli_advise_on_handover (char **argv, GprofProfile *profile)
 {
@@ -61,4 +64,31 @@ gprof_cli_advise_on_flatpak (char **argv)
   gprof_cli_say ("%s", _ ("“flatpak run” drops the preload module, so the application was not recorded."));
   gprof_cli_say (_ ("If it is built with libgprof, start it with: %s --env=GPROF_STARTUP=1 %s"), start, rest);
   gprof_cli_say (_ ("Then, while it runs: gprofctl capture %s"), id);
+}
+
+void
+gprof_cli_advise_on_missing_time (gint64 cpu_time, GprofProfile *profile)
+{
+  double recorded = 0;
+
+  /* These have their own explanations. */
+  for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
+    if (gprof_profile_get_note (profile, i)->kind == GPROF_NOTE_LOST_RECORDS)
+      return;
+
+  for (guint32 i = 0; i < gprof_profile_get_n_threads (profile); i++)
+    {
+      const GprofSamples *samples = gprof_profile_get_thread (profile, i)->samples;
+
+      for (guint32 j = 0; j < samples->length; j++)
+        recorded += samples->states[j] == GPROF_SAMPLE_RUNNING ? samples->durations[j] : 0;
+    }
+
+  /* A tiny process spends much of its time in the kernel, before and after it can be recorded. */
+  gint64 allowance = NOTABLE_CPU_TIME + 2 * GPROF_MS * gprof_profile_get_n_processes (profile);
+  if (cpu_time - recorded > MAX (allowance, cpu_time / 4))
+    gprof_cli_say (_ ("The command used %.2f s of CPU time, and the profile holds only %.2f s. Unless the "
+                      "profiler was paused, the rest went "
+                      "to programs that are static, setuid or sandboxed, or whose environment was cleared."),
+                   (double) cpu_time / GPROF_SECOND, recorded / GPROF_SECOND);
 }

@@ -7,3 +7,6 @@
 
 void gprof_cli_advise_on_handover (char **argv, GprofProfile *profile);
 void gprof_cli_advise_on_flatpak (char **argv);
+
+/* CPU_TIME is what the kernel has counted for the whole tree. */
+void gprof_cli_advise_on_missing_time (gint64 cpu_time, GprofProfile *profile);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <sys/xattr.h>
@@ -126,6 +127,7 @@ gboolean
 gprof_guest_wait (GprofGuest *self, gint64 timeout)
 {
   struct timespec limit = gprof_timespec (MAX (timeout, 0));
+  struct rusage usage;
   siginfo_t info;
 
   if (self->has_ended)
@@ -134,8 +136,10 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
   if (sigtimedwait (&self->awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD &&
       !has_reached_guest (self, &info))
     kill (self->pid, info.si_signo);
-  if (waitpid (self->pid, &self->wait_status, WNOHANG) != self->pid)
+  if (wait4 (self->pid, &self->wait_status, WNOHANG, &usage) != self->pid)
     return FALSE;
+  self->cpu_time = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * GPROF_SECOND +
+                   (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * GPROF_US;
 
   /* The Ctrl-C that ended it must not end us too. */
   while (sigtimedwait (&self->awaited, NULL, &(struct timespec){ 0 }) > 0)

@@ -11,6 +11,7 @@ typedef struct
   pid_t pid;
   gboolean has_ended;
   int wait_status;
+  gint64 cpu_time; /* once it has ended: its own, and that of the descendants that were waited for */
   sigset_t awaited;
   sigset_t original_mask;
 } GprofGuest;

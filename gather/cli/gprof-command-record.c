@@ -201,6 +201,8 @@ explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
                    *news->failure != '\0' ? news->failure : self->obstacle ?: _("it did not load the preload module, or ended before that"));
   if (profile != NULL)
     gprof_cli_advise_on_handover (self->argv, profile);
+  if (profile != NULL && self->children && news->has_first)
+    gprof_cli_advise_on_missing_time (self->guest.cpu_time, profile);
   gprof_cli_advise_on_flatpak (self->argv);
   if (self->until != NULL && !news->has_drawn)
     gprof_cli_say (_ ("%s drew no frame"), self->name);

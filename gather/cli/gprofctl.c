@@ -3,6 +3,9 @@
 
 #include "gprof-commands.h"
 #include "libgprof/gprof-paths-private.h"
+#include "libgprof/recorder/gprof-shutdown.h"
+
+const bool gprof_private_writes_no_shutdown_profile = true;
 
 static const GprofCommand *const commands[] = {
   /* In the order of the help. */

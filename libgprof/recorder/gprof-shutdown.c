@@ -206,7 +206,7 @@ gprof_shutdown_prepare (void)
   const char *file = secure_getenv (FILE_VARIABLE);
   char folder[PATH_MAX] = "";
 
-  if (file == NULL || *file == '\0')
+  if (file == NULL || *file == '\0' || &gprof_private_writes_no_shutdown_profile != NULL)
     return;
 
   /* The process, or a child, may change folder before it exits. */

@@ -9,6 +9,10 @@
 /* The descriptor on which gprof-collect finds the ring, or the listening socket. */
 #define GPROF_COLLECT_FD 3
 
+/* gprofctl defines this. In a shell that exports the variables, it would overwrite the profile that it reads.
+ */
+GPROF_RECORDER_API const bool gprof_private_writes_no_shutdown_profile __attribute__ ((weak));
+
 void gprof_shutdown_prepare (void);
 bool gprof_shutdown_is_wanted (void);
 void gprof_shutdown_write (bool has_recording);

@@ -67,6 +67,12 @@ class WrongProcess(actors.TestCase):
         self.assertEqual(self.command("sh", "-c", advice, env=env).stdout, "activated\n")
         self.assertIsNone(gecko.load(self.dir / "profile.json").metadata("handed-over-to"))
 
+    def test_work_that_escaped_the_recording_is_mentioned(self):
+        work = "spawn [ PLAIN burn=400 ] wait"
+        self.assertIn("the profile holds only", self.record_script(f"PLAIN clearenv {work}").result.stderr)
+        self.assertNotIn("holds only", self.record_script(f"PLAIN {work}").result.stderr)
+        self.assertNotIn("holds only", self.record_script(f"PLAIN {work}", options=["--no-children"]).result.stderr)
+
     def test_flatpak_run(self):
         mock = self.dir / "flatpak"
         mock.write_text('#!/bin/sh\nexec env -i echo "$@"\n')

@@ -80,10 +80,6 @@ class Namespaces(actors.TestCase):
         self.gprofctl("combine", "p-%p.json")
         self.assertSeparate(gecko.load(self.dir / "p-C.json"), 2)
 
-    def test_namespaces_in_quick_succession(self):
-        profile = self.record_script(f"PLAIN repeat=25 [ {self.SANDBOX.format('')} wait ]")
-        self.assertEqual([process.pid for process in profile.processes].count(2), 25)
-
     @recording.with_each_tick
     def test_a_pid_is_reused(self, tick):
         self.forget_reports()

@@ -77,6 +77,10 @@ class Untrusted(actors.TestCase):
         self.assertEqual([row.name for row in profile.processes], ["actor", "made-up"])
         self.assertEqual(profile.notes_of("lost-records"), [])
 
+    def test_two_rings_that_claim_one_identity_stay_apart(self):
+        profile = self.record("sh", "-c", "export GPROF_STARTUP=0; \"$0\" none; \"$0\" none; :", actors.PROGRAMS / "sender")
+        self.assertEqual([row.name for row in profile.processes].count("made-up"), 2)
+
     def test_faulty_rings_are_skipped_and_reported(self):
         faults = {
             "unsealed": "not a sealed memfd",

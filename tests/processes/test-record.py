@@ -186,6 +186,12 @@ class Outputs(actors.TestCase):
         for key, value in ("interval", "2000us"), ("buffer-size", "131072"):
             self.assertEqual([note.text for note in profile.notes if note.key == key], [value] * 2)
 
+    def test_stalls_are_saved_once(self):
+        self.record_script("GIO stall=120", env={"GPROF_STALL_DIR": "stalls"})
+        saved = [self.gprofctl("report", path).stdout for path in (self.dir / "stalls").iterdir()]
+        self.assertEqual(len(saved), 1)
+        self.assertIn("spin_in_callback", saved[0])
+
     def test_no_children(self):
         script = "PLAIN fork [ burn=5 ] spawn [ LINKED start burn=5 ] wait exec [ PLAIN burn=80 report=main ]"
         profile = self.record_script(script, options=["--no-children"])

@@ -114,6 +114,12 @@ class Shutdown(actors.TestCase):
             (name,) = self.files()
             self.assertGreater(actors.burnt_ms(gecko.load(self.dir / name).processes[0]), 15)
 
+    def test_gprofctl_does_not_overwrite_the_profile_that_it_reads(self):
+        exported = {"GPROF_STARTUP": 1, "GPROF_SHUTDOWN": "p.json"}
+        self.act("LINKED", env=exported)
+        self.gprofctl("report", "p.json", env=exported)
+        self.assertEqual(gecko.load(self.dir / "p.json").processes[0].name, "actor-linked")
+
     def test_a_folder_may_have_the_placeholder_in_its_name(self):
         (self.dir / "100%pure").mkdir()
         self.act("PLAIN fork [ ] wait", env=preloaded(GPROF_SHUTDOWN="p.json"), cwd=self.dir / "100%pure")

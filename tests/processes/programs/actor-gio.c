@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "actor.h"
+#include "tests/support/work.h"
 
 #ifdef LINKED
 #include <gprof.h>
@@ -121,6 +122,23 @@ call_bus (void)
   g_main_loop_run (loop);
 }
 
+static WORK_FUNCTION gboolean
+spin_in_callback (gpointer milliseconds)
+{
+  work_burn_ms (*(const long *) milliseconds);
+  return G_SOURCE_REMOVE;
+}
+
+/* The first turn lets a preloaded profiler see the loop, and the last ends the stall. */
+static void
+stall (long milliseconds)
+{
+  g_main_context_iteration (NULL, FALSE);
+  g_idle_add (spin_in_callback, &milliseconds);
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+}
+
 static void
 activate (GApplication *app)
 {
@@ -146,6 +164,8 @@ obey_more (const Command *command)
     run_subprocess (command->block);
   else if (is (command, "call-bus"))
     call_bus ();
+  else if (is (command, "stall"))
+    stall (command->number);
   else if (is (command, "application"))
     run_application (command->argument);
   else

@@ -36,8 +36,8 @@ make_ring (void)
     : has ("many-chunks") ? 1
                           : CHUNK_SIZE,
     has ("many-chunks") ? CHUNK_SIZE : 1 + has ("short"),
-    getpid (),
-    getppid (),
+    .pid = 2,
+    .birth_ticks = 1,
     .start_time = gprof_now (),
   };
   ring->arguments_length = snprintf (ring->arguments, sizeof ring->arguments, "made-up") + 1;
