@@ -108,26 +108,24 @@ add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
       gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT, name));
 }
 
-/* A sample without a stack is where the thread was last seen doing the like. A thread that lost the CPU was
- * running there, if that sample is recent; one that has woken and wants it back may be anywhere. */
+/* An idle sample without a stack is where the thread was last seen idle. A thread that lost the CPU is where
+ * it was last seen running; one that has slept since, and wants the CPU back, may be anywhere. */
 static void
-borrow_stacks (GprofDecoder *self, GArray *samples)
+borrow_stacks (GArray *samples)
 {
-  const GprofSample *running = NULL, *idle = NULL;
+  guint32 running = GPROF_NONE, idle = GPROF_NONE;
 
   for (guint i = 0; i < samples->len; i++)
     {
       GprofPendingSample *pending = &g_array_index (samples, GprofPendingSample, i);
       GprofSample *sample = &pending->sample;
-      const GprofSample **like = pending->activity == GPROF_ACTIVITY_IDLE ? &idle : &running;
 
-      if (sample->stack != GPROF_NONE)
-        *like = pending->activity != GPROF_ACTIVITY_BLOCKED ? sample : NULL;
-      else if (*like != NULL && pending->activity != GPROF_ACTIVITY_BLOCKED &&
-               pending->activity != GPROF_ACTIVITY_UNSAMPLED &&
-               (pending->activity != GPROF_ACTIVITY_RUNNABLE ||
-                sample->time - sample->duration - running->time < 50 * GPROF_MS))
-        sample->stack = (*like)->stack;
+      if (pending->activity == GPROF_ACTIVITY_IDLE)
+        idle = sample->stack = sample->stack != GPROF_NONE ? sample->stack : idle;
+      if (pending->activity == GPROF_ACTIVITY_RUNNABLE)
+        sample->stack = running;
+      else
+        running = pending->activity == GPROF_ACTIVITY_RUNNING ? sample->stack : GPROF_NONE;
     }
 }
 
@@ -161,7 +159,7 @@ gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
   if (thread->entry != NULL)
     add_open_wait (self, thread);
   g_array_sort (thread->samples, compare_times);
-  borrow_stacks (self, thread->samples);
+  borrow_stacks (thread->samples);
 
   for (guint i = 0; i < thread->samples->len; i++)
     {

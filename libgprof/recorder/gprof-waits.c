@@ -215,6 +215,27 @@ write_unexplained (GprofWaits *self, GprofThread *thread, const Look *look)
   write_sample (thread, (GprofRawSample){ activity, look->now, look->blocked, look->turn_start }, NULL);
 }
 
+/* The kernel counts a wait for a CPU only once it is over. By then some of it may have been written already,
+ * or, if the thread had just woken, have been added to the wait before it. */
+static void
+write_run_delay (GprofWaits *self, GprofThread *thread, const Look *look)
+{
+  const GprofOpenWait *earlier = get_open_wait (thread);
+  int64_t run_delay = read_run_delay (thread), due = run_delay - self->run_delay;
+  int64_t runnable = take (&self->off_cpu, due);
+
+  if (earlier != NULL && due > runnable)
+    {
+      int64_t excess = GPROF_MIN (due - runnable, earlier->duration - 1);
+
+      extend_open_wait (thread, earlier->end - excess, -excess);
+      runnable += excess;
+    }
+  self->run_delay = run_delay;
+  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, look->now, runnable, look->turn_start },
+                NULL);
+}
+
 static void
 explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t ran, bool just_woke)
 {
@@ -238,6 +259,16 @@ explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t
           next.duration = take (pool, *pool);
           begin_wait (thread, &next, is_packed, &seen);
         }
+    }
+
+  /* Awake, and yet it has not run. */
+  if (!is_waiting && ran == 0)
+    {
+      int64_t runnable = take (pool, look->window);
+
+      self->run_delay += runnable;
+      write_sample (thread,
+                    (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, look->now, runnable, look->turn_start }, NULL);
     }
 
   int64_t poll_end = look->turn_start > look->now - look->window ? look->turn_start : look->now;
@@ -270,10 +301,8 @@ gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cp
   if (self->off_cpu < SHORTEST_WAIT && !was_waiting && look.window > 0)
     return;
 
-  int64_t run_delay = read_run_delay (thread);
-  int64_t runnable = take (&self->off_cpu, run_delay - self->run_delay);
-  self->run_delay = run_delay;
-  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, now, runnable, look.turn_start }, NULL);
+  if (ran != 0)
+    write_run_delay (self, thread, &look);
 
   look.idle = take (&self->off_cpu, self->polling);
   look.blocked = take (&self->off_cpu, self->off_cpu);
