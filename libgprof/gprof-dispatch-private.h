@@ -17,3 +17,5 @@ void gprof_dispatch_set_current (GMainContext *context);
 
 /* Looks for new kinds of source. Call it on the context's thread, with the context unlocked. */
 void gprof_dispatch_scan (GprofSourceScan *scan);
+/* The same at the cost of one look-up, for the sources that directly follow those already seen. */
+void gprof_dispatch_scan_newest (GprofSourceScan *scan);

@@ -1,10 +1,10 @@
 #include "gprof-dispatch-private.h"
 
 #include <glib-unix.h>
-#include <link.h>
 
 #include "gprof-markers-private.h"
 #include "recorder/gprof-loop.h"
+#include "recorder/gprof-patch.h"
 
 #define MAX_KINDS 64
 /* Ids rise by one, so after this many unused ones there are probably no more. */
@@ -23,7 +23,7 @@ typedef struct
 static GMutex wrapping;
 static Kind kinds[MAX_KINDS];
 static guint n_kinds;
-static const GSourceFuncs *read_only[16];
+static const GSourceFuncs *refused[16];
 
 static GPROF_THREAD_LOCAL guint last_dispatched_id;
 static GPROF_THREAD_LOCAL GMainContext *current_context;
@@ -71,32 +71,14 @@ FOR_EACH_KIND (DEFINE_STAND_IN)
 static const DispatchFunc stand_ins[MAX_KINDS] = { FOR_EACH_KIND (LIST_STAND_IN) };
 /* clang-format on */
 
-static int
-find_writable (struct dl_phdr_info *module, size_t size, void *address)
-{
-  int verdict = 0;
-
-  for (guint i = 0; i < module->dlpi_phnum; i++)
-    {
-      const ElfW (Phdr) *segment = &module->dlpi_phdr[i];
-
-      if ((uintptr_t) address - (module->dlpi_addr + segment->p_vaddr) >= segment->p_memsz)
-        continue;
-      if (segment->p_type == PT_GNU_RELRO || (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) == 0))
-        return -1;
-      verdict |= segment->p_type == PT_LOAD;
-    }
-  return verdict;
-}
-
 static void
 wrap (GSourceFuncs *funcs, const char *name)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&wrapping);
-  guint verdict = ((uintptr_t) funcs >> 4) % G_N_ELEMENTS (read_only);
+  guint verdict = ((uintptr_t) funcs >> 4) % G_N_ELEMENTS (refused);
   guint index = 0;
 
-  if (read_only[verdict] == funcs)
+  if (refused[verdict] == funcs)
     return;
   while (index < n_kinds && kinds[index].funcs != funcs)
     index++;
@@ -104,13 +86,11 @@ wrap (GSourceFuncs *funcs, const char *name)
     return;
 
   /* Only static data: a table on the heap may be gone at any time. */
-  if (dl_iterate_phdr (find_writable, &funcs->dispatch) <= 0 || funcs->dispatch == NULL)
-    {
-      read_only[verdict] = funcs;
-      return;
-    }
-  kinds[n_kinds++] = (Kind){ funcs, funcs->dispatch, name };
-  g_atomic_pointer_set (&funcs->dispatch, stand_ins[index]);
+  kinds[index] = (Kind){ funcs, funcs->dispatch, name };
+  if (funcs->dispatch != NULL && gprof_patch_pointer (&funcs->dispatch, stand_ins[index]))
+    n_kinds++;
+  else
+    refused[verdict] = funcs;
 }
 
 static void
@@ -136,6 +116,17 @@ look_at_source (GMainContext *context, guint id)
       g_main_context_find_source_by_id (context, id) == source)
     wrap ((GSourceFuncs *) funcs, NULL);
   return source != NULL;
+}
+
+void
+gprof_dispatch_scan_newest (GprofSourceScan *scan)
+{
+  for (guint i = 0; i < LOOK_AHEAD && scan->next_id != 0 && look_at_source (scan->context, scan->next_id);
+       i++)
+    {
+      scan->highest_id = MAX (scan->highest_id, scan->next_id);
+      scan->next_id++;
+    }
 }
 
 void

@@ -6,6 +6,7 @@
 #include "gprof-dispatch-private.h"
 #include "gprof-gtk-private.h"
 #include "gprof-markers-private.h"
+#include "recorder/gprof-gtk-marks.h"
 #include "recorder/gprof-loop.h"
 
 #define SCAN_PERIOD (2 * GPROF_MS)
@@ -36,6 +37,7 @@ static gboolean
 before_poll (GSource *source, int *timeout)
 {
   *timeout = -1;
+  gprof_gtk_marks_take ();
   if (gprof_markers_are_on ())
     look_around ((Watch *) source, gprof_loop_begin_poll ());
   return FALSE;
@@ -48,6 +50,7 @@ after_poll (GSource *source)
     {
       gprof_dispatch_set_current (source->context);
       look_around ((Watch *) source, gprof_loop_end_poll ());
+      gprof_dispatch_scan_newest (&((Watch *) source)->scan);
     }
   return FALSE;
 }
@@ -97,7 +100,10 @@ gprof_main_loop_watch (GMainContext *context)
   watches = g_slist_prepend (watches, watch);
   attach (&watch->source, context, G_MININT);
   if (watch->is_default)
-    attach (g_source_new ((GSourceFuncs *) &first_wait_funcs, sizeof (GSource)), context, G_MAXINT);
+    {
+      attach (g_source_new ((GSourceFuncs *) &first_wait_funcs, sizeof (GSource)), context, G_MAXINT);
+      gprof_gtk_marks_offer ();
+    }
 }
 
 void

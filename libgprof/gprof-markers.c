@@ -6,7 +6,7 @@
 G_STATIC_ASSERT (sizeof (GprofValue) == sizeof (GprofRawValue));
 G_STATIC_ASSERT (GPROF_UNIT_BYTES == GPROF_RAW_UNIT_BYTES && GPROF_UNIT_PERCENT == GPROF_RAW_UNIT_PERCENT);
 
-const GprofPayload gprof_message_payload = { "Message\nstext\tText", "s" };
+const GprofPayload gprof_message_payload = { GPROF_SCHEMA_MESSAGE, "s" };
 
 GPROF_AVAILABLE_IN_1_0 int gprof_recording_flag;
 int gprof_recording_flag;

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "gprof-preload.h"
+#include "libgprof/recorder/gprof-gtk-marks.h"
 #include "libgprof/recorder/gprof-handoff.h"
 
 #define LIBRARY "libgprof-1.so.0"
@@ -168,4 +169,5 @@ start_looking (void)
   snprintf (library_path, sizeof library_path, "%.*s/../" LIBRARY,
             (int) (strrchr (info.dli_fname, '/') - info.dli_fname), info.dli_fname);
   gprof_store (&is_looking, true);
+  gprof_gtk_marks_offer ();
 }

@@ -48,6 +48,8 @@ static const char *const warnings[GPROF_N_WARNINGS][2] = {
                                  "or after the main thread's end, so its waits were not sampled." },
   [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", "The ring is smaller than was asked, to fit the limit on "
                                                    "file sizes (ulimit -f)." },
+  [GPROF_WARNING_GTK_MARKS_FULL] = { "gtk-marks-full", "GTK wrote more marks in one turn of the main loop "
+                                                       "than there is room for. The later ones are lost." },
 };
 
 static void

@@ -12,6 +12,7 @@ static GPROF_THREAD_LOCAL struct
   GprofDispatch current;
   GprofDispatch longest;
   int64_t longest_duration;
+  int64_t total_duration;
 } turn;
 
 static _Atomic int64_t last_stall_start;
@@ -37,7 +38,10 @@ weigh_current (int64_t turn_start, int64_t now)
 {
   int64_t duration = now - GPROF_MAX (turn.current.start, turn_start);
 
-  if (turn.current.start != 0 && duration > turn.longest_duration)
+  if (turn.current.start == 0)
+    return;
+  turn.total_duration += duration;
+  if (duration > turn.longest_duration)
     {
       turn.longest = turn.current;
       turn.longest_duration = duration;
@@ -47,13 +51,13 @@ weigh_current (int64_t turn_start, int64_t now)
 static void
 note_stall (int64_t start, int64_t end)
 {
+  gprof_store (&last_stall_start, start);
   weigh_current (start, end);
-  /* A dispatch that took little of it is innocent: the time went to a source that we cannot see. */
-  if (turn.longest_duration < (end - start) / 8)
+  /* None is to blame if more time went to what we cannot see. */
+  if (turn.longest_duration < end - start - turn.total_duration)
     turn.longest = (GprofDispatch){ 0 };
   write_span (GPROF_MARKER_STALL, GPROF_SCHEMA_STALL, "ss", &turn.longest, start, end, 0);
 
-  gprof_store (&last_stall_start, start);
   gprof_release (&last_stall_end, end);
   gprof_rouse_watcher ();
 }
@@ -91,7 +95,7 @@ gprof_loop_end_poll (void)
   if (GPROF_UNLIKELY (gprof_load (&thread->loop.turn_start) == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
   gprof_store (&thread->loop.turn_start, now);
-  turn.longest_duration = 0;
+  turn.longest_duration = turn.total_duration = 0;
   gprof_rouse_watcher ();
   return now;
 }
@@ -158,4 +162,10 @@ gprof_loop_take_stall (int64_t *start, int64_t *end)
   *end = gprof_load (&last_stall_end) != 0 ? atomic_exchange (&last_stall_end, 0) : 0;
   *start = gprof_load (&last_stall_start);
   return *end > *start;
+}
+
+int64_t
+gprof_loop_peek_stall (void)
+{
+  return gprof_load (&last_stall_start);
 }

@@ -28,3 +28,5 @@ GPROF_RECORDER_API void gprof_loop_note_frame (void);
 
 /* For the watcher: takes the last stall that has ended, if there is a new one. */
 bool gprof_loop_take_stall (int64_t *start, int64_t *end);
+/* When the last stall that has ended began, or 0. */
+int64_t gprof_loop_peek_stall (void);

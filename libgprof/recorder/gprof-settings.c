@@ -35,6 +35,13 @@ gprof_tick_source_get_name (GprofTickSource source)
   return source == GPROF_TICK_PERF ? "perf" : source == GPROF_TICK_TIMER ? "timer" : "auto";
 }
 
+bool
+gprof_setting_is_on (const char *value)
+{
+  return value != NULL && *value != '\0' && strcmp (value, "0") != 0 && strcasecmp (value, "false") != 0 &&
+         strcasecmp (value, "no") != 0 && strcasecmp (value, "off") != 0;
+}
+
 static const char *
 parse_tick (const char *text, GprofTickSource *source)
 {

@@ -23,3 +23,6 @@ GPROF_RECORDER_API const char *gprof_settings_parse (GprofSettings *settings, Gp
 /* The defaults, as the environment changes them. COMPLAINT, if not NULL, gets the first variable that is
  * wrong. */
 GPROF_RECORDER_API GprofSettings gprof_settings_from_environment (char *complaint, size_t size);
+
+/* Reads a variable that is a switch. VALUE may be NULL. */
+bool gprof_setting_is_on (const char *value);

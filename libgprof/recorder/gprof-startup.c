@@ -19,8 +19,7 @@ gprof_startup_is_requested (void)
 
   if (value != NULL && strcmp (value, GPROF_STARTUP_WITH_ANCESTOR) == 0)
     return gprof_handoff_sees_beacon ();
-  return value != NULL && *value != '\0' && strcmp (value, "0") != 0 && strcasecmp (value, "false") != 0 &&
-         strcasecmp (value, "no") != 0 && strcasecmp (value, "off") != 0;
+  return gprof_setting_is_on (value);
 }
 
 bool

@@ -3,10 +3,10 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "gprof-gaps.h"
 #include "gprof-masks.h"
 #include "gprof-proc.h"
 #include "gprof-stalls.h"
@@ -19,7 +19,6 @@
 #define LONGEST_SLEEP GPROF_SECOND
 /* Something that has not moved for a time is left alone for this fraction of it. */
 #define BACK_OFF 8
-#define SHORTEST_GAP (20 * GPROF_MS)
 /* Longer than the pause between two frames. */
 #define REST (40 * GPROF_MS)
 
@@ -30,6 +29,7 @@ typedef struct
   int64_t first_seen;
   int64_t last_moved;
   int64_t next_look;
+  int64_t last_naming;
   int64_t next_naming;
   GprofMaskWatch mask;
   GprofWaits waits;
@@ -109,11 +109,12 @@ look_at (GprofThread *thread, Round *round)
       watch->last_moved = now;
       /* Polling costs the loop a little time without being work. */
       round->saw_movement |= turn_start >= 0 || has_ticked;
-      if (now >= watch->next_naming)
-        {
-          gprof_threads_refresh_name (thread);
-          watch->next_naming = now + GPROF_MIN (now - watch->first_seen, LONGEST_SLEEP);
-        }
+    }
+  if (watch->last_moved > watch->last_naming && now >= watch->next_naming)
+    {
+      gprof_threads_refresh_name (thread);
+      watch->last_naming = now;
+      watch->next_naming = now + GPROF_MIN (now - watch->first_seen, LONGEST_SLEEP);
     }
 
   watch->n_ticks = n_ticks;
@@ -143,15 +144,18 @@ make_round (Round *round)
   gprof_usage_update (round->now);
 }
 
-/* The threads did nothing between START and END, not even wait. */
+/* The threads did nothing in a gap, not even wait. */
 static void
-skip_gap (int64_t start, int64_t end)
+skip_gap (GprofGap gap)
 {
-  gprof_stalls_note_gap (start, end);
+  if (gap.end == 0)
+    return;
+
+  gprof_stalls_note_gap (gap.start, gap.end);
   GPROF_FOR_EACH_THREAD (thread)
     {
       gprof_waits_close (thread, 0);
-      gprof_waits_skip (&watches[gprof_thread_get_index (thread)].waits, thread, end - start);
+      gprof_waits_skip (&watches[gprof_thread_get_index (thread)].waits, thread, gap.end - gap.start);
     }
 }
 
@@ -196,15 +200,6 @@ sleep_for (int64_t duration)
   return !atomic_exchange (&gprof_sampling.watcher_is_dozing, 0);
 }
 
-static long
-count_own_sleeps (void)
-{
-  struct rusage usage = { 0 };
-
-  getrusage (RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
 /* The main thread joins us when it ends, unless it has never run our code or leaves by a bare system call. */
 static bool
 main_thread_is_gone (void)
@@ -220,7 +215,7 @@ watch_threads (void *unused)
 {
   Round round = { gprof_now () };
   int64_t last_movement = round.now;
-  long n_sleeps = count_own_sleeps ();
+  GprofGapFinder gaps = { 0 };
 
   prctl (PR_SET_NAME, "gprof-watcher");
   gprof_threads_set_watcher (gettid (), true);
@@ -229,22 +224,19 @@ watch_threads (void *unused)
   if (gprof_threads_main_will_join ())
     close_range (0, ~0u, CLOSE_RANGE_UNSHARE);
   gprof_usage_begin (round.now);
+  gprof_gaps_begin_round (&gaps, round.now);
 
   for (make_round (&round); !round.is_last; make_round (&round))
     {
       int64_t sleep = choose_sleep (
           &round, last_movement = round.saw_movement || round.was_roused ? round.now : last_movement);
-      int64_t due = gprof_now () + sleep;
-      long earlier_sleeps = n_sleeps;
+      skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
       bool was_roused = sleep_for (sleep);
 
       round = (Round){ gprof_now (), was_roused,
                        atomic_load (&must_stop) ||
                            (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
-      n_sleeps = count_own_sleeps ();
-      /* Being stopped counts as a second sleep; being kept from the CPU does not. */
-      if (round.now - due > SHORTEST_GAP && n_sleeps - earlier_sleeps > 1)
-        skip_gap (due, round.now);
+      skip_gap (gprof_gaps_begin_round (&gaps, round.now));
     }
 
   gprof_threads_set_watcher (gettid (), false);

@@ -6,10 +6,13 @@ subdir('signal')
 # A shared object of its own, so that a process has one recorder whether it was linked, preloaded or both.
 recorder = shared_library('gprof-recorder',
   'gprof-events.c',
+  'gprof-gaps.c',
+  'gprof-gtk-marks.c',
   'gprof-handoff.c',
   'gprof-loop.c',
   'gprof-masks.c',
   'gprof-observe.c',
+  'gprof-patch.c',
   'gprof-proc.c',
   'gprof-recorder.c',
   'gprof-ring.c',

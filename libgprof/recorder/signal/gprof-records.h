@@ -53,6 +53,7 @@ typedef enum
 /* A schema is its name, then for each field a line with a type letter, the key, a tab and the label. The
  * letters are in the order of GprofFieldType. */
 #define GPROF_FIELD_LETTERS "ifbdsp"
+#define GPROF_SCHEMA_MESSAGE "Message\nstext\tText"
 #define GPROF_SCHEMA_STALL "Stall\nssource\tSource\nscallback\tCallback"
 #define GPROF_SCHEMA_DISPATCH "Dispatch\nssource\tSource\nscallback\tCallback\nipriority\tPriority"
 

@@ -1,0 +1,27 @@
+#pragma once
+
+/* Finds the times in which the process was stopped, of which it is never told. The watcher comes out of one
+ * late, and with one more sleep than it asked for; being kept from the CPU is no sleep. For the watcher
+ * alone. */
+
+#include "signal/gprof-base.h"
+
+/* All zeros for none. */
+typedef struct
+{
+  int64_t start;
+  int64_t end;
+} GprofGap;
+
+/* Begins as all zeros. */
+typedef struct
+{
+  int64_t round_start;
+  int64_t process_cpu;
+  int64_t due;
+  long n_sleeps;
+} GprofGapFinder;
+
+/* The watcher calls these in turn. Each returns the gap in what has just ended. */
+GprofGap gprof_gaps_begin_round (GprofGapFinder *self, int64_t now);
+GprofGap gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration);
