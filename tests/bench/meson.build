@@ -30,3 +30,4 @@ if gtk_dep.found()
       executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder),
     ])
 endif
+benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 300)

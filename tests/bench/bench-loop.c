@@ -1,0 +1,159 @@
+/* What watching costs: an idle application, a busy loop, and a crowd of blocked threads. */
+
+#include <gprof.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "tests/support/work.h"
+
+#define N_TURNS 2000
+#define N_BLOCKED 200
+
+static void
+set_recording (gboolean is_recording)
+{
+  GprofProfiler *profiler = gprof_profiler_get_default ();
+  g_autoptr (GError) error = NULL;
+
+  if (!(is_recording ? gprof_profiler_start : gprof_profiler_stop) (profiler, &error))
+    g_error ("%s", error->message);
+}
+
+static gboolean
+quit (gpointer loop)
+{
+  g_main_loop_quit (loop);
+  return G_SOURCE_REMOVE;
+}
+
+static long
+count_others_sleeps (void)
+{
+  struct rusage all, own;
+
+  getrusage (RUSAGE_SELF, &all);
+  getrusage (RUSAGE_THREAD, &own);
+  return all.ru_nvcsw - own.ru_nvcsw;
+}
+
+static double
+measure_wakeups (gpointer unused)
+{
+  g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
+  guint seconds = bench_quick ? 1 : 10;
+
+  set_recording (TRUE);
+  g_timeout_add (200, quit, loop);
+  g_main_loop_run (loop);
+
+  long before = count_others_sleeps ();
+  g_timeout_add (seconds * 1000, quit, loop);
+  g_main_loop_run (loop);
+  long count = count_others_sleeps () - before;
+  set_recording (FALSE);
+  return (double) count / seconds;
+}
+
+static gboolean
+do_nothing (gpointer unused)
+{
+  return G_SOURCE_CONTINUE;
+}
+
+static GMainContext *
+new_busy_context (gboolean is_watched)
+{
+  GMainContext *context = g_main_context_new ();
+  g_autoptr (GSource) idle = g_idle_source_new ();
+
+  g_source_set_callback (idle, do_nothing, NULL, NULL);
+  g_source_attach (idle, context);
+  if (is_watched)
+    gprof_profiler_watch_context (gprof_profiler_get_default (), context);
+  return context;
+}
+
+static double
+time_turn (GMainContext *context)
+{
+  double start = work_cpu_ms ();
+
+  for (int i = 0; i < N_TURNS; i++)
+    g_main_context_iteration (context, FALSE);
+  return (work_cpu_ms () - start) * 1e6 / N_TURNS;
+}
+
+/* Short bursts in pairs, since the machine's speed drifts by more than the difference. */
+static void
+compare_turns (const char *name, double aim)
+{
+  g_autoptr (GMainContext) plain = new_busy_context (FALSE);
+  g_autoptr (GMainContext) watched = new_busy_context (TRUE);
+  double turns[101], added[G_N_ELEMENTS (turns)];
+  guint count = bench_quick ? 5 : G_N_ELEMENTS (turns);
+
+  for (guint i = 0; i < count; i++)
+    {
+      turns[i] = time_turn (plain);
+      added[i] = time_turn (watched) - turns[i];
+    }
+  bench_print ("a turn of an unwatched loop", bench_summarize (turns, count), "ns");
+  bench_print_aim (name, bench_summarize (added, count), "ns", aim);
+}
+
+static gpointer
+block (gpointer queue)
+{
+  return g_async_queue_pop (queue);
+}
+
+/* The CPU time of all threads but the one that runs, which is the watcher's. */
+static double
+measure_watcher (gpointer n_threads)
+{
+  g_autoptr (GAsyncQueue) queue = g_async_queue_new ();
+  g_autoptr (GPtrArray) threads = g_ptr_array_new ();
+
+  for (int i = 0; i < GPOINTER_TO_INT (n_threads); i++)
+    g_ptr_array_add (threads, g_thread_new ("blocked", block, queue));
+  set_recording (TRUE);
+  work_burn_ms (bench_quick ? 50 : 2000);
+
+  double start = bench_now (), before = work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) - work_cpu_ms ();
+  work_burn_ms (bench_quick ? 100 : 2000);
+  double used = work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) - work_cpu_ms () - before;
+  double share = 100 * used * 1e6 / (bench_now () - start);
+
+  set_recording (FALSE);
+  for (guint i = 0; i < threads->len; i++)
+    g_async_queue_push (queue, queue);
+  for (guint i = 0; i < threads->len; i++)
+    g_thread_join (threads->pdata[i]);
+  return share;
+}
+
+int
+main (int argc, char **argv)
+{
+  BenchCase crowds[] = {
+    { "watching one running thread", measure_watcher, GINT_TO_POINTER (0) },
+    { "and " G_STRINGIFY (N_BLOCKED) " blocked ones", measure_watcher, GINT_TO_POINTER (N_BLOCKED) },
+  };
+  BenchCase idle = { "wake-ups in an idle application", measure_wakeups };
+
+  bench_init (&argc, argv, "Watching the main loop and blocked threads");
+
+  bench_run (crowds, G_N_ELEMENTS (crowds), 3);
+  bench_print (crowds[0].name, crowds[0].result, "% of a core");
+  bench_print_aim (crowds[1].name, crowds[1].result, "% of a core", 1);
+
+  bench_run (&idle, 1, 1);
+  bench_print_aim (idle.name, idle.result, "a second", 2);
+
+  compare_turns ("added by the watch, stopped", 300);
+  set_recording (TRUE);
+  compare_turns ("added by the watch, recording", 300);
+  set_recording (FALSE);
+  return 0;
+}

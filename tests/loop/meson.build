@@ -1,0 +1,28 @@
+# Each program comes in two kinds: linked, and unaware of the profiler.
+loop_programs = {
+  'waits': {'sources': 'waits.c', 'c_args': ['-fomit-frame-pointer']},
+  'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
+  'loops': {'sources': ['loops.c', 'wall-clock.c', '../../docs/examples/stutter-stalls.c']},
+}
+loop_tests = ['waits', 'loops', 'stalls', 'unasked']
+if gtk_dep.found()
+  loop_programs += {
+    'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},
+    'windows4': {'sources': 'windows.c', 'toolkit': gtk_dep},
+  }
+  loop_tests += ['frames', 'gtk-marks', 'demos', 'example']
+endif
+
+foreach name, program : loop_programs
+  foreach kind, defines : {'linked': ['-DLINKED'], 'unaware': []}
+    executable(name + '-' + kind, program['sources'],
+      c_args: program.get('c_args', []) + defines,
+      include_directories: root_inc,
+      dependencies: [gio_dep, threads_dep, program.get('toolkit', []), kind == 'linked' ? libgprof_dep : []],
+    )
+  endforeach
+endforeach
+
+foreach name : loop_tests
+  test('loop-' + name, python, args: files('test-@0@.py'.format(name)), protocol: 'tap', env: test_env, timeout: 300)
+endforeach

@@ -1,0 +1,118 @@
+"""Plays the scenes of this folder's programs in each way that the profiler can come into them."""
+
+import collections
+import functools
+import json
+import subprocess
+
+import gecko
+import recording
+import tap
+
+PROGRAMS = tap.BUILD_DIR / "tests/loop"
+EXAMPLE = tap.BUILD_DIR / "docs/examples/stutter"
+
+Way = collections.namedtuple("Way", "kind tick")
+Clocks = collections.namedtuple("Clocks", "wall cpu runnable")
+
+WAYS = [Way(kind, tick) for kind in ("linked", "unaware") for tick in recording.TICKS]
+# Each kind and each tick source once.
+SOME_WAYS = [WAYS[0], WAYS[-1]]
+
+PLANTED = [
+    ("thumbnailer", "make_thumbnails", "computation", 200),
+    ("settings loader", "load_settings", "read", 250),
+    ("service call", "ask_service", "dbus", 300),
+    ("cache lookup", "look_up_in_cache", "mutex", 350),
+]
+
+
+def in_ways(ways):
+    def decorate(test):
+        @functools.wraps(test)
+        def run(self):
+            for way in ways:
+                with self.subTest(**way._asdict()):
+                    test(self, way)
+
+        return run
+
+    return decorate
+
+
+class TestCase(recording.TestCase):
+    def start(self, way, program, scene, env=None, **options):
+        """Returns the process, with pipes. An unaware program runs under `gprofctl record`."""
+        self.path = self.dir / "profile.json"
+        self.path.unlink(missing_ok=True)
+        env = {"GPROF_TICK": way.tick, "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.dir}/no-bus", **(env or {})}
+        argv = [PROGRAMS / f"{program}-{way.kind}", scene]
+        if way.kind == "linked":
+            env |= {"GPROF_STARTUP": 1, "GPROF_SHUTDOWN": self.path}
+        else:
+            argv = [tap.GPROFCTL, "record", "--quiet", "-o", self.path, "--", *argv]
+        process = self.spawn(*argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+        # gprofctl passes this on to its command.
+        self.addCleanup(lambda: (process.terminate(), process.wait(tap.TIMEOUT)))
+        return process
+
+    def finish(self, process):
+        """Returns the profile, with the program's `output`, and its own `clocks` by function."""
+        output = process.communicate(timeout=tap.TIMEOUT)[0]
+        self.assertEqual(process.returncode, 0)
+        profile = gecko.load(self.path)
+        profile.output, profile.main = output, recording.main_thread(profile)
+        rows = [line.split()[1:] for line in output.splitlines() if line.startswith("clocks ")]
+        profile.clocks = {name: Clocks(*map(float, times)) for name, *times in rows}
+        return profile
+
+    def play(self, way, program, scene, env=None):
+        profile = self.finish(self.start(way, program, scene, env))
+        self.assertEqual(profile.metadata("tick-source"), way.tick)
+        return profile
+
+    def report(self, path=None):
+        return json.loads(self.gprofctl("report", "--json", path or self.path).stdout)
+
+    def assertNear(self, measured, expected, slack=0):
+        """Within 15%, and SLACK milliseconds."""
+        self.assertAlmostEqual(measured, expected, delta=0.15 * expected + slack)
+
+    def assertPlantedStalls(self, profile, path):
+        """Those of the example. One can be longer than planted by the time that some thread waited for a CPU."""
+        main = recording.main_thread(profile)
+        starts = [stall.start for stall in own_stalls(main)]
+        listed = zip(main.markers_named("Stall"), self.report(path)["stalls"]["list"], strict=True)
+        found = [(marker, row) for marker, row in listed if marker.start in starts or row["source"] == "thumbnailer"]
+        self.assertEqual([(row["source"], row["callback"]) for _, row in found], [row[:2] for row in PLANTED])
+        for (marker, row), (_, _, cause, ms) in zip(found, PLANTED):
+            delay = sum(ms_within(thread, "runnable", marker.start, marker.end) for thread in profile.threads)
+            self.assertNear(row["duration_ms"], ms, delay)
+            causes = [culprit["cause"] for culprit in row["culprits"] if culprit["cause"] != "cpu-wait"]
+            self.assertEqual(causes[0], cause)
+
+
+def ms_within(thread, state, start, end):
+    return sum(
+        max(min(sample.time, end) - max(sample.time - sample.ms, start), 0)
+        for sample in thread.samples
+        if sample.state == state
+    )
+
+
+def own_stalls(thread):
+    """The stalls that the program is to blame for: a loaded machine adds real ones, by keeping it from the CPU."""
+    return [
+        stall
+        for stall in thread.markers_named("Stall")
+        if sum(ms_within(thread, state, stall.start, stall.end) for state in ("running", "blocked", "idle")) > 45
+    ]
+
+
+def ms_in(thread, function, state=None):
+    return thread.total_ms(state).get(function, 0)
+
+
+def watcher_delay(profile):
+    """A bound for how late a look may have been on a loaded machine, where the watcher too waits for a CPU."""
+    return 15 + 2 * profile.main.ms("runnable")

@@ -1,0 +1,51 @@
+import socket
+
+import scenes
+import tap
+from scenes import SOME_WAYS, in_ways
+
+
+def marks(profile):
+    return [marker for marker in profile.main.markers if marker.category == "GTK marks"]
+
+
+class GtkMarks(scenes.TestCase):
+    def setUp(self):
+        super().setUp()
+        self.env = {**self.display(), "GPROF_GTK_MARKS": 1}
+
+    @in_ways(SOME_WAYS)
+    def test_marks_land_on_our_time_line_and_children_see_nothing(self, way):
+        profile = self.play(way, "windows4", "careless", self.env)
+        self.assertLessEqual({"theme load", "css validation", "frameclock layout"}, {mark.name for mark in marks(profile)})
+        self.assertTrue(all(profile.start <= mark.start <= mark.end <= profile.end for mark in marks(profile)))
+
+        snapshots = [mark for mark in marks(profile) if mark.name == "widget snapshot" and mark.end - mark.start >= 25]
+        self.assertGreaterEqual(len(snapshots), 12)
+        paints = profile.main.markers_named("Paint")
+        for mark in snapshots[1:]:
+            self.assertTrue(any(paint.start - 0.1 <= mark.start and mark.end <= paint.end + 0.1 for paint in paints))
+
+        self.assertIn("variable=\n", profile.output)
+        self.assertNotIn("gprof-gtk-marks", profile.output)
+        self.assertNotIn("socket:", profile.output)
+
+    @in_ways(SOME_WAYS)
+    def test_they_are_off_unless_asked_for(self, way):
+        self.assertEqual(marks(self.play(way, "windows4", "slow-draw", {**self.env, "GPROF_GTK_MARKS": 0})), [])
+
+    def test_gtk_3_has_none_and_is_unharmed(self):
+        self.assertEqual(marks(self.play(SOME_WAYS[-1], "windows3", "careless", self.env)), [])
+
+    @in_ways(SOME_WAYS)
+    def test_a_listening_sysprof_is_left_alone(self, way):
+        listener, theirs = socket.socketpair()
+        with listener, theirs:
+            listener.shutdown(socket.SHUT_WR)
+            env = {**self.env, "SYSPROF_CONTROL_FD": theirs.fileno()}
+            profile = self.finish(self.start(way, "windows4", "slow-draw", env, pass_fds=[theirs.fileno()]))
+            self.assertEqual(listener.recv(10, socket.MSG_DONTWAIT), b"CreatRing\0")
+        self.assertEqual(marks(profile), [])
+
+
+tap.main()

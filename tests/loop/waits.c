@@ -1,0 +1,144 @@
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "scene.h"
+
+static int ends[2];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic gboolean is_done;
+
+/* None of these retries, so a signal would fail the program. */
+static WORK_FUNCTION void
+wait_in_sleep (void)
+{
+  TIMED (g_assert_cmpint (usleep (300000), ==, 0));
+}
+
+static WORK_FUNCTION void
+wait_in_poll (void)
+{
+  TIMED (g_assert_cmpint (poll (NULL, 0, 200), ==, 0));
+}
+
+static WORK_FUNCTION void
+wait_in_read (void)
+{
+  char byte;
+
+  TIMED (g_assert_cmpint (read (ends[0], &byte, 1), ==, 1));
+}
+
+static WORK_FUNCTION void
+wait_in_lock (void)
+{
+  TIMED (pthread_mutex_lock (&mutex));
+}
+
+static WORK_FUNCTION void
+compute (void)
+{
+  TIMED (work_burn_ms (100));
+}
+
+static gpointer
+release_slowly (gpointer unused)
+{
+  pthread_mutex_lock (&mutex);
+  g_usleep (250000);
+  g_assert_cmpint (write (ends[1], "", 1), ==, 1);
+  g_usleep (250000);
+  pthread_mutex_unlock (&mutex);
+  return NULL;
+}
+
+static WORK_FUNCTION void
+play_kinds (void)
+{
+  g_assert_cmpint (pipe (ends), ==, 0);
+  compute ();
+  wait_in_sleep ();
+  wait_in_poll ();
+  g_thread_unref (g_thread_new ("helper", release_slowly, NULL));
+  wait_in_read ();
+  wait_in_lock ();
+}
+
+static WORK_FUNCTION void
+nap (void)
+{
+  usleep (2000);
+}
+
+static WORK_FUNCTION void
+play_naps (void)
+{
+  TIMED (for (int i = 0; i < 300; i++) {
+    work_burn_ms (0.5);
+    nap ();
+  });
+}
+
+static gpointer
+compete (gpointer unused)
+{
+  while (!is_done)
+    ;
+  return NULL;
+}
+
+static WORK_FUNCTION void
+play_crowded (void)
+{
+  cpu_set_t one;
+
+  CPU_ZERO (&one);
+  CPU_SET (sched_getcpu (), &one);
+  g_assert_cmpint (sched_setaffinity (0, sizeof one, &one), ==, 0);
+
+  GThread *rival = g_thread_new ("rival", compete, NULL);
+  TIMED (work_burn_ms (200));
+  is_done = TRUE;
+  g_thread_join (rival);
+}
+
+static WORK_FUNCTION gpointer
+wait_for_ever (gpointer unused)
+{
+  for (;;)
+    pause ();
+  return NULL;
+}
+
+static WORK_FUNCTION void
+recurse (int depth)
+{
+  if (depth > 0)
+    recurse (depth - 1);
+  else
+    work_burn_ms (0.2);
+}
+
+/* Ever-changing deep stacks fill a ring quickly. */
+static void
+play_outlasting (void)
+{
+  g_thread_unref (g_thread_new ("sleeper", wait_for_ever, NULL));
+  for (double end = work_cpu_ms () + 1000; work_cpu_ms () < end;)
+    recurse (g_random_boolean () ? 0 : 1000);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const Scene scenes[] = {
+    { "kinds", play_kinds },
+    { "naps", play_naps },
+    { "crowded", play_crowded },
+    { "outlasting", play_outlasting },
+    { NULL },
+  };
+
+  return play_scene (scenes, argv[1]);
+}
