@@ -36,13 +36,13 @@ class Example(session.TestCase, scenes.TestCase):
         self.gprofctl("start", "--tick", tick, APP_ID)
         self.stutter(example)
         self.gprofctl("capture", APP_ID, "-o", "all.json")
-        self.assertPlantedStalls(gecko.load(self.dir / "all.json"), "all.json")
-
         self.gprofctl("capture", APP_ID, "--last", "100ms", "-o", "last.json")
-        last = gecko.load(self.dir / "last.json")
-        self.assertAlmostEqual(last.end - last.start, 100, delta=1)
         example.terminate()
         example.wait()
+
+        self.assertPlantedStalls(gecko.load(self.dir / "all.json"), "all.json")
+        last = gecko.load(self.dir / "last.json")
+        self.assertAlmostEqual(last.end - last.start, 100, delta=1)
 
     def test_a_duration_starts_and_stops_a_dormant_profiler(self):
         self.open_window()
@@ -77,7 +77,7 @@ class Example(session.TestCase, scenes.TestCase):
         script, recipe = re.findall(r"```\w+\n(.*?)```", manual, re.S)[:2]
         (self.dir / "gate.sh").write_text(script)
         (self.dir / "gate.sh").chmod(0o755)
-        (self.dir / "meson.build").write_text(f"project('gated')\napp = find_program('app')\n{recipe}")
+        (self.dir / "meson.build").write_text(f"project('gated')\napp = files('app')\n{recipe}")
         (self.dir / "app").write_text(f"#!/bin/sh\nexec '{scenes.EXAMPLE}' --tour \"$TOUR\"\n")
         (self.dir / "app").chmod(0o755)
         self.command("meson", "setup", "build", env={"PATH": f"{tap.GPROFCTL.parent}:{os.environ['PATH']}"})
