@@ -138,6 +138,12 @@ gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
                      GPROF_MAX (now - self->time - ran - (read_run_delay (thread) - self->run_delay), 0));
 }
 
+bool
+gprof_waits_are_pending (const GprofWaits *self, const GprofThread *thread)
+{
+  return get_open_wait (thread) != NULL || self->off_cpu > 4 * GPROF_LOOK_PERIOD;
+}
+
 void
 gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t duration)
 {

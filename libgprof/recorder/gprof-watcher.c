@@ -45,6 +45,7 @@ typedef struct
   bool saw_movement;
   bool saw_death;
   bool saw_idle_loop;
+  bool saw_waiter; /* a thread that has moved, and may have waits to explain */
   int64_t youngest_turn;
 } Round;
 
@@ -109,6 +110,7 @@ look_at (GprofThread *thread, Round *round)
       watch->last_moved = now;
       /* Polling costs the loop a little time without being work. */
       round->saw_movement |= turn_start >= 0 || has_ticked;
+      round->saw_waiter |= turn_start != 0 || gprof_waits_are_pending (&watch->waits, thread);
     }
   if (watch->last_moved > watch->last_naming && now >= watch->next_naming)
     {
@@ -160,7 +162,7 @@ skip_gap (GprofGap gap)
 }
 
 static int64_t
-choose_sleep (const Round *round, int64_t last_movement)
+choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter)
 {
   int64_t period =
       GPROF_MAX (GPROF_LOOK_PERIOD, GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_LOOK_PERIOD));
@@ -171,6 +173,9 @@ choose_sleep (const Round *round, int64_t last_movement)
     return LONGEST_SLEEP;
   if (quiet / BACK_OFF > 2 * period)
     return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
+  /* Threads that only compute, or only sleep, need fewer looks. */
+  if (round->now - last_waiter > 16 * GPROF_LOOK_PERIOD)
+    period = GPROF_MAX (period, 5 * GPROF_LOOK_PERIOD / 2);
   /* Uneven, so as not to fall in step with frames. */
   return period * 2 / 3 +
          (int64_t) ((uint64_t) round->now * UINT64_C (0x9e3779b97f4a7c15) >> 20) % (period * 2 / 3);
@@ -214,7 +219,7 @@ static void *
 watch_threads (void *unused)
 {
   Round round = { gprof_now () };
-  int64_t last_movement = round.now;
+  int64_t last_movement = round.now, last_waiter = round.now;
   GprofGapFinder gaps = { 0 };
 
   prctl (PR_SET_NAME, "gprof-watcher");
@@ -228,8 +233,10 @@ watch_threads (void *unused)
 
   for (make_round (&round); !round.is_last; make_round (&round))
     {
-      int64_t sleep = choose_sleep (
-          &round, last_movement = round.saw_movement || round.was_roused ? round.now : last_movement);
+      last_movement = round.saw_movement || round.was_roused ? round.now : last_movement;
+      last_waiter = round.saw_waiter || round.was_roused || round.saw_death ? round.now : last_waiter;
+
+      int64_t sleep = choose_sleep (&round, last_movement, last_waiter);
       skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
       bool was_roused = sleep_for (sleep);
 
