@@ -46,7 +46,7 @@ work_has_budget (WorkBudget *budget)
 
 /* Repeats the statement that follows for this much CPU time. */
 #define WORK_FOR_MS(milliseconds)                                                                            \
-  for (WorkBudget budget = { work_cpu_ms () + (milliseconds) }; work_has_budget (&budget);)
+  for (WorkBudget budget = { work_cpu_ms () + (milliseconds), 0 }; work_has_budget (&budget);)
 
 /* Spends CPU time in the calling function, nearly all of it in user space. Returns how much it was. */
 static inline __attribute__ ((always_inline)) double
