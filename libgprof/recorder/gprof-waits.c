@@ -188,6 +188,9 @@ finish_earlier_wait (GprofThread *thread, Look *look, const GprofOpenWait *next,
     share -= look->now - look->turn_start;
   else if (next != NULL && next->activity == earlier->activity)
     share = look->window <= 2 * GPROF_LOOK_PERIOD ? 0 : just_woke ? share - GPROF_LOOK_PERIOD / 2 : share / 2;
+  /* A wait in one turn of a loop does not reach into the next. */
+  if (earlier->turn_start > 0 && look->turn_start != 0 && look->turn_start != earlier->turn_start)
+    share = GPROF_MIN (share, llabs (look->turn_start) - earlier->end);
   gprof_waits_close (thread, take (pool, share));
 }
 
