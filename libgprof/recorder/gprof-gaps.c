@@ -43,7 +43,9 @@ gprof_gaps_begin_round (GprofGapFinder *self, int64_t now)
   if (count_new_sleeps (self) > 1 && self->due != 0)
     gap = (GprofGap){ find_first_turn (self->round_start, self->due), now };
   self->round_start = now;
-  self->process_cpu = gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID);
+  /* This clock costs a visit to every thread, which is worth it only where a gap could pass for a stall. */
+  self->process_cpu =
+      gprof_load (&gprof_ring->header.has_loop) ? gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) : 0;
   return gap.end - gap.start > SHORTEST_GAP ? gap : (GprofGap){ 0 };
 }
 
@@ -54,7 +56,7 @@ gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration)
 
   self->due = now + duration;
   /* A round also sleeps while a busy thread holds the lock on the address space. */
-  if (count_new_sleeps (self) > 0 && length > SHORTEST_GAP &&
+  if (count_new_sleeps (self) > 0 && length > SHORTEST_GAP && self->process_cpu != 0 &&
       gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->process_cpu < length / 8)
     return (GprofGap){ self->round_start, now };
   return (GprofGap){ 0 };
