@@ -15,7 +15,8 @@ class Loader(hosts.TestCase):
 
     @hosts.in_every_way
     def test_a_plugin_is_found_by_the_callers_own_run_path(self):
-        self.assert_sampled(self.play("swap_libraries", "sha1"), "spin_in_alpha")
+        # meson puts the plugins' folder in the library path.
+        self.assert_sampled(self.play("swap_libraries", "sha1", env={"LD_LIBRARY_PATH": None}), "spin_in_alpha")
 
     @hosts.in_every_way
     def test_a_library_in_anothers_place_has_its_own_names_and_rules(self):

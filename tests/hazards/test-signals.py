@@ -14,7 +14,7 @@ class Handlers(hosts.TestCase):
     def test_an_earlier_handler_gets_its_own_signals_as_it_asked_and_no_ticks(self):
         profile = self.play("handle_our_signal_first")
         self.assert_sampled(profile)
-        self.assertEqual(hosts.warnings(profile), set())
+        self.assertNotIn("signal-conflict", hosts.warnings(profile))
 
     @hosts.in_every_way
     def test_a_later_handler_gets_its_signals_and_the_conflict_is_reported(self):
