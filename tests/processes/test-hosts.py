@@ -22,7 +22,8 @@ class Forks(actors.TestCase):
         self.assertEqual(len(gecko.load(self.dir / "own.json").processes), 1)
 
         children = [gecko.load(path) for path in self.dir.glob("p-S*.json")]
-        self.assertEqual([[marker.name for marker in child.threads[0].markers] for child in children], [["in-child"]] * 8)
+        markers = [[marker.name for marker in child.threads[0].markers] for child in children]
+        self.assertEqual(markers, [["in-child"]] * 8)
         (parent,) = self.dir.glob("p-P*.json")
         self.assertFalse(any(thread.markers_named("in-child") for thread in gecko.load(parent).threads))
 
@@ -110,7 +111,8 @@ class Libraries(actors.TestCase):
         profile = self.record_script("PLAIN burn=80 report=main unshare", tick=tick, env=env)
         self.assertEqual(profile.result.stdout, "the user's unshare\n")
         self.assertSampled(profile, "main")
-        self.assertRegex(self.record("printenv", "LD_PRELOAD", env=env).result.stdout, "libfirst-preload.so:.*libgprof")
+        order = self.record("printenv", "LD_PRELOAD", env=env).result.stdout
+        self.assertRegex(order, "libfirst-preload.so:.*libgprof")
 
     def test_an_address_sanitizer_build(self):
         program = self.compile_actor("sanitized", "-fsanitize=address")
@@ -123,9 +125,9 @@ class Libraries(actors.TestCase):
     def test_installed_under_a_path_with_a_space(self):
         *_, gprofctl = self.unprivileged_gprofctl()
         shutil.move(gprofctl.parents[1], self.dir / "my tools")
-        env = {"GPROF_SHUTDOWN": "p.json", **self.bus()}
+        env = {"GPROF_SHUTDOWN": "p.json"}
         for tick in recording.TICKS:
-            profile = self.record_script("PLAIN spawn [ GIO burn=200 call-bus call-bus call-bus report=child ] wait", tick=tick,
+            profile = self.record_script("PLAIN spawn [ GIO burn=200 stall=1 report=child ] wait", tick=tick,
                                          gprofctl=[self.dir / "my tools/bin/gprofctl"], env=env)
             self.assertEqual(len(profile.result.stderr.splitlines()), 1, profile.result.stderr)
             self.assertSampled(profile, "child")

@@ -52,7 +52,7 @@ class Budgets(actors.TestCase):
         self.assertTrue(4 * 15000 * 1000 < after <= BUDGET, after)
 
         profile = gecko.load(self.dir / "p.json")
-        self.assertEqual([row.pid for row in profile.processes[1:]], [self.report(f"child-{i}").pid for i in range(2, 6)])
+        self.assertEqual(profile.processes[1:], [self.process(profile, f"child-{i}") for i in range(2, 6)])
         (note,) = profile.notes_of("lost-records")
         self.assertEqual((note.key, note.count), ("processes-dropped", 2))
         self.assertGreater(note.bytes, 2 * 15000 * 1000)
@@ -78,7 +78,8 @@ class Untrusted(actors.TestCase):
         self.assertEqual(profile.notes_of("lost-records"), [])
 
     def test_two_rings_that_claim_one_identity_stay_apart(self):
-        profile = self.record("sh", "-c", "export GPROF_STARTUP=0; \"$0\" none; \"$0\" none; :", actors.PROGRAMS / "sender")
+        script = 'export GPROF_STARTUP=0; "$0" none; "$0" none; :'
+        profile = self.record("sh", "-c", script, actors.PROGRAMS / "sender")
         self.assertEqual([row.name for row in profile.processes].count("made-up"), 2)
 
     def test_faulty_rings_are_skipped_and_reported(self):

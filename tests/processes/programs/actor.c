@@ -161,7 +161,8 @@ print_signal (int number)
 {
   const char line[] = { '0' + number / 10, '0' + number % 10, '\n' };
 
-  require (write (STDOUT_FILENO, line, sizeof line) > 0, "write");
+  if (write (STDOUT_FILENO, line, sizeof line) < 0)
+    _exit (99);
 }
 
 static void
@@ -206,15 +207,15 @@ leave_namespaces (int flags)
 static bool
 obey_about_processes (const Command *command)
 {
+  const char *program = command->block[0] ?: "";
   pid_t pid;
 
   if (is (command, "fork"))
     fork_child (command->block);
   else if (is (command, "spawn"))
-    require ((errno = posix_spawnp (&pid, *command->block, NULL, NULL, command->block, environ)) == 0,
-             "spawn");
+    require ((errno = posix_spawnp (&pid, program, NULL, NULL, command->block, environ)) == 0, "spawn");
   else if (is (command, "exec"))
-    require (execvp (*command->block, command->block) == 0, "exec");
+    require (execvp (program, command->block) == 0, "exec");
   else if (is (command, "wait"))
     wait_for_all ();
   else if (is (command, "resume-all"))
@@ -267,7 +268,7 @@ obey (const Command *command)
   else if (is (command, "clearenv"))
     clearenv ();
   else if (is (command, "catch"))
-    signal (command->number, print_signal);
+    sigaction (command->number, &(struct sigaction){ .sa_handler = print_signal }, NULL);
   else if (is (command, "busy-thread"))
     pthread_create (&thread, NULL, churn_memory, NULL);
   else if (is (command, "describe"))
