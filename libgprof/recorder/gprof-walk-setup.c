@@ -72,6 +72,21 @@ gprof_walk_get_program (void)
   return program;
 }
 
+static void
+never_run (void)
+{
+}
+
+static uintptr_t
+find_fiber_return (void)
+{
+  uintptr_t stack[32];
+  ucontext_t fiber = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof stack } };
+
+  makecontext (&fiber, never_run, 0);
+  return gprof_arch_get_fiber_return (&fiber);
+}
+
 static bool
 kernel_trusts_cycles (void)
 {
@@ -104,7 +119,7 @@ gprof_walk_set_up (void)
   if (!gprof_load (&is_ready))
     {
       gprof_libunwind = api;
-      gprof_fiber_return = gprof_arch_find_fiber_return ();
+      gprof_fiber_return = find_fiber_return ();
       gprof_store (&gprof_cycles_are_stable, kernel_trusts_cycles ());
       describe_program ();
       gprof_release (&is_ready, true);

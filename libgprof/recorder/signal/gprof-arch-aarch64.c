@@ -36,6 +36,14 @@ gprof_arch_ends_in_call (const uint8_t *code)
   return (last & 0xfc000000) == 0x94000000 || (last & 0xfefff000) == 0xd63f0000;
 }
 
+bool
+gprof_arch_is_bare_stub (uint32_t instruction)
+{
+  /* adrp x16; ldr x17, [x16, #N]; add x16, x16, #N; br x16 or x17 */
+  return (instruction & 0x9f00001f) == 0x90000010 || (instruction & 0xffc003ff) == 0xf9400211 ||
+         (instruction & 0xffc003ff) == 0x91000210 || (instruction & 0xffffffdf) == 0xd61f0200;
+}
+
 size_t
 gprof_arch_measure_frame (const uint8_t *prologue, size_t length)
 {
@@ -46,19 +54,10 @@ gprof_arch_measure_frame (const uint8_t *prologue, size_t length)
   return 0;
 }
 
-static void
-never_run (void)
-{
-}
-
 uintptr_t
-gprof_arch_find_fiber_return (void)
+gprof_arch_get_fiber_return (const ucontext_t *fiber)
 {
-  uintptr_t stack[32];
-  ucontext_t fiber = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof stack } };
-
-  makecontext (&fiber, never_run, 0);
-  return fiber.uc_mcontext.regs[LINK_REGISTER];
+  return fiber->uc_mcontext.regs[LINK_REGISTER];
 }
 
 __asm__(".pushsection .text\n"

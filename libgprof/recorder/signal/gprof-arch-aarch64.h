@@ -10,6 +10,11 @@
 #define GPROF_ARCH_SP 31
 #define GPROF_ARCH_PC 32
 
+/* Whether a frame record lies just below the caller's stack pointer. */
+#define GPROF_ARCH_RECORD_ENDS_FRAME false
+/* Whether unwind data tells where return addresses are signed. */
+#define GPROF_ARCH_SIGNS_RETURNS true
+
 /* From the stack pointer at the return from a signal handler to the interrupted ucontext_t: a siginfo_t. */
 #define GPROF_ARCH_SIGNAL_CONTEXT_OFFSET 128
 

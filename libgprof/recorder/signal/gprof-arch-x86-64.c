@@ -44,6 +44,12 @@ gprof_arch_ends_in_call (const uint8_t *code)
   return end[-5] == 0xe8;
 }
 
+bool
+gprof_arch_is_bare_stub (uint32_t instruction)
+{
+  return false;
+}
+
 size_t
 gprof_arch_measure_frame (const uint8_t *prologue, size_t length)
 {
@@ -61,19 +67,10 @@ gprof_arch_measure_frame (const uint8_t *prologue, size_t length)
   return 0;
 }
 
-static void
-never_run (void)
-{
-}
-
 uintptr_t
-gprof_arch_find_fiber_return (void)
+gprof_arch_get_fiber_return (const ucontext_t *fiber)
 {
-  uintptr_t stack[32];
-  ucontext_t fiber = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof stack } };
-
-  makecontext (&fiber, never_run, 0);
-  return *(uintptr_t *) fiber.uc_mcontext.gregs[REG_RSP];
+  return *(uintptr_t *) fiber->uc_mcontext.gregs[REG_RSP];
 }
 
 __asm__(".pushsection .text\n"

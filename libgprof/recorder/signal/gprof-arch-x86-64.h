@@ -10,6 +10,11 @@
 #define GPROF_ARCH_SP 7
 #define GPROF_ARCH_PC 16
 
+/* Whether a frame record lies just below the caller's stack pointer. */
+#define GPROF_ARCH_RECORD_ENDS_FRAME true
+/* Whether unwind data tells where return addresses are signed. */
+#define GPROF_ARCH_SIGNS_RETURNS false
+
 /* From the stack pointer at the return from a signal handler to the interrupted ucontext_t. */
 #define GPROF_ARCH_SIGNAL_CONTEXT_OFFSET 0
 

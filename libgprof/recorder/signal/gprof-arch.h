@@ -32,10 +32,13 @@ size_t gprof_arch_get_register_offset (unsigned number);
 bool gprof_arch_is_signal_return (const uint8_t *code);
 bool gprof_arch_ends_in_call (const uint8_t *code);
 
+/* Whether the instruction is part of a linker's stub that has neither a frame nor unwind data. */
+bool gprof_arch_is_bare_stub (uint32_t instruction);
+
 /* How far above the stack pointer a function's frame record is at least, going by its first bytes. */
 size_t gprof_arch_measure_frame (const uint8_t *prologue, size_t length);
 
-/* Where the function that makecontext() starts returns to. */
-uintptr_t gprof_arch_find_fiber_return (void);
+/* Where the function that makecontext() has put in FIBER will return to. */
+uintptr_t gprof_arch_get_fiber_return (const ucontext_t *fiber);
 
 void gprof_arch_call_on_stack (void *data, void (*function) (void *data), void *stack_top);

@@ -21,7 +21,7 @@ typedef enum
   GPROF_SAVED_NOWHERE,
   GPROF_SAVED_IN_REGISTER, /* the offset is the register's number */
   GPROF_SAVED_AT_CFA,
-  GPROF_SAVED_AT_FP,
+  GPROF_SAVED_AT_BASE, /* from the sp if the frame's address is reckoned from it, and else from the fp */
 } GprofSavedPlace;
 
 typedef union

@@ -6,6 +6,7 @@
 
 #include "gprof-arch.h"
 #include "gprof-libunwind.h"
+#include "gprof-signing.h"
 
 #define TAG UINT64_C (0x5a00000000000000)
 #define TAG_MASK UINT64_C (0xff00000000000000)
@@ -35,6 +36,7 @@ typedef struct
   uintptr_t function;
   unsigned n_reads;
   bool is_gone;
+  GprofSigning signing;
 } Step;
 
 GprofLibunwind gprof_libunwind;
@@ -91,6 +93,8 @@ access_memory (unw_addr_space_t space, unw_word_t address, unw_word_t *value, in
       step->is_gone = true;
       return -UNW_EINVAL;
     }
+  if (GPROF_ARCH_SIGNS_RETURNS)
+    *value = gprof_signing_hide (&step->signing, address, *value);
   return 0;
 }
 
@@ -125,6 +129,14 @@ find_procedure (unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *procedur
       gprof_libunwind.search_unwind_table (space, ip, &table, procedure, need_unwind_info, data) < 0)
     return -UNW_EINVAL;
   step->function = procedure->start_ip;
+  if (GPROF_ARCH_SIGNS_RETURNS && need_unwind_info)
+    {
+      /* libunwind's description begins with the bounds of the common instructions, then the function's. */
+      const unw_word_t *bounds = procedure->unwind_info;
+
+      gprof_signing_find (&step->signing, &step->memory, bounds[2],
+                          GPROF_MIN (bounds[3], step->mapping->unwind_end));
+    }
   return 0;
 }
 
@@ -151,7 +163,8 @@ static GprofSavedPlace
 find_place (unw_word_t value, unw_word_t cfa, int64_t *offset)
 {
   int64_t from_cfa = (int64_t) (value - ONE_LOAD - cfa);
-  int64_t from_fp = (int64_t) (value - ONE_LOAD - tagged_register (GPROF_ARCH_FP));
+  unsigned base = register_in (cfa) == GPROF_ARCH_SP ? GPROF_ARCH_SP : GPROF_ARCH_FP;
+  int64_t from_base = (int64_t) (value - ONE_LOAD - tagged_register (base));
 
   *offset = register_in (value);
   if (value == tagged_register (*offset) && *offset < GPROF_ARCH_PC)
@@ -159,8 +172,8 @@ find_place (unw_word_t value, unw_word_t cfa, int64_t *offset)
   *offset = from_cfa / WORD;
   if (from_cfa % WORD == 0 && fits (*offset, 14))
     return GPROF_SAVED_AT_CFA;
-  *offset = from_fp / WORD;
-  return from_fp % WORD == 0 && fits (*offset, 14) ? GPROF_SAVED_AT_FP : GPROF_SAVED_NOWHERE;
+  *offset = from_base / WORD;
+  return from_base % WORD == 0 && fits (*offset, 14) ? GPROF_SAVED_AT_BASE : GPROF_SAVED_NOWHERE;
 }
 
 static GprofRule
@@ -194,6 +207,17 @@ read_rule (unw_cursor_t *cursor)
   };
 }
 
+/* Without unwind data, libunwind for aarch64 guesses that the return address is still in its register. */
+static bool
+is_guess_right (const Step *step)
+{
+  uint32_t instruction;
+
+  return step->address % sizeof instruction == 0 &&
+         gprof_memory_copy (&step->memory, &instruction, step->address, sizeof instruction) &&
+         gprof_arch_is_bare_stub (instruction);
+}
+
 bool
 gprof_unwinder_find_rule (const GprofMemory *memory, const GprofMapping *mapping, uintptr_t address,
                           GprofRule *rule, uintptr_t *function)
@@ -212,7 +236,7 @@ gprof_unwinder_find_rule (const GprofMemory *memory, const GprofMapping *mapping
   if (result >= 0)
     result = gprof_libunwind.step (&cursor);
 
-  if (result > 0)
+  if (result > 0 && (step.function != 0 || is_guess_right (&step)))
     *rule = read_rule (&cursor);
   else
     *rule = (GprofRule){ .kind = step.function == 0 ? GPROF_RULE_UNKNOWN

@@ -48,14 +48,18 @@ read_register (GprofWalk *walk, unsigned number, uintptr_t *value)
 }
 
 static bool
-read_saved (GprofWalk *walk, GprofSavedPlace place, intptr_t offset, uintptr_t cfa, uintptr_t *value)
+read_saved (GprofWalk *walk, GprofRule rule, GprofSavedPlace place, intptr_t offset, uintptr_t cfa,
+            uintptr_t *value)
 {
+  unsigned base_register = rule.cfa_register == GPROF_ARCH_SP ? GPROF_ARCH_SP : GPROF_ARCH_FP;
+  uintptr_t base = cfa;
+
   if (place == GPROF_SAVED_IN_REGISTER)
     return read_register (walk, offset, value);
-  if (place == GPROF_SAVED_NOWHERE || (place == GPROF_SAVED_AT_FP && walk->fp_is_unknown))
+  if (place == GPROF_SAVED_NOWHERE ||
+      (place == GPROF_SAVED_AT_BASE && !read_register (walk, base_register, &base)))
     return false;
-  return gprof_memory_read (&walk->memory,
-                            (place == GPROF_SAVED_AT_CFA ? cfa : walk->registers.fp) + offset * WORD, value);
+  return gprof_memory_read (&walk->memory, base + offset * WORD, value);
 }
 
 static StepResult
@@ -79,10 +83,10 @@ step_by_rule (GprofWalk *walk, GprofRule rule)
       (cfa - walk->registers.sp > MAX_FRAME_SIZE || !gprof_memory_read (&walk->memory, cfa, &cfa)))
     return STEP_FAILED;
   if (cfa - walk->registers.sp > MAX_FRAME_SIZE || (cfa == walk->registers.sp && walk->at_return) ||
-      !read_saved (walk, rule.return_place, rule.return_offset, cfa, &return_address))
+      !read_saved (walk, rule, rule.return_place, rule.return_offset, cfa, &return_address))
     return STEP_FAILED;
 
-  walk->fp_is_unknown = !read_saved (walk, rule.fp_place, rule.fp_offset, cfa, &fp);
+  walk->fp_is_unknown = !read_saved (walk, rule, rule.fp_place, rule.fp_offset, cfa, &fp);
   return arrive (walk, return_address, cfa, fp);
 }
 
@@ -100,7 +104,7 @@ step_through_signal (GprofWalk *walk)
                           &registers->fp))
     return STEP_FAILED;
   walk->context = context;
-  walk->at_return = walk->fp_is_unknown = false;
+  walk->at_return = walk->fp_is_unknown = walk->sp_is_too_low = false;
   return STEP_DONE;
 }
 
@@ -124,7 +128,34 @@ step_by_frame_pointer (GprofWalk *walk)
   if (walk->fp_is_unknown || !read_frame_record (walk, fp, &caller_fp, &return_address) ||
       !follows_call (walk, gprof_arch_strip_return (return_address)))
     return STEP_FAILED;
+  walk->sp_is_too_low = !GPROF_ARCH_RECORD_ENDS_FRAME;
   return arrive (walk, return_address, fp + 2 * WORD, caller_fp);
+}
+
+/* The frame pointer points to where the rule says that the caller's is saved. */
+static bool
+recover_stack_pointer (GprofWalk *walk, GprofRule rule)
+{
+  bool is_at_cfa = rule.fp_place == GPROF_SAVED_AT_CFA;
+  uintptr_t sp = walk->registers.fp - rule.fp_offset * WORD - (is_at_cfa ? rule.cfa_offset : 0);
+
+  walk->sp_is_too_low = false;
+  if (rule.cfa_register != GPROF_ARCH_SP)
+    return true;
+  if (!(is_at_cfa || rule.fp_place == GPROF_SAVED_AT_BASE) || sp - walk->registers.sp > MAX_FRAME_SIZE)
+    return false;
+  walk->registers.sp = sp;
+  return true;
+}
+
+/* An emulator keeps its own way back from a handler outside every module. */
+static __attribute__ ((noinline)) bool
+returns_from_signal (const GprofWalk *walk)
+{
+  uint8_t code[GPROF_ARCH_CODE_SIZE];
+
+  return gprof_memory_copy (&walk->memory, code, walk->registers.pc, sizeof code) &&
+         gprof_arch_is_signal_return (code);
 }
 
 typedef struct
@@ -190,6 +221,8 @@ step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame
 
       GprofLookup lookup =
           gprof_modules_find (walk->mappings, &walk->memory, address, walk->in_handler, mapping);
+      if (lookup == GPROF_LOOKUP_NO_MODULE && walk->at_return && returns_from_signal (walk))
+        return step_through_signal (walk);
       if (lookup != GPROF_LOOKUP_FOUND)
         {
           if (!walk->at_return ||
@@ -219,6 +252,8 @@ step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame
     default:
       if (walk->fp_is_unknown && rule.cfa_register == GPROF_ARCH_FP)
         recover_frame_pointer (walk, *mapping);
+      if (walk->sp_is_too_low && !recover_stack_pointer (walk, rule))
+        return STEP_FAILED;
       return step_by_rule (walk, rule);
     }
 }
@@ -275,7 +310,7 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
   walk->mappings->walk++;
   do
     {
-      if (walk->at_return && !walk->fp_is_unknown)
+      if (walk->at_return && !walk->fp_is_unknown && !walk->sp_is_too_low)
         out = step_quickly (walk, mapping, out, end, innermost_label_sp (walk->labels, n_labels));
       result = step_slowly (walk, &mapping, &frame);
       if (frame != 0 && out == end)
