@@ -1,55 +1,61 @@
 #include "gprof-ring-notes-private.h"
 
+#include <glib/gi18n-lib.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
 #include "libgprof/recorder/gprof-settings.h"
 
-#define LARGER_BUFFER "A larger buffer (--buffer-size, GPROF_BUFFER_SIZE) "
-
 static const GprofNote loss_notes[GPROF_N_LOSSES] = {
 #define LOSS(cause, note_kind, note_key, note_text) [cause] = { note_kind, GPROF_NONE, note_key, note_text }
   LOSS (GPROF_LOSS_RECYCLED, GPROF_NOTE_LOST_RECORDS, "recycled",
-        "The ring wrapped, so its oldest records are gone. " LARGER_BUFFER "reaches further back."),
+        N_ ("The ring wrapped, so its oldest records are gone. A larger buffer (--buffer-size, "
+            "GPROF_BUFFER_SIZE) reaches further back.")),
   LOSS (GPROF_LOSS_TOO_LARGE, GPROF_NOTE_LOST_RECORDS, "too-large",
-        "Records were larger than a chunk of the ring. " LARGER_BUFFER "of 4M or more holds any."),
+        N_ ("Records were larger than a chunk of the ring. A larger buffer (--buffer-size, "
+            "GPROF_BUFFER_SIZE) of 4M or more holds any.")),
   LOSS (GPROF_LOSS_WRITERS_BUSY, GPROF_NOTE_LOST_RECORDS, "writers-busy",
-        "Too many threads were writing at once. " LARGER_BUFFER "serves more, up to 64."),
+        N_ ("Too many threads were writing at once. A larger buffer (--buffer-size, GPROF_BUFFER_SIZE) "
+            "serves more, up to 64.")),
   LOSS (GPROF_LOSS_NOT_FINITE, GPROF_NOTE_LOST_DETAIL, "not-finite",
-        "Counter readings were NaN or infinite, and were left out."),
+        N_ ("Counter readings were NaN or infinite, and were left out.")),
   LOSS (GPROF_LOSS_STACK_TOO_DEEP, GPROF_NOTE_LOST_DETAIL, "stack-too-deep",
-        "Stacks of more than 4,096 frames keep their leaf end, under [truncated]."),
+        N_ ("Stacks of more than 4,096 frames keep their leaf end, under [truncated].")),
   LOSS (GPROF_LOSS_STACK_INCOMPLETE, GPROF_NOTE_LOST_DETAIL, "stack-incomplete",
-        "Stacks met code without usable unwind data, and are under [incomplete]."),
+        N_ ("Stacks met code without usable unwind data, and are under [incomplete].")),
   LOSS (GPROF_LOSS_UNWINDER_BUSY, GPROF_NOTE_LOST_DETAIL, "unwinder-busy",
-        "Stacks met new code while another thread was learning some, and are under [incomplete]."),
+        N_ ("Stacks met new code while another thread was learning some, and are under [incomplete].")),
   LOSS (GPROF_LOSS_MISSED_TICKS, GPROF_NOTE_LOST_DETAIL, "missed-ticks",
-        "Ticks did not arrive, as when a thread blocks SIGURG. Their time is shown as unsampled."),
+        N_ ("Ticks did not arrive, as when a thread blocks SIGURG. Their time is shown as unsampled.")),
   LOSS (GPROF_LOSS_TEXT_CUT, GPROF_NOTE_LOST_DETAIL, "text-cut",
-        "Names over 256 bytes or texts over 1,024 were cut, and end in an ellipsis."),
+        N_ ("Names over 256 bytes or texts over 1,024 were cut, and end in an ellipsis.")),
   LOSS (GPROF_LOSS_LABELS, GPROF_NOTE_LOST_DETAIL, "labels-dropped",
-        "Labels were more than 32 deep, or had too many different names."),
+        N_ ("Labels were more than 32 deep, or had too many different names.")),
   LOSS (GPROF_LOSS_OVERTAKEN, GPROF_NOTE_LOST_RECORDS, "overtaken",
-        "Records were recycled while the ring was being copied. " LARGER_BUFFER "leaves more time."),
+        N_ ("Records were recycled while the ring was being copied. A larger buffer (--buffer-size, "
+            "GPROF_BUFFER_SIZE) leaves more time.")),
   LOSS (GPROF_LOSS_DAMAGED, GPROF_NOTE_LOST_RECORDS, "damaged",
-        "Records could not be read; something overwrote the ring."),
+        N_ ("Records could not be read; something overwrote the ring.")),
 };
 
 static const char *const warnings[GPROF_N_WARNINGS][2] = {
-  [GPROF_WARNING_NO_PROC] = { "no-proc", "The process has no /proc of its own, so waits are not sampled, nor "
-                                         "threads that neither the preload module nor a marker made known." },
-  [GPROF_WARNING_NOT_DUMPABLE] = { "not-dumpable", "The process is not dumpable, so the kernel does not say "
-                                                   "where its threads wait, and waits have no stacks." },
+  [GPROF_WARNING_NO_PROC] = { "no-proc",
+                              N_ ("The process has no /proc of its own, so waits are not sampled, nor "
+                                  "threads that neither the preload module nor a marker made known.") },
+  [GPROF_WARNING_NOT_DUMPABLE] = { "not-dumpable",
+                                   N_ ("The process is not dumpable, so the kernel does not say where its "
+                                       "threads wait, and waits have no stacks.") },
   [GPROF_WARNING_SIGNAL_TAKEN] = { "signal-conflict",
-                                   "The program installed its own handler for SIGURG, which the profiler "
-                                   "needs. Its CPU time from then on is unsampled." },
-  [GPROF_WARNING_NO_WATCHER] = { "no-watcher",
-                                 "The profiler had no thread in this process, as in a child that only forked "
-                                 "or after the main thread's end, so its waits were not sampled." },
-  [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", "The ring is smaller than was asked, to fit the limit on "
-                                                   "file sizes (ulimit -f)." },
-  [GPROF_WARNING_GTK_MARKS_FULL] = { "gtk-marks-full", "GTK wrote more marks in one turn of the main loop "
-                                                       "than there is room for. The later ones are lost." },
+                                   N_ ("The program installed its own handler for SIGURG, which the profiler "
+                                       "needs. Its CPU time from then on is unsampled.") },
+  [GPROF_WARNING_NO_WATCHER] = { "no-watcher", N_ ("The profiler had no thread in this process, as in a "
+                                                   "child that only forked or after the main thread's end, "
+                                                   "so its waits were not sampled.") },
+  [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", N_ ("The ring is smaller than was asked, to fit the limit "
+                                                       "on file sizes (ulimit -f).") },
+  [GPROF_WARNING_GTK_MARKS_FULL] = { "gtk-marks-full",
+                                     N_ ("GTK wrote more marks in one turn of the main loop than there is "
+                                         "room for. The later ones are lost.") },
 };
 
 static void
@@ -94,15 +100,16 @@ void
 gprof_describe_memory (const GprofRingHeader *header, GprofNoteFunc func, gpointer data)
 {
   static const char *const parts[GPROF_N_MEMORY_PARTS][2] = {
-    [GPROF_MEMORY_CHUNKS] = { "ring/used", "The part of the ring that has been written" },
-    [GPROF_MEMORY_TABLES] = { "ring/tables", "The ring's tables of threads, modules and return addresses" },
-    [GPROF_MEMORY_RULES] = { "rule-cache", "The cache of unwind rules" },
-    [GPROF_MEMORY_THREADS] = { "threads", "The state of each thread, and the writers' scratch space" },
-    [GPROF_MEMORY_STRINGS] = { "strings", "The names of markers, labels and modules" },
+    [GPROF_MEMORY_CHUNKS] = { "ring/used", N_ ("The part of the ring that has been written") },
+    [GPROF_MEMORY_TABLES] = { "ring/tables",
+                              N_ ("The ring's tables of threads, modules and return addresses") },
+    [GPROF_MEMORY_RULES] = { "rule-cache", N_ ("The cache of unwind rules") },
+    [GPROF_MEMORY_THREADS] = { "threads", N_ ("The state of each thread, and the writers' scratch space") },
+    [GPROF_MEMORY_STRINGS] = { "strings", N_ ("The names of markers, labels and modules") },
   };
 
   func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, "ring/reserved",
-                      "The ring's size; it takes memory only as it fills", 0,
+                      N_ ("The ring's size; it takes memory only as it fills"), 0,
                       (guint64) header->n_chunks * header->chunk_size },
         data);
   for (guint i = 0; i < GPROF_N_MEMORY_PARTS; i++)

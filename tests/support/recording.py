@@ -16,6 +16,14 @@ TICKS = ("perf", "timer") if _PERF_IS_ALLOWED else ("timer",)
 AS_USER = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups") if os.geteuid() == 0 else ()
 
 
+def install(case, folder=None):
+    """Installs this build in FOLDER or CASE's own, once, and returns the prefix."""
+    root = (folder or case.dir) / "installed"
+    if not root.exists():
+        case.command("meson", "install", "-C", tap.BUILD_DIR, "--no-rebuild", "--quiet", "--destdir", root)
+    return next(root.glob("**/bin/gprofctl")).parents[1]
+
+
 def with_each_tick(test):
     """Runs a test method once for each tick source, whose name it gets as its argument."""
 
@@ -43,11 +51,8 @@ class TestCase(tap.TestCase):
 
     def unprivileged_gprofctl(self):
         """A value for record's GPROFCTL. It is installed in self.dir, as the build folder may be closed to others."""
-        root = self.dir / "installed"
-        if not root.exists():
-            self.command("meson", "install", "-C", tap.BUILD_DIR, "--no-rebuild", "--quiet", "--destdir", root)
-            self.dir.chmod(0o777)
-        return (*AS_USER, "env", f"HOME={self.dir}", next(root.glob("**/bin/gprofctl")))
+        self.dir.chmod(0o777)
+        return (*AS_USER, "env", f"HOME={self.dir}", install(self) / "bin/gprofctl")
 
     def display(self):
         """Starts Xvfb, and returns the ENV for a GTK program on it."""
