@@ -36,6 +36,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# It takes a lock that is held by its cleanup attribute for an unused variable.
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-unused-variable', language: 'c')
+endif
+
 gobject_dep = dependency('gobject-2.0', version: '>= 2.74')
 gio_dep = dependency('gio-2.0', version: '>= 2.74')
 gio_unix_dep = dependency('gio-unix-2.0')

@@ -1,16 +1,12 @@
 import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import gecko
 import recording
 import scenes
-import tap
-
-sys.path.append(str(Path(__file__).parent.parent / "gather"))
 import session
+import tap
 
 APP_ID = "org.libgprof.Example"
 

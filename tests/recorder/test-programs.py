@@ -2,14 +2,11 @@
 
 import shlex
 import subprocess
-import sys
 
 import profiler_cli
 import recording
-import tap
-
-sys.path.append(str(tap.SOURCE_DIR / "tests/gather"))
 import session
+import tap
 
 PROGRAMS = tap.BUILD_DIR / "tests/recorder"
 
