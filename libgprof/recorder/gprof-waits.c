@@ -282,6 +282,8 @@ explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t
 
   int64_t poll_end = look->turn_start > look->now - look->window ? look->turn_start : look->now;
   write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_IDLE, poll_end, look->idle, -1 }, NULL);
+  /* The latest time may be a wait for a CPU that the kernel has yet to count. */
+  self->off_cpu += take (&look->blocked, ran != 0 ? look->window : look->blocked);
   if (look->blocked > MAX_UNEXPLAINED)
     write_unexplained (self, thread, look);
   else

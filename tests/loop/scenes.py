@@ -84,8 +84,8 @@ class TestCase(recording.TestCase):
         starts = [stall.start for stall in own_stalls(main)]
         listed = zip(main.markers_named("Stall"), self.report(path)["stalls"]["list"], strict=True)
         found = [(marker, row) for marker, row in listed if marker.start in starts or row["source"] == "thumbnailer"]
-        # On a loaded machine GTK also waits for the display server.
-        found = [(m, row) for m, row in found if not row["source"].startswith("[gtk]") or row["cause"] == "computation"]
+        # On a loaded machine GTK's own code also waits, as for the display server.
+        found = [(m, row) for m, row in found if row["callback"] or row["cause"] == "computation"]
         self.assertEqual([(row["source"], row["callback"]) for _, row in found], [row[:2] for row in PLANTED])
         for (marker, row), (_, _, cause, ms) in zip(found, PLANTED):
             delay = sum(ms_within(thread, "runnable", marker.start, marker.end) for thread in profile.threads)

@@ -39,7 +39,12 @@ class Waits(scenes.TestCase):
     def test_short_waits_add_up(self, way):
         profile = self.play(way, "waits", "naps")
         clocks = profile.clocks["play_naps"]
-        self.assertNear(ms_in(profile.main, "nap", "blocked"), clocks.wall - clocks.cpu - clocks.runnable, 15)
+        asleep = clocks.wall - clocks.cpu - clocks.runnable
+        # Waits that a watcher without a CPU has missed are counted, but have no stack.
+        start = next(sample.time for sample in profile.main.samples if "play_naps" in sample.stack)
+        missed = sum(s.ms for s in profile.main.samples if s.stack == ("[blocked]",) and s.time > start)
+        self.assertNear(ms_in(profile.main, "nap", "blocked") + missed, asleep, 15)
+        self.assertLess(missed, asleep / 2)
 
     @in_ways(SOME_WAYS)
     def test_waiting_for_a_cpu_is_neither_running_nor_blocked(self, way):
