@@ -2,6 +2,8 @@
 
 #include "gprof-arch.h"
 
+#ifdef __aarch64__
+
 #define LINK_REGISTER 30
 
 static uint32_t
@@ -84,3 +86,5 @@ __asm__(".pushsection .text\n"
         "  .cfi_endproc\n"
         ".size gprof_arch_call_on_stack, . - gprof_arch_call_on_stack\n"
         ".popsection");
+
+#endif

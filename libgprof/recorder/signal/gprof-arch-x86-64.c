@@ -2,6 +2,8 @@
 
 #include "gprof-arch.h"
 
+#ifdef __x86_64__
+
 size_t
 gprof_arch_get_register_offset (unsigned number)
 {
@@ -92,3 +94,5 @@ __asm__(".pushsection .text\n"
         "  .cfi_endproc\n"
         ".size gprof_arch_call_on_stack, . - gprof_arch_call_on_stack\n"
         ".popsection");
+
+#endif

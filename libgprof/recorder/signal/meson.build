@@ -1,6 +1,7 @@
 # Without GLib's headers, and without LTO, which would hide from nm what it calls.
 signal_lib = static_library('gprof-signal',
-  'gprof-arch-@0@.c'.format(host_machine.cpu_family().replace('_', '-')),
+  'gprof-arch-aarch64.c',
+  'gprof-arch-x86-64.c',
   'gprof-clock.c',
   'gprof-handler.c',
   'gprof-memory.c',
