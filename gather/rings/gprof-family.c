@@ -10,6 +10,7 @@
 
 static GMutex mutex;
 static GprofCollector *collector;
+static GprofCollector *volatile inherited;
 static GError *failure;
 static char name[64];
 static int listener = -1;
@@ -62,7 +63,8 @@ forget_in_child (void)
     close (g_steal_fd (&listener));
   if (beacon >= 0)
     close (g_steal_fd (&beacon));
-  collector = NULL;
+  /* Its thread may have been in the middle of anything, so it cannot be freed. */
+  inherited = g_steal_pointer (&collector) ?: inherited;
   mutex = (GMutex){ 0 };
 }
 

@@ -45,6 +45,16 @@ complain (const char *what, int error)
            error != 0 ? strerror (error) : "");
 }
 
+/* The environment may let go of a block, which a leak checker in the host would then report. */
+static void *
+keep (void *block)
+{
+  static void *volatile kept[8];
+  static unsigned n_kept;
+
+  return kept[n_kept++ % GPROF_LENGTH (kept)] = block;
+}
+
 /* Not setenv, which some hosts, such as bash, replace with one that does not work before their main. */
 static void
 export_variable (const char *name, const char *value)
@@ -67,13 +77,13 @@ export_variable (const char *name, const char *value)
   /* In place where possible, since some runtimes read the array that the kernel made. */
   if (position < count)
     {
-      environ[position] = entry;
+      environ[position] = keep (entry);
       free (copy);
       return;
     }
   memcpy (copy, environ, count * sizeof *copy);
-  copy[count] = entry;
-  environ = copy;
+  copy[count] = keep (entry);
+  environ = keep (copy);
 }
 
 /* Only what it needs: the host's preloads, library path and GPROF_STARTUP are not for it. */

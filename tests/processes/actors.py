@@ -25,7 +25,12 @@ def words(script):
 def preloaded(**more):
     """The ENV that preloads us without gprofctl."""
     others = os.environ.get("LD_PRELOAD", "")
-    return {"LD_PRELOAD": f"{others}:{recording.PRELOAD}".lstrip(":"), "GPROF_STARTUP": 1, **more}
+    return {
+        "LD_PRELOAD": f"{others}:{recording.PRELOAD}".lstrip(":"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "GPROF_STARTUP": 1,
+        **more,
+    }
 
 
 def cpu_ms(process):

@@ -121,6 +121,7 @@ class Libraries(actors.TestCase):
                                   env={"ASAN_OPTIONS": None})
             self.assertSampled(profile, "child")
             self.assertGreater(actors.burnt_ms(profile.processes[0]), 60)
+        self.assertEqual(self.command(program, "clearenv", env=preloaded(GPROF_SHUTDOWN="p.json")).stderr, "")
 
     def test_installed_under_a_path_with_a_space(self):
         *_, gprofctl = self.unprivileged_gprofctl()
