@@ -36,12 +36,14 @@ measure_gather (double *call, double *longest_turn)
 
   gprof_gather_async (gprof_profiler_get_default (), "folded", file, NULL, NULL, note_done, &is_done);
   *call = (bench_now () - before) / 1000;
-  for (*longest_turn = 0; !is_done; g_usleep (100))
+  *longest_turn = 0;
+  while (!is_done)
     {
       before = bench_now ();
       g_free (g_malloc (8192));
       g_main_context_iteration (NULL, FALSE);
       *longest_turn = MAX (*longest_turn, (bench_now () - before) / 1000);
+      g_usleep (100);
     }
 }
 

@@ -67,7 +67,8 @@ throw_exception (void)
 {
   static bool (*throw_and_catch) (void);
 
-  throw_and_catch = throw_and_catch ?: dlsym (load ("libthrower.so"), "throw_and_catch");
+  if (throw_and_catch == NULL)
+    throw_and_catch = dlsym (load ("libthrower.so"), "throw_and_catch");
   CHECK (throw_and_catch ());
 }
 
