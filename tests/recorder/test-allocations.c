@@ -86,6 +86,8 @@ write_all_kinds (guint depth, guint number, guint payload)
 static gpointer
 write_markers (gpointer payload)
 {
+  /* The allocation at the end needs an arena, which cannot be mapped by then. */
+  g_free (g_strdup ("first"));
   gprof_mark ("test", "first");
   trap_mappings ();
   n_allocations = 0;
