@@ -93,14 +93,14 @@ typedef struct
 
   int32_t pid;
   int32_t parent_pid;
-  uint16_t tick_source;
+  _Atomic uint16_t tick_source;
   GprofStringRef executable;
   uint64_t pid_namespace;
   uint64_t birth_ticks; /* with the two above, tells this process from any other */
 
-  int64_t interval;
-  int64_t stall_threshold;
-  int64_t start_time;
+  _Atomic int64_t interval;
+  _Atomic int64_t stall_threshold;
+  _Atomic int64_t start_time;
   int64_t exec_time;        /* zero unless recording began with the program */
   int64_t cpu_before_start; /* the main thread's, likewise */
   _Atomic int64_t stop_time;

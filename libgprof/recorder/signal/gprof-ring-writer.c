@@ -13,7 +13,7 @@
 #endif
 
 GprofRing *gprof_ring;
-GprofRingWriter *gprof_writer;
+GprofRingWriter *_Atomic gprof_writer;
 
 static GprofChunkState
 state_of (const GprofChunk *chunk)

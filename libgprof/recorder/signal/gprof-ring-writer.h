@@ -52,7 +52,7 @@ typedef struct
 
 /* The process's own, both NULL before the first start and at fixed addresses after it. */
 extern GprofRing *gprof_ring;
-extern GprofRingWriter *gprof_writer;
+extern GprofRingWriter *_Atomic gprof_writer;
 
 /* Makes a closed writer write to RING, whose chunks are all free, with their data at DATA. */
 void gprof_ring_writer_open (GprofRingWriter *self, GprofRing *ring, uint8_t *data);
