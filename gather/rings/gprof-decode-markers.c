@@ -218,24 +218,32 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
     begin_interval (self, id, hold (self, thread->index, marker, n_values));
   else if (shape == GPROF_SHAPE_SPAN && is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL))
     g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
-  else
+  else if (shape != GPROF_SHAPE_SPAN || !is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR))
     add_marker (self, thread->index, marker);
+  else if (marker.end > thread->stall_so_far.end)
+    thread->stall_so_far = hold (self, thread->index, marker, n_values).marker;
   return TRUE;
 }
 
-void
-gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
+static gboolean
+lacks_stall (GprofDecoder *self, gint64 start)
+{
+  for (guint i = 0; start > 0 && i < self->stalls->len; i++)
+    if (g_array_index (self->stalls, HeldMarker, i).marker.start == start)
+      return FALSE;
+  return start > 0;
+}
+
+static void
+add_unfinished_stall (GprofDecoder *self, GprofDecodedThread *thread)
 {
   const GprofOpenStall *stall = &thread->entry->stall;
   const GprofValue values[] = { { .text = gprof_ring_copy_get_string (self->ring, stall->source) },
                                 { .text = "" } };
 
-  if (stall->start <= 0 || stall->start >= self->until)
-    return;
   /* The watcher may not have seen yet that it is over. */
-  for (guint i = 0; i < self->stalls->len; i++)
-    if (g_array_index (self->stalls, HeldMarker, i).marker.start == stall->start)
-      return;
+  if (stall->start >= self->until || !lacks_stall (self, stall->start))
+    return;
 
   GprofMarker marker = {
     GPROF_MARKER_STALL,
@@ -249,6 +257,15 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
   };
   g_array_append_vals (self->stalls,
                        (HeldMarker[]){ hold (self, thread->index, marker, G_N_ELEMENTS (values)) }, 1);
+}
+
+void
+gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
+{
+  add_unfinished_stall (self, thread);
+  thread->stall_so_far.name = GPROF_MARKER_STALL;
+  if (lacks_stall (self, thread->stall_so_far.start))
+    g_array_append_vals (self->stalls, &(HeldMarker){ thread->stall_so_far, thread->index, TRUE }, 1);
 }
 
 static int

@@ -22,6 +22,7 @@ typedef struct
   gboolean has_records;
   guint32 index; /* in the profile */
   GArray *samples;
+  GprofMarker stall_so_far; /* the latest */
 } GprofDecodedThread;
 
 /* A process, which has one ring for each program that it has run. */

@@ -48,15 +48,30 @@ weigh_current (int64_t turn_start, int64_t now)
     }
 }
 
+static bool
+is_stall (int64_t turn_start, int64_t now)
+{
+  int64_t threshold = gprof_load (&gprof_ring->header.stall_threshold);
+
+  return turn_start > 0 && threshold != 0 && now - turn_start > threshold;
+}
+
+static void
+write_stall (const char *name, int64_t start, int64_t end)
+{
+  /* None is to blame if more time went to what we cannot see. */
+  bool has_culprit = turn.longest_duration >= end - start - turn.total_duration;
+
+  write_span (name, GPROF_SCHEMA_STALL, "ss", has_culprit ? &turn.longest : &(GprofDispatch){ 0 }, start, end,
+              0);
+}
+
 static void
 note_stall (int64_t start, int64_t end)
 {
   gprof_store (&last_stall_start, start);
   weigh_current (start, end);
-  /* None is to blame if more time went to what we cannot see. */
-  if (turn.longest_duration < end - start - turn.total_duration)
-    turn.longest = (GprofDispatch){ 0 };
-  write_span (GPROF_MARKER_STALL, GPROF_SCHEMA_STALL, "ss", &turn.longest, start, end, 0);
+  write_stall (GPROF_MARKER_STALL, start, end);
 
   gprof_release (&last_stall_end, end);
   gprof_rouse_watcher ();
@@ -71,12 +86,12 @@ gprof_loop_begin_poll (void)
   if (start < 0)
     return 0;
 
-  int64_t now = gprof_fast_clock_read (&turn.clock), threshold = gprof_ring->header.stall_threshold;
+  int64_t now = gprof_fast_clock_read (&turn.clock);
   gprof_store (&thread->loop.idle, gprof_load (&thread->loop.idle) - now);
   gprof_store (&thread->loop.turn_start, -now);
   if (GPROF_UNLIKELY (start == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
-  else if (GPROF_UNLIKELY (threshold != 0 && now - start > threshold))
+  else if (GPROF_UNLIKELY (is_stall (start, now)))
     note_stall (start, now);
   return now;
 }
@@ -131,10 +146,16 @@ gprof_loop_end_dispatch (const GprofDispatch *outer, int priority)
 
   if (thread != NULL)
     {
-      weigh_current (gprof_load (&thread->loop.turn_start), now);
+      int64_t turn_start = gprof_load (&thread->loop.turn_start);
+
+      weigh_current (turn_start, now);
       if (GPROF_UNLIKELY (now - turn.current.start > DISPATCH_THRESHOLD))
-        write_span ("Dispatch", GPROF_SCHEMA_DISPATCH, "ssi", &turn.current, turn.current.start, now,
-                    priority);
+        {
+          write_span ("Dispatch", GPROF_SCHEMA_DISPATCH, "ssi", &turn.current, turn.current.start, now,
+                      priority);
+          if (is_stall (turn_start, now))
+            write_stall (GPROF_MARKER_STALL_SO_FAR, turn_start, now);
+        }
     }
   turn.current = *outer;
   if (thread != NULL)

@@ -61,6 +61,8 @@ typedef enum
 #define GPROF_CATEGORY_LOOP "Main loop"
 #define GPROF_CATEGORY_PROFILER "Profiler"
 #define GPROF_MARKER_STALL "Stall"
+/* Never shown: it becomes a stall if its turn gets none, as when the loop quits instead of polling again. */
+#define GPROF_MARKER_STALL_SO_FAR "Stall so far"
 #define GPROF_MARKER_PAUSED "Profiler paused"
 #define GPROF_MARKER_STOPPED "Process stopped"
 
