@@ -29,5 +29,7 @@ if gtk_dep.found()
       executable('gtk-load', 'gtk-load.c', include_directories: root_inc, dependencies: gtk_dep),
       executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder),
     ])
+  # For the script "soak".
+  executable('soak-app', 'soak-app.c', dependencies: [gtk_dep, libgprof_private_dep])
 endif
 benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 300)
