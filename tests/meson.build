@@ -5,24 +5,40 @@ test_env.set('PYTHONDONTWRITEBYTECODE', '1')
 # The system's own, which sees the distribution's modules.
 python = find_program('/usr/bin/python3', 'python3')
 
+sanitizer = get_option('b_sanitize')
+
+subdir('sanitizers')
 subdir('support')
 subdir('recorder')
-subdir('bench')
-if find_program('npm', required: get_option('consumers')).found()
-  subdir('consumers')
+subdir('gather')
+# ThreadSanitizer is for the ring and the gather, where threads meet.
+if sanitizer == 'thread'
+  subdir_done()
 endif
+
+# Their time goes into other people's programs, or into measuring.
+if sanitizer == 'none'
+  subdir('bench')
+  subdir('programs')
+  subdir('project')
+  if find_program('npm', required: get_option('consumers')).found()
+    subdir('consumers')
+  endif
+endif
+
 subdir('profile')
 subdir('symbols')
-subdir('project')
 subdir('analysis')
 subdir('gecko')
 subdir('fuzz')
-subdir('gather')
 subdir('bindings')
 subdir('cli')
 subdir('compatibility')
 subdir('processes')
 subdir('hazards')
-subdir('loop')
+# These time stalls and need tail calls. A leak check also stops the process, which shows as a gap.
+if sanitizer == 'none'
+  subdir('loop')
+endif
 subdir('install')
 subdir('manual')

@@ -8,7 +8,7 @@ sketch_dep = declare_dependency(
 
 foreach name : ['diff', 'gate', 'report', 'select']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
-    suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters)
+    suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters, timeout: 180)
 endforeach
 
 test('commands', python, args: files('test-commands.py'), suite: 'analysis', protocol: 'tap', env: test_env,

@@ -11,8 +11,8 @@ foreach name : fuzz_targets
       link_args: '-fsanitize=fuzzer',
     )
     alias_target('fuzzer-' + name, fuzzer, exporters)
-  else
-    # Compiled here too, for the compiler's warnings and the linters.
+  elif sanitizer == 'none'
+    # Compiled here too, for the compiler's warnings and the linters. The test makes its own sanitized build.
     static_library('fuzz-' + name, 'fuzz-@0@.c'.format(name), dependencies: fixtures_dep)
     test(name, files('run'), args: [name, '3'], suite: 'fuzz', env: test_env, timeout: 900)
   endif

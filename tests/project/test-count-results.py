@@ -24,5 +24,16 @@ class CountResults(tap.TestCase):
         for result in ("ERROR", "TIMEOUT"):
             self.assertEqual(self.count(result, "1..2\nok 1 a\n"), [True, False])
 
+    def test_a_failure_is_shown_briefly(self):
+        programs = [
+            {"name": "good", "result": "OK", "stdout": "ok 1 a\n# a remark\n"},
+            {"name": "bad", "result": "FAIL", "stdout": "ok 1 b\nnot ok 2 c\n",
+             "stderr": "the start\n" + "filler\n" * 1000 + "the end\n"},
+        ]
+        (self.dir / "log").write_text("".join(json.dumps(program) + "\n" for program in programs))
+        text = self.command(tap.SOURCE_DIR / "build-aux/show-failures", "log").stdout
+        self.assertRegex(text, r"(?s)^-- bad: FAIL\n +not ok 2 c\n +the start\n.*972 more lines.*the end\n")
+        self.assertLess(text.count("\n"), 40)
+
 
 tap.main()

@@ -128,7 +128,9 @@ class _Result(unittest.TestResult):
 def main():
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]] or None
+    left_out = os.environ.get("GPROF_TEST_LEAVE_OUT", "").split(":")
     result = _Result()
-    loader.loadTestsFromModule(sys.modules["__main__"]).run(result)
+    classes = loader.loadTestsFromModule(sys.modules["__main__"])
+    unittest.TestSuite(case for cases in classes for case in cases if case._testMethodName not in left_out).run(result)
     print(f"1..{result.n_lines}")
     sys.exit(1 if result.n_failed or not result.n_lines else 0)
