@@ -1,3 +1,5 @@
+import os
+
 import gecko
 import recording
 import session
@@ -8,6 +10,9 @@ class German(session.TestCase):
     def setUp(self):
         super().setUp()
         self.prefix = recording.install(self)
+        # meson puts the build tree there, whose library has no translations beside it.
+        folders = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+        self.env["LD_LIBRARY_PATH"] = ":".join(each for each in folders if not each.startswith(str(tap.BUILD_DIR)))
         self.german = {**self.german_locale(), "LANGUAGE": None}
 
     def installed(self, *argv, **options):

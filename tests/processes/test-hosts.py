@@ -97,7 +97,7 @@ class Libraries(actors.TestCase):
         for macro, name in ("ZLIB", "libz.so.1"), ("GLIB", "libglib-2.0.so.0"):
             self.compile(name, SOURCES / "own-libraries.c", f"-D{macro}", "-shared", "-fPIC", f"-Wl,-soname,{name}")
         plugin = self.compile("plugin.so", SOURCES / "own-libraries.c", "-shared", "-fPIC", "libz.so.1",
-                              "libglib-2.0.so.0", "-Wl,-rpath,$ORIGIN")
+                              "libglib-2.0.so.0", "-Wl,-rpath,$ORIGIN,--disable-new-dtags")
         for tick in recording.TICKS:
             profile = self.record_script(f"PLAIN 'plugin={plugin}' burn=100 report=main", tick=tick)
             self.assertEqual(profile.result.stdout, "its own libraries\n")
