@@ -5,6 +5,8 @@
 
 #include "gprof-proc.h"
 
+#define POLL_MEMORY (200 * GPROF_MS)
+
 static GprofMappingCache mappings;
 static GprofRawFrame frames[GPROF_MAX_FRAMES];
 static _Alignas(uintptr_t) uint8_t window[2 * GPROF_PAGE];
@@ -60,6 +62,39 @@ gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *ob
       gprof_proc_close (walk.memory.fd);
     }
   return gprof_read_clock (gprof_thread_clock (tid, GPROF_CPU_CLOCK_EXACT)) == cpu;
+}
+
+bool
+gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofObservation *observation)
+{
+  static struct
+  {
+    uint32_t serial;
+    uintptr_t callback; /* which tells a nested loop from the outer one */
+    int64_t time;
+    GprofObservation seen;
+    GprofRawFrame frames[64];
+  } last;
+  uintptr_t callback = gprof_load (&thread->loop.callback);
+
+  if (last.serial == gprof_load (&thread->serial) && last.callback == callback &&
+      now - last.time < POLL_MEMORY)
+    {
+      *observation = last.seen;
+      return true;
+    }
+  if (!gprof_observe_wait (thread, cpu, observation))
+    return false;
+
+  if (observation->depth <= GPROF_LENGTH (last.frames) && gprof_load (&thread->loop.turn_start) < 0)
+    {
+      last.serial = gprof_load (&thread->serial);
+      last.callback = callback;
+      last.time = now;
+      last.seen = *observation;
+      last.seen.frames = memcpy (last.frames, frames, observation->depth * sizeof *frames);
+    }
+  return true;
 }
 
 GprofRawFrame

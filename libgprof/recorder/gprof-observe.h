@@ -14,4 +14,6 @@ typedef struct
 /* For the watcher alone. False when the thread is running, or has run since its CPU clock read CPU. The
  * frames last until the next call. */
 bool gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *observation);
+/* The same for a thread that is in its loop's poll, from memory if it was seen there a moment ago. */
+bool gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofObservation *observation);
 GprofRawFrame gprof_observe_function (uintptr_t address);

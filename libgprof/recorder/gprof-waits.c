@@ -141,7 +141,10 @@ gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
 bool
 gprof_waits_are_pending (const GprofWaits *self, const GprofThread *thread)
 {
-  return get_open_wait (thread) != NULL || self->off_cpu > 4 * GPROF_LOOK_PERIOD;
+  const GprofOpenWait *wait = get_open_wait (thread);
+
+  return (wait != NULL && wait->activity != GPROF_ACTIVITY_IDLE && wait->duration > 2 * GPROF_LOOK_PERIOD) ||
+         self->off_cpu > 4 * GPROF_LOOK_PERIOD;
 }
 
 void
@@ -245,12 +248,23 @@ write_run_delay (GprofWaits *self, GprofThread *thread, const Look *look)
                 NULL);
 }
 
+/* Asking the kernel is most of the cost of a look, and a busy loop's own clocks often make it needless. */
+static bool
+observe (const GprofThread *thread, const Look *look, int64_t cpu, int64_t ran, GprofObservation *seen)
+{
+  if (look->turn_start < 0 && ran != 0)
+    return gprof_observe_poll (thread, look->now, cpu, seen);
+  if (look->turn_start > 0 && ran != 0 && look->blocked < SHORTEST_WAIT)
+    return false;
+  return gprof_observe_wait (thread, cpu, seen);
+}
+
 static void
 explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t ran, bool just_woke)
 {
-  GprofObservation seen;
+  GprofObservation seen = { 0 };
   bool is_waiting =
-      gprof_observe_wait (thread, cpu, &seen) && gprof_load (&thread->loop.turn_start) == look->turn_start;
+      observe (thread, look, cpu, ran, &seen) && gprof_load (&thread->loop.turn_start) == look->turn_start;
   GprofOpenWait next = { look->now, 0, look->turn_start,
                          look->turn_start < 0 ? GPROF_ACTIVITY_IDLE : GPROF_ACTIVITY_BLOCKED,
                          seen.system_call };

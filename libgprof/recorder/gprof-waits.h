@@ -27,7 +27,7 @@ void gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64
 /* The last look, at a thread that is not to be asked where it is. */
 void gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now);
 
-/* Whether the last look left a wait open, or much time off the CPU unexplained. */
+/* Whether the last look left a long wait open, or much time off the CPU unexplained. */
 bool gprof_waits_are_pending (const GprofWaits *self, const GprofThread *thread);
 
 /* Leaves out time in which the whole process stood still. */

@@ -110,7 +110,7 @@ look_at (GprofThread *thread, Round *round)
       watch->last_moved = now;
       /* Polling costs the loop a little time without being work. */
       round->saw_movement |= turn_start >= 0 || has_ticked;
-      round->saw_waiter |= turn_start != 0 || gprof_waits_are_pending (&watch->waits, thread);
+      round->saw_waiter |= gprof_waits_are_pending (&watch->waits, thread);
     }
   if (watch->last_moved > watch->last_naming && now >= watch->next_naming)
     {
@@ -162,18 +162,18 @@ skip_gap (GprofGap gap)
 }
 
 static int64_t
-choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter)
+choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, int64_t last_doze)
 {
   int64_t period =
       GPROF_MAX (GPROF_LOOK_PERIOD, GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_LOOK_PERIOD));
   int64_t quiet = round->now - GPROF_MAX (last_movement, round->youngest_turn);
 
-  /* An idle loop will rouse us. */
-  if (quiet > 0 && round->saw_idle_loop && round->youngest_turn == 0)
+  /* An idle loop will rouse us. One that has just cut a doze short is animating, and would at every frame. */
+  if (quiet > (last_doze < REST ? REST : 0) && round->saw_idle_loop && round->youngest_turn == 0)
     return LONGEST_SLEEP;
   if (quiet / BACK_OFF > 2 * period)
     return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
-  /* Threads that only compute, or only sleep, need fewer looks. */
+  /* Fewer looks do while no long wait begins or ends. */
   if (round->now - last_waiter > 16 * GPROF_LOOK_PERIOD)
     period = GPROF_MAX (period, 5 * GPROF_LOOK_PERIOD / 2);
   /* Uneven, so as not to fall in step with frames. */
@@ -219,7 +219,7 @@ static void *
 watch_threads (void *unused)
 {
   Round round = { gprof_now () };
-  int64_t last_movement = round.now, last_waiter = round.now;
+  int64_t last_movement = round.now, last_waiter = round.now, last_doze = LONGEST_SLEEP;
   GprofGapFinder gaps = { 0 };
 
   prctl (PR_SET_NAME, "gprof-watcher");
@@ -236,13 +236,14 @@ watch_threads (void *unused)
       last_movement = round.saw_movement || round.was_roused ? round.now : last_movement;
       last_waiter = round.saw_waiter || round.was_roused || round.saw_death ? round.now : last_waiter;
 
-      int64_t sleep = choose_sleep (&round, last_movement, last_waiter);
+      int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
       skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
       bool was_roused = sleep_for (sleep);
 
       round = (Round){ gprof_now (), was_roused,
                        atomic_load (&must_stop) ||
                            (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
+      last_doze = sleep == LONGEST_SLEEP ? round.now - bedtime : last_doze;
       skip_gap (gprof_gaps_begin_round (&gaps, round.now));
     }
 
