@@ -263,6 +263,8 @@ gprof_analysis_list_waits (GprofAnalysis *self)
             continue;
           wait.cause = gprof_code_find_cause (&self->code, wait.stack, GPROF_SAMPLE_BLOCKED);
         }
+      if (wait.cause == GPROF_CAUSE_UNSAMPLED)
+        continue;
 
       guint64 function =
           wait.caller == GPROF_NONE ? GPROF_NONE : gprof_code_get_leaf (&self->code, wait.caller);

@@ -271,7 +271,7 @@ gprof_blame_new (const GprofCode *code, const GprofEpisode *episodes, guint n_ep
     {
       const Weight *weight = &g_array_index (weights, Weight, i);
       GprofCause cause = gprof_code_find_cause (code, weight->stack, weight->state);
-      guint32 node = add_path (&tree, cause, weight->stack);
+      guint32 node = add_path (&tree, cause, cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
 
       get_node (&tree, node)->time += weight->time;
       self->by_cause[cause] += weight->time;

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-builder-private.h"
 #include "gprof-select-private.h"
 
 /* What explains a wait is near the leaf. The bound keeps a file of very deep stacks quick to read. */
@@ -211,6 +212,8 @@ find_cause_of_call (const char *leaf)
 {
   static const char prefix[] = "[blocked in ";
 
+  if (g_str_equal (leaf, GPROF_BEFORE_START_NAME))
+    return GPROF_CAUSE_UNSAMPLED;
   if (g_str_has_prefix (leaf, prefix))
     {
       const char *call = leaf + strlen (prefix);

@@ -3,6 +3,9 @@
 #include "gprof-profile.h"
 #include "libgprof/gprof-private.h"
 
+/* The leaf of the time that a process spent off the CPU before it was recorded. */
+#define GPROF_BEFORE_START_NAME "[before the profiler started]"
+
 /* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
  * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first. */
 typedef struct _GprofBuilder GprofBuilder;

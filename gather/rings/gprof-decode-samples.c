@@ -44,9 +44,13 @@ gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *main_thr
   if (header->exec_time == 0 || cpu <= 0)
     return;
   add_pending (main_thread, GPROF_ACTIVITY_UNSAMPLED, header->start_time, cpu, GPROF_NONE, GPROF_NONE, 0);
-  if (span - cpu > BIRTH_PRECISION)
-    add_pending (main_thread, GPROF_ACTIVITY_BLOCKED, header->start_time - cpu, span - cpu, GPROF_NONE,
-                 GPROF_NONE, 0);
+
+  /* The rest was spent off the CPU, for a reason that nobody saw. */
+  GprofPendingSample rest = { { header->start_time - cpu, span - cpu, GPROF_NONE, GPROF_NONE,
+                                GPROF_SAMPLE_BLOCKED },
+                              .activity = GPROF_ACTIVITY_UNSAMPLED };
+  if (rest.sample.duration > BIRTH_PRECISION)
+    g_array_append_val (main_thread->samples, rest);
 }
 
 static int
@@ -98,7 +102,9 @@ add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
   const char *system_call = gprof_name_system_call (pending->system_call - 1u);
   char name[64] = "[blocked]";
 
-  if (pending->activity != GPROF_ACTIVITY_BLOCKED)
+  if (pending->activity == GPROF_ACTIVITY_UNSAMPLED)
+    g_strlcpy (name, GPROF_BEFORE_START_NAME, sizeof name);
+  else if (pending->activity != GPROF_ACTIVITY_BLOCKED)
     g_strlcpy (name, pending->activity == GPROF_ACTIVITY_IDLE ? "[idle]" : "[waiting for a CPU]",
                sizeof name);
   else if (system_call != NULL)

@@ -177,6 +177,21 @@ test_scattered_work (void)
 }
 
 static void
+test_time_before_start (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 70, "[before-the-profiler-started]");
+  sketch_run (&sketch, 30, NULL);
+  sketch_mark (&sketch, "Startup", "Process", 100, GPROF_MARKER_INTERVAL);
+
+  g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
+  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  assert_contains (report, "100 ms (100%) not sampled");
+  assert_lacks (report, "waiting");
+}
+
+static void
 test_deep_stack (void)
 {
   Sketch sketch = sketch_begin ();
@@ -288,6 +303,7 @@ main (int argc, char **argv)
   g_test_add_func ("/report/hostile-names-stay-text", test_hostile_names);
   g_test_add_func ("/report/the-stack-names-cause-and-callback", test_causes_and_callbacks);
   g_test_add_func ("/report/scattered-work-is-blamed-on-its-caller", test_scattered_work);
+  g_test_add_func ("/report/time-before-the-profiler-is-not-sampled", test_time_before_start);
   g_test_add_func ("/report/a-deep-stack-stays-short", test_deep_stack);
   g_test_add_func ("/report/only-a-leak-is-growth", test_growth);
   return g_test_run ();

@@ -77,6 +77,13 @@ class Shutdown(actors.TestCase):
             profile = gecko.load(self.dir / "p.json")
             self.assertEqual([row.name for row in profile.processes], [shell, "actor", "actor"])
 
+    def test_time_before_the_recorder_was_loaded_has_a_name_of_its_own(self):
+        settings = [f"{key}={value}" for key, value in preloaded(GPROF_SHUTDOWN="p.json").items()]
+        self.command("sh", "-c", 'sleep 0.3; exec env "$@"', "sh", *settings, actors.PLAIN, "burn=5")
+        first = gecko.load(self.dir / "p.json").threads[0].samples[0]
+        self.assertEqual(first.stack, ("[before the profiler started]",))
+        self.assertGreater(first.ms, 250)
+
     def test_ways_of_dying(self):
         for last, status in ("signal=11", -11), ("signal=9", -9), ("_exit=2", 2), ("clearenv exec [ true ]", 0):
             with self.subTest(last):
