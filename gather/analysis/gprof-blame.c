@@ -104,6 +104,30 @@ weigh_episode (GprofProfile *profile, const GprofEpisode *episode, const guint8 
     }
 }
 
+/* Shrinks the running weights, or the others, in proportion until they fit ROOM. Returns the room left. */
+static gint64
+fit_weights (GArray *weights, gboolean running, gint64 room)
+{
+  Weight *all = (Weight *) weights->data;
+  gint64 sum = 0;
+
+  for (guint i = 0; i < weights->len; i++)
+    if ((all[i].state == GPROF_SAMPLE_RUNNING) == running)
+      sum += all[i].time;
+
+  for (guint i = 0; i < weights->len; i++)
+    if ((all[i].state == GPROF_SAMPLE_RUNNING) == running)
+      {
+        gint64 time = all[i].time;
+
+        if (sum > room)
+          all[i].time = (double) time / sum * room;
+        sum -= time;
+        room -= all[i].time;
+      }
+  return room;
+}
+
 /* Returns the time of each distinct stack, longest first, and adds the episodes' length to LENGTH. */
 static GArray *
 weigh (GprofProfile *profile, const GprofEpisode *episodes, guint n_episodes, const guint8 *only_stacks,
@@ -126,6 +150,10 @@ weigh (GprofProfile *profile, const GprofEpisode *episodes, guint n_episodes, co
       if (only_stacks == NULL)
         *length += joined.span.end - joined.span.start;
     }
+  /* Samples may add up to more than the time that they are in. Waits give way first: a tick's moment is
+   * known, while a wait is only placed somewhere between two looks at the thread. */
+  if (only_stacks == NULL)
+    fit_weights (weights, FALSE, fit_weights (weights, TRUE, *length));
   g_array_sort (weights, compare_weights);
   return weights;
 }
@@ -283,10 +311,8 @@ gprof_blame_new (const GprofCode *code, const GprofEpisode *episodes, guint n_ep
 
       self->by_cause[cause] += length - self->time;
       get_node (&tree, cause)->time += length - self->time;
+      self->time = length;
     }
-  /* Samples are estimates, and may add up to more than the time that they are in. */
-  if (only_stacks == NULL)
-    self->time = length;
 
   self->cause = GPROF_CAUSE_UNSAMPLED;
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)

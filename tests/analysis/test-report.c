@@ -177,6 +177,26 @@ test_scattered_work (void)
 }
 
 static void
+test_overlapping_samples (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_run (&sketch, 60, DISPATCH "f");
+  sketch.now = MS (20);
+  sketch_wait (&sketch, GPROF_SAMPLE_RUNNABLE, 80, DISPATCH "f [waiting-for-a-CPU]");
+  sketch_stall (&sketch, 100, "", NULL);
+  sketch.interval = MS (10);
+  sketch_run (&sketch, 10, DISPATCH "g");
+  sketch_mark (&sketch, "Startup", "Process", 4, GPROF_MARKER_INTERVAL);
+
+  g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
+  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  assert_contains (report, "60.0 ms (60%) running a computation");
+  assert_contains (report, "40.0 ms (40%) waiting for a CPU");
+  assert_contains (report, "4.0 ms (100%) running a computation");
+}
+
+static void
 test_time_before_start (void)
 {
   Sketch sketch = sketch_begin ();
@@ -303,6 +323,7 @@ main (int argc, char **argv)
   g_test_add_func ("/report/hostile-names-stay-text", test_hostile_names);
   g_test_add_func ("/report/the-stack-names-cause-and-callback", test_causes_and_callbacks);
   g_test_add_func ("/report/scattered-work-is-blamed-on-its-caller", test_scattered_work);
+  g_test_add_func ("/report/parts-never-exceed-the-whole", test_overlapping_samples);
   g_test_add_func ("/report/time-before-the-profiler-is-not-sampled", test_time_before_start);
   g_test_add_func ("/report/a-deep-stack-stays-short", test_deep_stack);
   g_test_add_func ("/report/only-a-leak-is-growth", test_growth);
