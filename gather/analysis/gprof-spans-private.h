@@ -1,12 +1,10 @@
 #pragma once
 
 #include "gather/profile/gprof-builder-private.h"
+#include "gather/profile/gprof-index-private.h"
 
 /* The kernel's slowest tick, which is how seldom CPU-clock timers may fire. */
 #define GPROF_LONGEST_TICK 10000000
-
-/* Orders two numbers, as a comparison function must. */
-#define GPROF_COMPARE(first, second) (((first) > (second)) - ((first) < (second)))
 
 typedef struct
 {

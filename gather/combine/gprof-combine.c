@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/analysis/gprof-spans-private.h"
 #include "gather/profile/gprof-copy-private.h"
 #include "gprof-combine-notes-private.h"
 #include "gprof-error.h"
@@ -9,12 +10,6 @@
 
 #define MAX_DAYS_APART 365
 #define DAY (G_TIME_SPAN_DAY * 1000)
-
-typedef struct
-{
-  gint64 start;
-  gint64 end;
-} Span;
 
 /* A process, thread or series of the result, with what the inputs so far hold of it. */
 typedef struct
@@ -183,10 +178,10 @@ add_process (Combiner *self, GprofCombineInput *input, guint32 index)
 {
   GprofProcess process = *gprof_profile_get_process (input->profile, index);
   gboolean is_new;
-  Item *item = claim (&self->processes, input, process.id, sizeof (Span), &is_new);
-  Span span = { process.start += input->offset, process.end += input->offset };
-  Span whole =
-      is_new ? span : (Span){ MIN (span.start, item->process.start), MAX (span.end, item->process.end) };
+  Item *item = claim (&self->processes, input, process.id, sizeof (GprofSpan), &is_new);
+  GprofSpan span = { process.start += input->offset, process.end += input->offset };
+  GprofSpan whole =
+      is_new ? span : (GprofSpan){ MIN (span.start, item->process.start), MAX (span.end, item->process.end) };
 
   /* The later capture knows its last name, its totals and how it ended. */
   if (is_new || process.ending > item->process.ending ||
@@ -291,27 +286,14 @@ add_input (Combiner *self, GprofCombineInput *input)
     add_series (self, input, gprof_profile_get_series (profile, i));
 }
 
-static int
-compare_spans (gconstpointer a, gconstpointer b)
-{
-  const Span *first = a, *second = b;
-
-  return (first->start > second->start) - (first->start < second->start);
-}
-
 static void
 build_process (GprofBuilder *builder, const Item *item)
 {
-  const Span *spans = (Span *) item->rows->data;
-  gboolean has_gap = FALSE;
+  g_autoptr (GArray) covered = g_array_copy (item->rows);
 
-  g_array_sort (item->rows, compare_spans);
-  gint64 covered = spans[0].end;
-  for (guint i = 1; i < item->rows->len; covered = MAX (covered, spans[i].end), i++)
-    has_gap |= spans[i].start > covered;
-
+  gprof_spans_merge (covered);
   gprof_private_builder_add_process (builder, &item->process);
-  if (has_gap)
+  if (covered->len > 1)
     gprof_private_builder_add_note (
         builder,
         &(GprofNote){ GPROF_NOTE_WARNING, item->index, "capture-gap",

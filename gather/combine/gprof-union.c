@@ -2,8 +2,6 @@
 
 #include "gather/profile/gprof-index-private.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 typedef struct
 {
   GprofSample sample;
@@ -38,9 +36,9 @@ compare_sample_rows (gconstpointer a, gconstpointer b)
   const GprofSample *first = a, *second = b;
 
   if (classify (first) != classify (second))
-    return COMPARE (classify (first), classify (second));
-  return classify (first) == KIND_TICK ? COMPARE (first->time, second->time)
-                                       : COMPARE (sample_start (first), sample_start (second));
+    return GPROF_COMPARE (classify (first), classify (second));
+  return classify (first) == KIND_TICK ? GPROF_COMPARE (first->time, second->time)
+                                       : GPROF_COMPARE (sample_start (first), sample_start (second));
 }
 
 /* The sort is stable, so among ticks of one time the kept ones come first. */
@@ -259,7 +257,7 @@ gprof_unite_readings (GArray *kept, GArray *added)
   g_array_set_size (kept, 0);
   for (guint i = 0, j = 0; i < earlier->len || j < added->len;)
     {
-      int order = i == earlier->len ? 1 : j == added->len ? -1 : COMPARE (a[i].time, b[j].time);
+      int order = i == earlier->len ? 1 : j == added->len ? -1 : GPROF_COMPARE (a[i].time, b[j].time);
 
       g_array_append_vals (kept, order <= 0 ? &a[i] : &b[j], 1);
       i += order <= 0;

@@ -215,8 +215,7 @@ gprof_private_save_profile (GprofProfile *profile, const char *path, const char 
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autoptr (GprofExport) export =
       gprof_private_export_new (exporter ?: gprof_private_choose_exporter (path), NULL, error);
-  GprofSinkFlags flags =
-      g_str_has_suffix (path, GPROF_COMPRESSED_SUFFIX) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
+  GprofSinkFlags flags = gprof_private_is_compressed_name (path) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
   g_autoptr (GprofSink) sink =
       export != NULL ? gprof_private_sink_new_for_file (file, flags, NULL, error) : NULL;
 

@@ -19,12 +19,6 @@ struct _GprofCopier
   guint32 thread;
 };
 
-static guint32 *
-new_map (guint32 length)
-{
-  return memset (g_new (guint32, (gsize) length + 1), 0xff, length * sizeof (guint32));
-}
-
 /* Numbers the functions that look alike, so that they stay apart in the copy, while a function that has no
  * twin joins its like from another source. */
 static guint32 *
@@ -56,11 +50,11 @@ gprof_copier_new (GprofBuilder *builder, GprofProfile *source, const GprofCopyEd
   if (edits != NULL)
     self->edits = *edits;
   self->data = data;
-  self->libraries = new_map (gprof_profile_get_n_libraries (source));
-  self->frames = new_map (gprof_profile_get_n_frames (source));
-  self->stacks = new_map (gprof_profile_get_stacks (source)->length);
-  self->schemas = new_map (gprof_profile_get_n_schemas (source));
-  self->processes = new_map (gprof_profile_get_n_processes (source));
+  self->libraries = gprof_new_indices (gprof_profile_get_n_libraries (source));
+  self->frames = gprof_new_indices (gprof_profile_get_n_frames (source));
+  self->stacks = gprof_new_indices (gprof_profile_get_stacks (source)->length);
+  self->schemas = gprof_new_indices (gprof_profile_get_n_schemas (source));
+  self->processes = gprof_new_indices (gprof_profile_get_n_processes (source));
   self->discriminators = number_twins (source);
   self->pending_stacks = g_array_new (FALSE, FALSE, sizeof (guint32));
   return self;

@@ -2,6 +2,16 @@
 
 #include <glib.h>
 
+/* Orders two numbers, as a comparison function must. */
+#define GPROF_COMPARE(first, second) (((first) > (second)) - ((first) < (second)))
+
+/* A map from LENGTH indices to others, which are all GPROF_NONE at first. */
+static inline guint32 *
+gprof_new_indices (gsize length)
+{
+  return memset (g_new (guint32, length + 1), 0xff, length * sizeof (guint32));
+}
+
 /* Numbers keys of a fixed count of 64-bit words in the order they are first seen. GHashTable would need an
  * allocation for each key, and profiles have millions. */
 typedef struct

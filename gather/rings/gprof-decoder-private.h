@@ -60,12 +60,6 @@ typedef struct
   GPtrArray *kept_values;
 } GprofDecoder;
 
-static inline guint32 *
-gprof_new_indices (gsize length)
-{
-  return memset (g_new (guint32, length + 1), 0xff, length * sizeof (guint32));
-}
-
 /* gprof-decode-frames.c */
 void gprof_decode_frames_begin (GprofDecoder *self);
 void gprof_decode_frames_end (GprofDecoder *self);

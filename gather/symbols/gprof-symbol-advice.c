@@ -54,19 +54,6 @@ append_libraries (GString *text, const char *heading, GprofProfile *profile, con
   g_string_append (text, ". ");
 }
 
-static const char *
-find_metadata (GprofProfile *profile, const char *key)
-{
-  for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
-    {
-      const GprofNote *note = gprof_profile_get_note (profile, i);
-
-      if (note->kind == GPROF_NOTE_METADATA && g_str_equal (note->key, key))
-        return note->text;
-    }
-  return "";
-}
-
 /* From runtime/org.gnome.Platform/x86_64/45 to org.gnome.Sdk.Debug/x86_64/45. It goes into a command that
  * people paste, so anything odd gives NULL. */
 static char *
@@ -87,8 +74,9 @@ name_debug_extension (const char *runtime)
 static void
 append_remedy (GString *text, GprofProfile *profile)
 {
-  g_autofree char *extension = name_debug_extension (find_metadata (profile, "flatpak-runtime"));
-  const char *os = find_metadata (profile, "os");
+  g_autofree char *extension =
+      name_debug_extension (gprof_profile_lookup_metadata (profile, GPROF_NONE, "flatpak-runtime") ?: "");
+  const char *os = gprof_profile_lookup_metadata (profile, GPROF_NONE, "os") ?: "";
 
   if (extension != NULL)
     {
