@@ -302,8 +302,11 @@ build_process (GprofBuilder *builder, const Item *item)
 }
 
 static void
-build_thread (GprofBuilder *builder, Item *item)
+build_thread (GprofBuilder *builder, Item *item, const Item *process)
 {
+  for (guint i = 0; i < process->rows->len; i++)
+    gprof_join_cut_tick (item->rows, g_array_index (process->rows, GprofSpan, i).end);
+
   gprof_private_builder_add_thread (builder, &item->thread);
   for (guint i = 0; i < item->rows->len; i++)
     gprof_private_builder_add_sample (builder, item->index, &g_array_index (item->rows, GprofSample, i));
@@ -336,7 +339,11 @@ build (Combiner *self)
   for (guint i = 0; i < self->processes.items->len; i++)
     build_process (self->builder, self->processes.items->pdata[i]);
   for (guint i = 0; i < self->threads.items->len; i++)
-    build_thread (self->builder, self->threads.items->pdata[i]);
+    {
+      Item *item = self->threads.items->pdata[i];
+
+      build_thread (self->builder, item, self->processes.items->pdata[item->thread.process]);
+    }
   for (guint i = 0; i < self->series.items->len; i++)
     build_series (self->builder, self->series.items->pdata[i]);
 

@@ -21,6 +21,9 @@ typedef struct
 
 /* Of GprofSample. */
 void gprof_unite_samples (GArray *kept, GArray *added);
+/* For united SAMPLES, one of whose captures ended at CUT: a long tick that it holds only up to there becomes
+ * one with the part that overlaps it. */
+void gprof_join_cut_tick (GArray *samples, gint64 cut);
 /* Of GprofUnionMarker. */
 void gprof_unite_markers (GArray *kept, GArray *added);
 /* Of GprofUnionReading, in the order of time. */

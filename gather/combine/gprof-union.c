@@ -115,6 +115,30 @@ gprof_unite_samples (GArray *kept, GArray *added)
     }
 }
 
+void
+gprof_join_cut_tick (GArray *samples, gint64 cut)
+{
+  GprofSample *all = (GprofSample *) samples->data;
+  guint head = GPROF_NONE;
+
+  for (guint i = 0; i < samples->len; i++)
+    {
+      if (classify (&all[i]) != KIND_TICK || all[i].time < cut)
+        continue;
+      if (all[i].time == cut)
+        {
+          head = i;
+          continue;
+        }
+      if (head != GPROF_NONE && all[i].stack == all[head].stack && sample_start (&all[i]) < cut)
+        {
+          all[i].duration = MAX (all[i].duration, all[i].time - sample_start (&all[head]));
+          g_array_remove_index (samples, head);
+        }
+      return;
+    }
+}
+
 /* The ways in which two markers of one name and category can be the same event, the surest first. Payloads
  * and stacks do not decide, since they depend on the symbols that each capture found. */
 typedef enum

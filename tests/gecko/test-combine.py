@@ -59,6 +59,18 @@ class Combine(cases.TestCase):
                 combined = self.combine(*(self.rewrite(text, "--range", part) for part in ranges))
                 self.assertEqual(contents(combined), contents(gecko.load(text)))
 
+    def test_a_long_running_sample_that_was_cut_counts_once(self):
+        text = self.rewrite(self.document({"threads.0.samples": {
+            "stack": [1], "time": [100], "eventDelay": [None], "weight": [60], "gprofState": None, "length": 1,
+        }}))
+        for ranges in (
+            ["..80ms", "60ms.."], ["..45ms", "0ms.."], ["..95ms", "92ms.."], ["..60ms", "75ms..", "50ms..80ms"],
+        ):
+            parts = [self.rewrite(text, "--range", part) for part in ranges]
+            for order in parts, parts[::-1]:
+                with self.subTest(ranges):
+                    self.assertEqual(self.combine(*order).threads[0].samples, gecko.load(text).threads[0].samples)
+
     def test_a_marker_that_was_cut_is_completed(self):
         for early, late, expected in [
             ([(10, 100, "unfinished")], [(10, 150, "interval")], [(10, 150, "interval")]),
