@@ -245,7 +245,9 @@ write_notes (Page *self)
       g_autofree char *line = gprof_names_describe_note (&self->names, note);
 
       put_text (self, i > 0 ? ",{\"text\":" : "{\"text\":", line);
-      gprof_write (self->out, gprof_note_is_caveat (note) ? ",\"isCaveat\":true}" : "}");
+      if (gprof_note_is_caveat (note))
+        put_text (self, note->kind == GPROF_NOTE_WARNING ? ",\"warning\":" : ",\"loss\":", note->text);
+      gprof_write_char (self->out, '}');
     }
   gprof_write (self->out, "]");
 }

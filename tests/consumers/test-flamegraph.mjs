@@ -142,7 +142,7 @@ pageTest('a click on a stall or a late frame shows its thread’s wall time', 'f
 });
 
 pageTest('losses, warnings and growth are visible', 'full', async () => {
-  assert.match(await text('#caveats'), /5 warnings.*signal 11/s);
+  assert.match(await text('#caveats'), /^1 killed process, 1 warning, 2 losses, 1 unsampled thread.*signal 11/s);
   await page.click('summary');
   assert.match(await text('#caveats'), /signal 11.*metadata is old.*recycled, 120.*stack-too-deep.*blocks/s);
   assert.match(await text('#growth'), /Anonymous memory.*10 MiB → 16 MiB in 2.15 s/s);

@@ -18,20 +18,31 @@ function showHeading() {
 
 function showNotes() {
   const fill = (list, lines) => lines.forEach(line => list.append(element('li', {}, line)));
+  const isCaveat = note => 'warning' in note || 'loss' in note;
+  const killed = processes.filter(process => process.signal);
+  const unsampled = threads.filter(thread => thread.unsampled);
   const caveats = [
-    ...processes.filter(process => process.signal).map(({label, signal}) => `${label} was killed by signal ${signal}.`),
-    ...profile.notes.filter(note => note.isCaveat).map(note => note.text),
-    ...threads.filter(thread => thread.unsampled).map(({label, unsampled}) => `${label} is unsampled: ${unsampled}`),
+    ...killed.map(({label, signal}) => `${label} was killed by signal ${signal}.`),
+    ...profile.notes.filter(isCaveat).map(note => note.text),
+    ...unsampled.map(({label, unsampled: reason}) => `${label} is unsampled: ${reason}`),
   ];
+  // As in the report, what several processes have in common counts once.
+  const countNotes = kind => new Set(profile.notes.filter(note => kind in note).map(note => note[kind])).size;
+  const counts = [
+    [killed.length, 'killed process', 'killed processes'],
+    [countNotes('warning'), 'warning'],
+    [countNotes('loss'), 'loss', 'losses'],
+    [unsampled.length, 'unsampled thread'],
+  ].filter(([count]) => count > 0).map(count => formatCount(...count));
   const box = byId('caveats');
   box.hidden = caveats.length === 0;
   box.querySelector('summary').append(
-    element('b', {}, formatCount(caveats.length, 'warning')), element('span', {}, caveats.slice(0, 3).join(' · ')));
+    element('b', {}, counts.join(', ')), element('span', {}, caveats.slice(0, 3).join(' · ')));
   fill(box.querySelector('ul'), caveats);
   fill(byId('notes'), [
     ...processes.map(({label, name, commandLine, overhead}) =>
       `${label}: ${commandLine || name}; sampling took ${formatTime(overhead)}`),
-    ...profile.notes.filter(note => !note.isCaveat).map(note => note.text),
+    ...profile.notes.filter(note => !isCaveat(note)).map(note => note.text),
   ]);
 }
 
