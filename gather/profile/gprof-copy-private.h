@@ -38,8 +38,4 @@ void gprof_copier_copy_all (GprofCopier *self);
 /* Adds a sample, whose stack is the source's, to the thread that is being copied. */
 void gprof_copier_add_sample (GprofCopier *self, const GprofSample *sample);
 
-/* All of the above in one step. INFO is NULL to keep the source's. */
-GprofProfile *gprof_profile_copy (GprofProfile *source, const GprofProfileInfo *info,
-                                  const GprofCopyEdits *edits, gpointer data);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofCopier, gprof_copier_free)

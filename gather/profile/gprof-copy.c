@@ -235,14 +235,3 @@ gprof_copier_copy_all (GprofCopier *self)
   for (guint32 i = 0; i < gprof_profile_get_n_notes (self->source); i++)
     copy_note (self, *gprof_profile_get_note (self->source, i));
 }
-
-GprofProfile *
-gprof_profile_copy (GprofProfile *source, const GprofProfileInfo *info, const GprofCopyEdits *edits,
-                    gpointer data)
-{
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
-  g_autoptr (GprofCopier) copier = gprof_copier_new (builder, source, edits, data);
-
-  gprof_copier_copy_all (copier);
-  return gprof_private_builder_finish (builder, info ?: gprof_profile_get_info (source));
-}
