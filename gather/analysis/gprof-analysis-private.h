@@ -70,6 +70,8 @@ GArray *gprof_analysis_rank_functions (GprofAnalysis *self, const GprofTotal *to
 
 /* Whether SET, one of the markers, is just the stalls, the frames, the start-ups or the pauses again. */
 gboolean gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set);
+/* Whether the profiler was paused, also where a selection has left the pause's marker out. */
+gboolean gprof_analysis_was_paused (GprofAnalysis *self);
 /* The text in a marker's field, or empty. */
 const char *gprof_analysis_get_text (GprofAnalysis *self, const GprofMarker *marker, const char *key);
 /* The application's callback in STALL, else the toolkit's, else empty. */

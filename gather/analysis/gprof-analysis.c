@@ -1,6 +1,7 @@
 #include "gprof-analysis-private.h"
 
 #include "gather/profile/gprof-index-private.h"
+#include "gprof-select-private.h"
 #include "libgprof/gprof-parse-private.h"
 
 #define THRESHOLD_KEY "stall-threshold"
@@ -331,6 +332,19 @@ gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set)
     if (g_str_equal (set->name, built_in[i]->name))
       return set->episodes->len == built_in[i]->episodes->len;
   return FALSE;
+}
+
+gboolean
+gprof_analysis_was_paused (GprofAnalysis *self)
+{
+  for (guint32 i = 0; i < gprof_profile_get_n_notes (self->profile); i++)
+    {
+      const GprofNote *note = gprof_profile_get_note (self->profile, i);
+
+      if (note->kind == GPROF_NOTE_WARNING && g_str_equal (note->key, GPROF_HIDDEN_PAUSE_KEY))
+        return TRUE;
+    }
+  return self->pauses.episodes->len > 0;
 }
 
 const char *

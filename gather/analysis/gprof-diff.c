@@ -204,7 +204,7 @@ add_run (Comparer *self, GprofProfile *run)
         add_marker_set (self, GPROF_SUBJECT_MARKER, set->name, set);
     }
 
-  if (analysis->pauses.episodes->len > 0)
+  if (gprof_analysis_was_paused (analysis))
     gprof_diff_warn (self->diff,
                      N_ ("The profiler was paused in a run (%s), so that run's sums are too low."),
                      gprof_side_get_id (self->side));

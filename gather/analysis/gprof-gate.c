@@ -6,7 +6,6 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-sections-private.h"
-#include "gprof-select-private.h"
 
 #define UNBOUNDED G_MAXINT64
 #define MAX_CULPRITS 3
@@ -72,13 +71,11 @@ find_gap (Trial *self)
 {
   GprofProfile *profile = self->analysis->profile;
   gboolean is_startup = self->limit->subject == GPROF_SUBJECT_STARTUP;
-  gboolean was_paused = self->analysis->pauses.episodes->len > 0;
 
   for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
     {
       const GprofNote *note = gprof_profile_get_note (profile, i);
 
-      was_paused |= note->kind == GPROF_NOTE_WARNING && g_str_equal (note->key, GPROF_HIDDEN_PAUSE_KEY);
       /* A process starts up once, so nothing that it lost can change a start-up that it kept. */
       if (!tells_of_gap (note, self->limit->subject) ||
           (is_startup && has_startup (self->analysis, note->process)))
@@ -88,7 +85,7 @@ find_gap (Trial *self)
                   "judge only what is left with --range.");
       return gprof_page_format (self->page, _ ("records are missing (%s). %s"), note->key, note->text);
     }
-  return was_paused && !is_startup
+  return gprof_analysis_was_paused (self->analysis) && !is_startup
              ? _ ("the profiler was paused for some of the run. Choose a time without a pause with --range.")
              : NULL;
 }

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "gather/analysis/gprof-diff-private.h"
+#include "gather/analysis/gprof-select-private.h"
 #include "sketch.h"
 
 static const GprofLayout layout = { .rows = GPROF_DEFAULT_ROWS };
@@ -182,12 +183,14 @@ test_warnings (void)
   sketch_note (&first, GPROF_NOTE_METADATA, "tick-source", "perf");
   sketch_note (&second, GPROF_NOTE_METADATA, "tick-source", "timer");
   sketch_note (&second, GPROF_NOTE_LOST_RECORDS, "recycled", "");
+  sketch_note (&first, GPROF_NOTE_WARNING, GPROF_HIDDEN_PAUSE_KEY, "");
 
   g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
   g_autofree char *text = gprof_private_diff_text (diff, &layout);
   assert_contains (text, "tick sources (perf, timer)");
   assert_contains (text, "intervals (1 ms, 4 ms)");
   assert_contains (text, "wrapped in a run (after)");
+  assert_contains (text, "paused in a run (before)");
   assert_contains (text, "stalls are not compared");
 }
 
