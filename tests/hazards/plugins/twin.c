@@ -11,6 +11,8 @@ SPIN (double milliseconds)
 {
   volatile char frame[FRAME_SIZE];
 
+  /* Or Clang would keep one byte of it, and the twins would have one build id. */
+  __asm__ volatile("" : : "r"(frame) : "memory");
   frame[0] = (char) n_runs++;
   return work_burn_ms (milliseconds) + (frame[0] & 0);
 }
