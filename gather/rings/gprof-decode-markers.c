@@ -211,7 +211,8 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
   if (cursor->failed || shape > GPROF_SHAPE_SPAN || duration > (guint64) record->time)
     return FALSE;
 
-  if (shape == GPROF_SHAPE_SPAN && is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_STOPPED))
+  if (shape == GPROF_SHAPE_SPAN && (is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_STOPPED) ||
+                                    is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_PAUSED)))
     g_array_append_vals (self->gaps, &(Gap){ marker.start, marker.end }, 1);
 
   if (shape == GPROF_SHAPE_BEGIN)
@@ -275,8 +276,8 @@ compare_gaps (gconstpointer a, gconstpointer b)
          (((const Gap *) a)->end < ((const Gap *) b)->end);
 }
 
-/* Time in which the whole process was stopped is nobody's fault, so only the parts around it can be stalls.
- */
+/* Time in which the whole process was stopped is nobody's fault, and of a pause nothing is known, so only the
+ * parts around them can be stalls. */
 static void
 add_stall (GprofDecoder *self, const HeldMarker *stall)
 {
@@ -319,6 +320,8 @@ gprof_decode_markers_end (GprofDecoder *self)
 
   for (guint i = 0; i < self->intervals->len; i++)
     add_interval (self, &g_array_index (self->intervals, HeldMarker, i));
+  if (header->pause_time != 0)
+    g_array_append_vals (self->gaps, &(Gap){ header->pause_time, GPROF_MAX_TIME }, 1);
   g_array_sort (self->gaps, compare_gaps);
   for (guint i = 0; i < self->stalls->len; i++)
     add_stall (self, &g_array_index (self->stalls, HeldMarker, i));

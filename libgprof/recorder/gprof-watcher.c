@@ -80,6 +80,7 @@ look_at (GprofThread *thread, Round *round)
     {
       if (!is_new)
         gprof_waits_finish (&watch->waits, thread, round->now);
+      gprof_stalls_check_thread (thread, round->now);
       return;
     }
 

@@ -1,5 +1,6 @@
 #include <glib-unix.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "docs/examples/stutter-stalls.h"
@@ -222,6 +223,52 @@ play_leaving (void)
   g_usleep (600000);
 }
 
+static WORK_FUNCTION gboolean
+hold_and_quit (gpointer unused)
+{
+  hold_loop (NULL);
+  return quit (loop);
+}
+
+static void
+play_quitting (void)
+{
+  run_from ("quitter", hold_and_quit);
+}
+
+static WORK_FUNCTION gboolean
+hold_and_exit (gpointer unused)
+{
+  hold_loop (NULL);
+  exit (0);
+}
+
+/* Both are in one turn. */
+static void
+play_exiting (void)
+{
+  add_named (NULL, g_idle_source_new (), "holder", hold_loop);
+  add_named (NULL, g_idle_source_new (), "leaver", hold_and_exit);
+  g_main_loop_run (loop);
+}
+
+#ifdef LINKED
+static WORK_FUNCTION gboolean
+hold_and_pause (gpointer unused)
+{
+  hold_loop (NULL);
+  g_assert_true (gprof_profiler_pause (gprof_profiler_get_default (), NULL));
+  g_usleep (600000);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+play_pausing (void)
+{
+  run_from ("pauser", hold_and_pause);
+}
+#endif
+
 static gboolean
 say_ready (gpointer unused)
 {
@@ -284,13 +331,15 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "stutter", play_stutter },   { "states", play_states },         { "sources", play_sources },
-    { "nested", play_nested },
+    { "stutter", play_stutter },       { "states", play_states },
+    { "sources", play_sources },       { "nested", play_nested },
 #ifdef LINKED
-    { "contexts", play_contexts },
+    { "contexts", play_contexts },     { "pausing", play_pausing },
 #endif
-    { "own-poll", play_own_poll }, { "deadlock", play_deadlock },     { "leaving", play_leaving },
-    { "servant", play_servant },   { "clock-step", play_clock_step }, { NULL },
+    { "own-poll", play_own_poll },     { "deadlock", play_deadlock },
+    { "leaving", play_leaving },       { "servant", play_servant },
+    { "clock-step", play_clock_step }, { "quitting", play_quitting },
+    { "exiting", play_exiting },       { NULL },
   };
 
   loop = g_main_loop_new (NULL, FALSE);

@@ -74,6 +74,23 @@ class Loops(scenes.TestCase):
         self.assertEqual(own_stalls(self.play(way, "loops", "leaving").main), [])
 
     @in_ways(SOME_WAYS)
+    def test_a_dispatch_that_quits_the_loop_is_a_stall(self, way):
+        profile = self.play(way, "loops", "quitting")
+        self.assertEqual(self.assertOneStall(profile, profile.main, "quitter", "hold_and_quit").phase, "interval")
+
+    @in_ways(SOME_WAYS)
+    def test_a_stall_lasts_through_all_the_dispatches_of_its_turn(self, way):
+        (stall,) = own_stalls(self.play(way, "loops", "exiting").main)
+        self.assertEqual(stall.data["source"], "leaver")
+        self.assertGreaterEqual(stall.end - stall.start, 400)
+
+    def test_a_pause_is_no_part_of_a_stall(self):
+        profile = self.play(WAYS[0], "loops", "pausing")
+        (stall,), (pause,) = own_stalls(profile.main), profile.main.markers_named("Profiler paused")
+        self.assertGreaterEqual(stall.end - stall.start, 200)
+        self.assertAlmostEqual(stall.end, pause.start, delta=0.01)
+
+    @in_ways(SOME_WAYS)
     def test_the_threshold_can_be_raised_or_turned_off(self, way):
         for threshold in "1min", "0":
             main = self.play(way, "loops", "own-poll", {"GPROF_STALL": threshold}).main
