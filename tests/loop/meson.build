@@ -2,7 +2,8 @@
 loop_programs = {
   'waits': {'sources': 'waits.c', 'c_args': ['-fomit-frame-pointer']},
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
-  'loops': {'sources': ['loops.c', 'wall-clock.c', '../../docs/examples/stutter-stalls.c']},
+  # Its poll and dispatch functions have to end in tail calls, in any kind of build.
+  'loops': {'sources': ['loops.c', 'wall-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
 loop_tests = ['waits', 'loops', 'stalls', 'unasked']
 if gtk_dep.found()
