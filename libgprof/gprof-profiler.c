@@ -460,6 +460,8 @@ gprof_profiler_clear (GprofProfiler *self)
 
   gprof_recorder_clear ();
   gprof_main_loop_wake_all ();
+  /* It was paused for a moment, and another thread may have acted on that. */
+  call_state_hook (self);
 }
 
 /**

@@ -7,6 +7,7 @@
 #include "gprof-stall-saver-private.h"
 #include "gprof-thread-private.h"
 #include "libgprof/gprof-profiler-private.h"
+#include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
 /* The watch has a thread, since it must work while the main loop hangs and the worker is busy. */
@@ -125,7 +126,7 @@ gprof_stall_watch_init (void (*done) (const GprofCaptureResult *result, gpointer
   static GPrivate main_thread_key = G_PRIVATE_INIT (end_with_main_thread);
 
   /* Then gprofctl saves the stalls. */
-  if (secure_getenv ("GPROF_GATHERER") != NULL)
+  if (secure_getenv (GPROF_RECORD_VARIABLE) != NULL)
     return;
 
   announce = done;

@@ -80,9 +80,19 @@ gprof_recorder_get_state (void)
   return atomic_load (&state);
 }
 
+/* Whether a signal handler has interrupted us on this thread, so that taking the lock could wait for ever. */
+static bool
+is_interrupted (void)
+{
+  return holds_mutex || gprof_threads_is_locked_here ();
+}
+
 GprofFailure
 gprof_recorder_get_failure (void)
 {
+  if (is_interrupted ())
+    return (GprofFailure){ "a signal handler interrupted the profiler, and called exit", 0 };
+
   lock ();
   GprofFailure failure = last_failure;
   unlock ();
@@ -253,6 +263,8 @@ gprof_recorder_clear (void)
       if (old_state != GPROF_RECORDER_RECORDING)
         {
           end_sampling (old_state, false);
+          /* No time has gone unwatched. */
+          gprof_ring_unwarn (GPROF_WARNING_NO_WATCHER);
           gprof_store (old_state == GPROF_RECORDER_PAUSED ? &gprof_ring->header.pause_time
                                                           : &gprof_ring->header.stop_time,
                        gprof_now ());
@@ -268,7 +280,7 @@ gprof_recorder_finish (int status)
   if (atomic_load (&state) == GPROF_RECORDER_DORMANT || gprof_ring->header.pid != getpid ())
     return false;
   gprof_store (&gprof_ring->header.exit_status, (status & 0xff) + 1);
-  if (holds_mutex || gprof_threads_is_locked_here ())
+  if (is_interrupted ())
     return false;
 
   lock ();

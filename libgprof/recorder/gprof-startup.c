@@ -34,6 +34,7 @@ gprof_startup_describe (GprofRing *ring)
 {
   GprofRingHeader *header = &ring->header;
 
+  memcpy (ring->complaint, complaint, sizeof complaint);
   if (!is_loading)
     return;
 
@@ -44,7 +45,6 @@ gprof_startup_describe (GprofRing *ring)
   header->cpu_before_start = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
   header->exec_time =
       header->start_time - GPROF_MAX (header->birth_ticks != 0 ? age : 0, header->cpu_before_start);
-  memcpy (ring->complaint, complaint, sizeof complaint);
 }
 
 static void
@@ -63,10 +63,12 @@ gprof_startup_run (void)
   gprof_shutdown_prepare ();
   /* Registered before the host's handlers, so it runs after them. */
   on_exit (process_exits, NULL);
+
+  /* The complaint is also for a recording that the program starts later. */
+  GprofSettings settings = gprof_settings_from_environment (complaint, sizeof complaint);
   if (!gprof_startup_is_requested ())
     return;
 
-  GprofSettings settings = gprof_settings_from_environment (complaint, sizeof complaint);
   is_loading = true;
   GprofFailure failure = gprof_recorder_start (&settings);
   is_loading = false;

@@ -274,7 +274,7 @@ gprof_watcher_start (void)
   pthread_attr_destroy (&attributes);
 
   if (is_running)
-    atomic_fetch_and (&gprof_ring->header.warnings, ~(1u << GPROF_WARNING_NO_WATCHER));
+    gprof_ring_unwarn (GPROF_WARNING_NO_WATCHER);
   else
     gprof_ring_warn (GPROF_WARNING_NO_WATCHER);
 }

@@ -26,6 +26,7 @@ if get_option('b_sanitize') == 'none'
     suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
   test('programs', python, args: files('test-programs.py'),
     depends: [
+      executable('controls', 'controls.c', dependencies: libgprof_private_dep, link_with: recorder),
       executable('every-macro', 'every-macro.c', dependencies: libgprof_private_dep),
       executable('memory-host', 'memory-host.c', dependencies: libgprof_private_dep),
     ],

@@ -1,6 +1,7 @@
 """Whole programs that use markers: their builds, their files, and what the viewer shows of them."""
 
 import shlex
+import signal
 import subprocess
 
 import profiler_cli
@@ -55,6 +56,20 @@ class Macros(recording.TestCase):
         env = {"GPROF_STARTUP": 1, "GPROF_SHUTDOWN": "out.txt", "GPROF_INTERVAL": "fast"}
         self.command(PROGRAMS / "every-macro", env=env)
         self.assertIn("GPROF_INTERVAL=fast was ignored", (self.dir / "out.txt").read_text())
+
+
+class Controls(recording.TestCase):
+    def test_a_wrong_variable_is_named_after_a_later_start(self):
+        self.command(PROGRAMS / "controls", env={"GPROF_SHUTDOWN": "out.txt", "GPROF_INTERVAL": "fast"})
+        self.assertIn("GPROF_INTERVAL=fast was ignored", (self.dir / "out.txt").read_text())
+
+    def test_clearing_in_a_pause_leaves_no_warning(self):
+        self.assertEqual(self.command(PROGRAMS / "controls", "cleared-in-a-pause").stdout, "0\n")
+
+    def test_exit_from_a_handler_that_interrupts_the_recorder_does_not_hang(self):
+        host = self.spawn(PROGRAMS / "controls", "interrupted", stderr=subprocess.PIPE, env={"GPROF_SHUTDOWN": "out-%p.txt"})
+        self.assertIn("a signal handler interrupted the profiler", host.communicate(timeout=tap.TIMEOUT)[1])
+        self.assertEqual(host.returncode, signal.SIGUSR1)
 
 
 class MemoryReport(session.TestCase):

@@ -147,3 +147,9 @@ gprof_ring_warn (GprofWarning warning)
 {
   atomic_fetch_or (&gprof_ring->header.warnings, 1u << warning);
 }
+
+static inline void
+gprof_ring_unwarn (GprofWarning warning)
+{
+  atomic_fetch_and (&gprof_ring->header.warnings, ~(1u << warning));
+}
