@@ -158,7 +158,9 @@ test_a_thousand_rounds_on_several_threads_stay_flat (void)
   churn_on_threads ();
   /* Allocators keep caches for each thread, and the worker may not have ended yet. */
   g_assert_cmpuint (count_heap_bytes (), <, heap + (256 << 10));
-  g_assert_cmpuint (count_entries ("/proc/self/fd"), <=, n_descriptors + 1);
+  for (gint64 end = g_get_monotonic_time () + PATIENCE; count_entries ("/proc/self/fd") > n_descriptors + 1;
+       g_usleep (1000))
+    g_assert_cmpint (g_get_monotonic_time (), <, end);
 }
 
 int

@@ -20,6 +20,7 @@ if sanitizer.contains('address')
   test_env.set('GPROF_TEST_LEAVE_OUT', [
     # The sanitizer's shadow memory does not fit under a limit on address space.
     'test_input_past_a_limit_is_refused_in_little_memory',
+    'test_long_columns_need_little_memory',
     # The compiler crashes in the sanitizer's runtime, when that comes in only with the preload module.
     'test_a_build_gives_the_same_result_and_shows_the_compilers',
   ])
