@@ -10,6 +10,13 @@ static const char *const reserved_names[] = {
   "", "(root)", "(idle)", "(program)", "(garbage collector)", GPROF_UNSAMPLED_NAME,
 };
 
+static gboolean
+breaks_or_reorders_line (gunichar character)
+{
+  return character == 0x061c || character == 0x200e || character == 0x200f ||
+         (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+}
+
 char *
 gprof_make_printable (const char *text, const char *separators)
 {
@@ -19,7 +26,7 @@ gprof_make_printable (const char *text, const char *separators)
     {
       gunichar character = g_utf8_get_char (next);
 
-      if (character == 0x2028 || character == 0x2029)
+      if (breaks_or_reorders_line (character))
         g_string_append_printf (printable, "\\u%04x", character);
       else if (g_unichar_iscntrl (character) || strchr (separators, *next) != NULL)
         g_string_append_printf (printable, "\\x%02x", character);

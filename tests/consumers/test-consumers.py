@@ -163,7 +163,7 @@ class Hostile(FixtureAgreement, tap.TestCase):
 
     def test_no_control_character_reaches_a_terminal(self):
         for text in self.files["folded"].read_text(), viewers.pprof(self.files["pprof"], "-raw"):
-            self.assertNotRegex(text, r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+            self.assertNotRegex(text, r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e]")
 
     def test_no_folded_line_looks_like_a_comparison(self):
         self.assertNotRegex(self.files["folded"].read_text(), r" \d+ \d+\n")
