@@ -71,7 +71,8 @@ check_losses (GprofDiff *self, GprofProfile *run, const char *side)
     {
       const GprofNote *note = gprof_profile_get_note (run, i);
 
-      if (note->kind == GPROF_NOTE_LOST_RECORDS)
+      if (note->kind == GPROF_NOTE_LOST_RECORDS ||
+          (note->kind == GPROF_NOTE_WARNING && g_str_equal (note->key, "capture-gap")))
         gprof_diff_warn (self,
                          g_str_equal (note->key, "recycled")
                              ? N_ ("The ring wrapped in a run (%s), so only the end of that run is compared. "

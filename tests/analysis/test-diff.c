@@ -184,6 +184,7 @@ test_warnings (void)
   sketch_note (&second, GPROF_NOTE_METADATA, "tick-source", "timer");
   sketch_note (&second, GPROF_NOTE_LOST_RECORDS, "recycled", "");
   sketch_note (&first, GPROF_NOTE_WARNING, GPROF_HIDDEN_PAUSE_KEY, "");
+  sketch_note (&first, GPROF_NOTE_WARNING, "capture-gap", "");
 
   g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
   g_autofree char *text = gprof_private_diff_text (diff, &layout);
@@ -191,6 +192,7 @@ test_warnings (void)
   assert_contains (text, "intervals (1 ms, 4 ms)");
   assert_contains (text, "wrapped in a run (after)");
   assert_contains (text, "paused in a run (before)");
+  assert_contains (text, "lost in a run (before)");
   assert_contains (text, "stalls are not compared");
 }
 
