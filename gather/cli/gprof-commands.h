@@ -2,7 +2,7 @@
 
 #include "gprof-cli.h"
 
-/* Each is defined in the file of its name, and listed in gprofctl.c. */
+/* Each is defined in a gprof-command-*.c, and listed in gprofctl.c. */
 extern const GprofCommand gprof_command_combine;
 extern const GprofCommand gprof_command_convert;
 extern const GprofCommand gprof_command_diff;

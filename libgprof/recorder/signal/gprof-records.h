@@ -9,11 +9,13 @@
  * Numbers are varints, and the time is zigzag-coded. The bodies:
  *
  *   SAMPLE   a GprofActivity byte; microseconds; microseconds since the loop's poll, plus one; system call,
- * plus one. Without a stack, it is where the thread was last seen doing the like. MARKER   a GprofMarkerShape
- * byte; the category's and the name's references; a begin's 4-byte serial or a span's nanoseconds; the text
- * of each reference that is zero; optionally a schema as a string, and values END      the interval's 8-byte
- * id: those two references and that serial COUNTER  a unit byte, a double, and the name as a string THREAD
- * the GprofThreadInfo of a thread that has ended
+ *            plus one. Without a stack, it is where the thread was last seen doing the like.
+ *   MARKER   a GprofMarkerShape byte; the category's and the name's references; a begin's 4-byte serial or
+ *            a span's nanoseconds; the text of each reference that is zero; optionally a schema as a
+ *            string, and values
+ *   END      the interval's 8-byte id: those two references and that serial
+ *   COUNTER  a unit byte, a double, and the name as a string
+ *   THREAD   the GprofThreadInfo of a thread that has ended
  *
  * A string is a reference, followed by its text when that is zero. Text ends in NUL. Other values are 8
  * bytes. */
