@@ -24,7 +24,8 @@ def in_ways(wanted):
                 with self.subTest(**self.way._asdict()):
                     test(self)
 
-        return run
+        # Where perf is refused a test may have no way, and must not be counted as passed.
+        return run if any(map(wanted, WAYS)) else None
 
     return decorate
 
