@@ -25,5 +25,6 @@ foreach name, program : loop_programs
 endforeach
 
 foreach name : loop_tests
-  test('loop-' + name, python, args: files('test-@0@.py'.format(name)), protocol: 'tap', env: test_env, timeout: 300)
+  test('loop-' + name, python, args: files('test-@0@.py'.format(name)), suite: 'loop', protocol: 'tap', env: test_env,
+    timeout: 300)
 endforeach
