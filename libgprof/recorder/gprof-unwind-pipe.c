@@ -6,6 +6,13 @@
 
 #include "gprof-proc.h"
 
+/* Another thread may be making its own first start. */
+static int
+peek (const int *place)
+{
+  return __atomic_load_n (place, __ATOMIC_RELAXED);
+}
+
 /* The library does not export the variable, which holds -1 twice until then. Only from it can we tell its
  * pipe from one that another thread opens meanwhile. */
 GprofUnwindPipe
@@ -26,15 +33,16 @@ gprof_unwind_pipe_expect (void *function)
           segment->p_type == PT_LOAD && (segment->p_flags & PF_W) != 0 ? segment->p_filesz / sizeof *data : 0;
 
       for (size_t j = 0; j + 1 < length && self.n_places < GPROF_LENGTH (self.places); j++)
-        if (data[j] == -1 && data[j + 1] == -1)
+        if (peek (&data[j]) == -1 && peek (&data[j + 1]) == -1)
           self.places[self.n_places++] = &data[j];
     }
   return self;
 }
 
 static bool
-is_one_pipe (const int ends[2])
+is_one_pipe (const int *place)
 {
+  const int ends[] = { peek (&place[0]), peek (&place[1]) };
   struct stat first, second;
 
   return ends[0] != ends[1] && fstat (ends[0], &first) == 0 && fstat (ends[1], &second) == 0 &&

@@ -61,11 +61,11 @@ measure_chunks (void)
 }
 
 /* libunwind's own data, which only the rule cache uses. Its ranges are taken once, as that needs the loader's
- * lock. */
+ * lock. Threads that make the first start together write the same values. */
 static struct
 {
-  const void *start;
-  size_t size;
+  const void *_Atomic start;
+  _Atomic size_t size;
 } unwinder_data[4];
 
 static int
