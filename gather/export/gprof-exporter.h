@@ -60,7 +60,7 @@ typedef struct
  * @job: the options, progress and cancellation
  * @error: where to put an error
  *
- * Writes a profile. It runs on the profiler's worker thread, inside somebody's application: it must not
+ * Writes a profile. It may run on a worker thread inside somebody's application, so it must not
  * print, exit or abort.
  *
  * Returns: whether the whole profile was written
