@@ -49,14 +49,15 @@ gprof_guest_find_obstacle (const char *path, gboolean *warns)
   gboolean is_elf = fd >= 0 && pread (fd, &header, sizeof header, 0) == sizeof header &&
                     memcmp (header.e_ident, ELFMAG, SELFMAG) == 0;
 
-  *warns = is_elf && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
-                      header.e_machine != __ehdr_start.e_machine);
-  if (*warns)
+  if (is_elf && (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] ||
+                 header.e_machine != __ehdr_start.e_machine))
     obstacle = header.e_ident[EI_CLASS] == ELFCLASS32 ? _ ("it is a 32-bit program")
                                                       : _ ("it is built for another processor");
   else if (gains_privileges (path))
     obstacle = _ ("it is setuid or has other privileges, so the loader preloads nothing into it");
-  else if (is_elf && !has_interpreter (fd, &header))
+
+  *warns = obstacle != NULL;
+  if (obstacle == NULL && is_elf && !has_interpreter (fd, &header))
     obstacle = _ ("it is statically linked, so nothing can be preloaded into it");
 
   if (fd >= 0)

@@ -1,6 +1,7 @@
 """The examples in other languages, and what bindings see of the API."""
 
 import re
+import shlex
 from xml.etree import ElementTree
 
 import gecko
@@ -32,8 +33,8 @@ class Examples(tap.TestCase):
         self.check("JavaScript", "gjs", "-m", EXAMPLES / "markers.js")
 
     def test_vala(self):
-        flags = self.command("pkg-config", "--cflags", "--libs", "libgprof-1",
-                             env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout.split()
+        flags = shlex.split(self.command("pkg-config", "--cflags", "--libs", "libgprof-1",
+                                         env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout)
         self.command("valac", "--fatal-warnings", "--ccode", "--directory=.", f"--vapidir={BINDINGS}",
                      "--pkg=gio-2.0", "--pkg=libgprof-1", EXAMPLES / "markers.vala")
         self.command("cc", "-o", "markers", "markers.c", *flags)

@@ -1,5 +1,6 @@
 """The promises that every later release must keep."""
 
+import shlex
 from xml.etree import ElementTree
 
 import gecko
@@ -27,8 +28,8 @@ class Library(tap.TestCase):
             self.assertEqual(self.exported(plugin), ["gprof_exporter_query_v1"], plugin)
 
     def test_the_headers_suit_c_and_cxx_with_and_without_the_library(self):
-        flags = self.command("pkg-config", "--cflags", "libgprof-1",
-                             env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout.split()
+        flags = shlex.split(self.command("pkg-config", "--cflags", "libgprof-1",
+                                         env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout)
         code = '#include <gprof.h>\nvoid f (GApplication *a, int n) { gprof_attach (a); GPROF_SCOPE ("a", "b"); gprof_mark_printf ("a", "b", "%d", n); }'
         for language in (["-xc", "-std=c99"], ["-xc++", "-std=c++11"]):
             for switch, expected in [("-UGPROF_DISABLE", True), ("-DGPROF_DISABLE", False)]:

@@ -76,7 +76,7 @@ def read_gecko(path):
         for (func, *_), weight in weights.items():
             key = func, "[unsampled]" if func is None else strings[shared["funcTable"]["name"][func]]
             wall[key] += weight * interval
-            if not re.fullmatch(r"\[(idle|blocked.*|waiting for a CPU)\]", key[1]):
+            if not re.fullmatch(r"\[(idle|blocked.*|waiting for a CPU|before the profiler started)\]", key[1]):
                 cpu[key] += weight * interval
                 rounded_cpu[key] += int(round(weight, 9) + 0.5) * interval
     return Gecko(

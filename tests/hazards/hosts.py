@@ -8,7 +8,7 @@ import recording
 import tap
 
 BUILT = tap.BUILD_DIR / "tests/hazards"
-GUARD = BUILT / "libsignal-guard.so"
+GUARD = tap.preloadable(BUILT / "libsignal-guard.so")
 
 Way = collections.namedtuple("Way", "tick is_linked")
 WAYS = [Way(tick, is_linked) for tick in recording.TICKS for is_linked in (True, False)]

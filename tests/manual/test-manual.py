@@ -17,6 +17,7 @@ A comment on the line before a block changes that:
 import collections
 import json
 import re
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -76,7 +77,7 @@ class Page(session.TestCase):
 
     def check_c(self, block):
         body = block.code if re.search(r"^\w+ \(.*\)\n\{$", block.code, re.MULTILINE) else f"void f (void) {{ do {{\n{block.code}}} while (0); }}"
-        flags = self.command("pkg-config", "--cflags", "libgprof-1").stdout.split()
+        flags = shlex.split(self.command("pkg-config", "--cflags", "libgprof-1").stdout)
         self.command("cc", "-fsyntax-only", "-Wall", "-Wno-unused", "-Werror", *flags, "-xc", "-",
                      input=f"#include <gprof.h>\n{block.notes.get('given', '')}\n{body}")
 

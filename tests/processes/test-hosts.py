@@ -107,7 +107,7 @@ class Libraries(actors.TestCase):
     @recording.with_each_tick
     def test_the_users_preload_stays_first(self, tick):
         others = os.environ.get("LD_PRELOAD", "")
-        env = {"LD_PRELOAD": f"{others}:{actors.PROGRAMS}/libfirst-preload.so"}
+        env = {"LD_PRELOAD": f"{others}:{tap.preloadable(actors.PROGRAMS / 'libfirst-preload.so')}"}
         profile = self.record_script("PLAIN burn=80 report=main unshare", tick=tick, env=env)
         self.assertEqual(profile.result.stdout, "the user's unshare\n")
         self.assertSampled(profile, "main")

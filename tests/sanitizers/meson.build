@@ -26,5 +26,7 @@ if sanitizer.contains('address')
   ])
   libgprof_private_dep = declare_dependency(link_with: excuse_gtest, dependencies: libgprof_private_dep)
 elif sanitizer == 'thread'
-  test_env.set('LD_PRELOAD', annotate_glib.full_path())
+  # By name, since LD_PRELOAD cannot hold a path with a space.
+  test_env.set('LD_PRELOAD', fs.name(annotate_glib.full_path()))
+  test_env.prepend('LD_LIBRARY_PATH', meson.current_build_dir())
 endif

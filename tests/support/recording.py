@@ -7,7 +7,7 @@ import subprocess
 import gecko
 import tap
 
-PRELOAD = tap.BUILD_DIR / "gather/libgprof-1/libgprof-preload.so"
+PRELOAD = tap.preloadable(tap.BUILD_DIR / "gather/libgprof-1/libgprof-preload.so")
 
 # Asks the kernel itself, so that a bug of ours cannot take the perf cases away.
 _PERF_IS_ALLOWED = subprocess.run([tap.BUILD_DIR / "tests/support/probe-perf"]).returncode == 0

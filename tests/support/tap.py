@@ -13,7 +13,9 @@ Register it with `test('report', python, args: files('test-report.py'), protocol
 Arguments select the cases whose names contain them.
 """
 
+import atexit
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,6 +29,17 @@ GPROFCTL = BUILD_DIR / "gather/cli/gprofctl"
 
 # Only a hang should reach this, however loaded the machine is.
 TIMEOUT = 120
+
+
+def preloadable(path):
+    """A name for PATH that LD_PRELOAD can hold, as that has no way to quote a space."""
+    if " " not in str(path):
+        return path
+    folder = Path(tempfile.mkdtemp(prefix="gprof-test-"))
+    atexit.register(shutil.rmtree, folder)
+    folder.chmod(0o755)
+    (folder / "build").symlink_to(BUILD_DIR)
+    return folder / "build" / path.relative_to(BUILD_DIR)
 
 
 def wait_until(condition, what):
