@@ -53,7 +53,7 @@ class Page(session.TestCase):
             "PATH": f"{prefix}/bin:{MY_APP.parent}:/usr/local/bin:/usr/bin:/bin",
             "PKG_CONFIG_PATH": package.parent,
             "LD_LIBRARY_PATH": package.parents[1],
-            "BROWSER": tap.SOURCE_DIR / "tests/manual/browser",
+            "BROWSER": shlex.quote(str(tap.SOURCE_DIR / "tests/manual/browser")),
             "GPROF_EXPORTER_PATH": self.dir / "docs/examples/csv-exporter",
             "DEBUGINFOD_URLS": None,
         }

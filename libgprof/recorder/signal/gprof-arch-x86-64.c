@@ -52,11 +52,18 @@ gprof_arch_is_bare_stub (uint32_t instruction)
   return false;
 }
 
+/* The opcode alone could be part of another instruction, so the offset must be a likely one too. */
+static bool
+is_near_call (const uint8_t *code)
+{
+  return code[0] == 0xe8 && (code[4] == 0 || code[4] == 0xff);
+}
+
 size_t
 gprof_arch_measure_frame (const uint8_t *prologue, size_t length)
 {
   /* The first sub $N, %rsp; a call before it means that the function has none. */
-  for (size_t i = 0; i + 7 <= length && (i == 0 || prologue[i] != 0xe8 || prologue[i - 1] == 0x83); i++)
+  for (size_t i = 0; i + 7 <= length && !is_near_call (prologue + i); i++)
     {
       int32_t size = prologue[i + 3] < 0x80 ? prologue[i + 3] : 0;
 
