@@ -52,7 +52,8 @@ class TestCase(tap.TestCase):
     def unprivileged_gprofctl(self):
         """A value for record's GPROFCTL. It is installed in self.dir, as the build folder may be closed to others."""
         self.dir.chmod(0o777)
-        return (*AS_USER, "env", f"HOME={self.dir}", install(self) / "bin/gprofctl")
+        # meson's library path would lead it back to the build.
+        return (*AS_USER, "env", "--unset=LD_LIBRARY_PATH", f"HOME={self.dir}", install(self) / "bin/gprofctl")
 
     def display(self):
         """Starts Xvfb, and returns the ENV for a GTK program on it."""
