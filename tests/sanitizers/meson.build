@@ -5,7 +5,7 @@ if sanitizer != 'none'
   test_env.set('UBSAN_OPTIONS', 'abort_on_error=1:halt_on_error=1:print_stacktrace=1')
   # With threads.supp it sees only some of GLib's calls to pthread's locks, which then seem unbalanced.
   test_env.set('TSAN_OPTIONS',
-    'halt_on_error=1:report_mutex_bugs=0:suppressions=' + meson.current_source_dir() / 'threads.supp')
+    'halt_on_error=1:report_mutex_bugs=0:suppressions="@0@"'.format(meson.current_source_dir() / 'threads.supp'))
 endif
 
 # Both are compiled in every build, for the compiler's warnings and the linters.
