@@ -19,18 +19,18 @@
 #define DEPTH 32
 #define ROUNDS 9
 /* A longer pause in the loop is another thread's turn, and not a tick. */
-#define SHORTEST_PAUSE 300
-#define LONGEST_PAUSE 100000
+#define LONGEST_PAUSE (300 * GPROF_US)
 
 typedef struct
 {
   double n_samples;
   double in_handler;
   double paused; /* nanoseconds, like the above */
-  double cpu_ms;
 } Run;
 
 static Run run;
+static _Atomic guint64 n_empty_ticks;
+static const _Atomic guint64 *n_ticks = &n_empty_ticks;
 static struct sigaction gperftools_action;
 
 static WORK_FUNCTION void
@@ -44,12 +44,19 @@ spin (void)
       return;
     }
 
-  double start = work_cpu_ms ();
-  for (gint64 last = gprof_now (), end = last + (bench_quick ? 100 : 500) * GPROF_MS, now; last < end;
-       last = now)
-    if ((now = gprof_now ()) - last > SHORTEST_PAUSE && now - last < LONGEST_PAUSE)
-      run.paused += now - last;
-  run.cpu_ms = work_cpu_ms () - start;
+  /* A tick that is counted now fell in this turn or the one before, and the other turn is next to nothing. */
+  gint64 last = gprof_now (), earlier = last, end = last + (bench_quick ? 100 : 500) * GPROF_MS;
+  for (guint64 count = *n_ticks; last < end;)
+    {
+      guint64 new_count = *n_ticks;
+      gint64 now = gprof_now ();
+
+      if (new_count != count && now - earlier < LONGEST_PAUSE)
+        run.paused += now - earlier;
+      count = new_count;
+      earlier = last;
+      last = now;
+    }
 }
 
 static void
@@ -64,6 +71,7 @@ spin_with_ours (const char *tick)
       gprof_profiler_stop (gprof_profiler_get_default (), NULL);
       g_object_set (gprof_profiler_get_default (), "interval", round == 0 ? 100 : 1000, NULL);
       gprof_profiler_start (gprof_profiler_get_default (), NULL);
+      n_ticks = &((const GprofRing *) gprof_recorder_get_header ())->tick_costs[0].count;
       run = (Run){ 0 };
       spin ();
     }
@@ -104,6 +112,7 @@ spin_with_gperftools (const char *unused)
 static void
 count_tick (int number)
 {
+  n_empty_ticks++;
   run.n_samples++;
 }
 
@@ -129,12 +138,6 @@ spin_with_empty_handler (const char *tick)
                          &(struct sigevent){ .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG },
                          &timer) == 0)
     timer_settime (timer, 0, &(struct itimerspec){ { 0, GPROF_MS }, { 0, GPROF_MS } }, NULL);
-  spin ();
-}
-
-static void
-spin_alone (const char *unused)
-{
   spin ();
 }
 
@@ -166,13 +169,13 @@ measure_handler (gpointer tick)
   return result.in_handler / result.n_samples / 1e3;
 }
 
-/* The kernel's own tick pauses the loop too, and is taken off. */
+/* A timer's tick comes with the kernel's own, whose pause is counted too. */
 static double
 measure_pauses (void (*function) (const char *tick), const char *tick)
 {
-  Run alone = run_apart (spin_alone, NULL), result = run_apart (function, tick);
+  Run result = run_apart (function, tick);
 
-  return (result.paused - alone.paused / alone.cpu_ms * result.cpu_ms) / result.n_samples / 1e3;
+  return result.paused / result.n_samples / 1e3;
 }
 
 static double
