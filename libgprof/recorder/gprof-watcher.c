@@ -76,7 +76,7 @@ look_at (GprofThread *thread, Round *round)
   bool has_ticked = n_ticks != watch->n_ticks;
 
   /* Its wait for us is none of the application's. */
-  if (gprof_load (&thread->tid) == (int32_t) atomic_load (&must_stop) && round->is_last)
+  if (gprof_load (&thread->tid) == (int32_t) atomic_load (&must_stop))
     {
       if (!is_new)
         gprof_waits_finish (&watch->waits, thread, round->now);
