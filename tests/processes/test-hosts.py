@@ -17,6 +17,8 @@ class Forks(actors.TestCase):
         script = """LINKED marking-thread busy-thread fill=500 begin-capture=own.json
                     repeat=8 [ fork [ mark=in-child burn=2 ] ] end-capture wait"""
         env = {"GPROF_STARTUP": 1, "GPROF_TICK": tick, "GPROF_SHUTDOWN": "p-%p.json"}
+        # AddressSanitizer locks its list of globals while the exporter loads, and a child would inherit that.
+        env["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "") + ":report_globals=0"
         result = self.act(script, env=env)
         self.assertEqual(result.stdout + result.stderr, "")
         self.assertEqual(len(gecko.load(self.dir / "own.json").processes), 1)
