@@ -14,6 +14,7 @@ typedef struct
   gsize n_bytes_read;
   int fd;
   gpointer image;
+  gsize image_size;
 } GprofElf;
 
 /* Each returns NULL for anything that is not a readable ELF file. PATH may come from anybody. */
@@ -27,6 +28,9 @@ Elf_Scn *gprof_elf_find_section (GprofElf *self, const char *name, GElf_Shdr *he
 Elf_Scn *gprof_elf_next_section_of_type (GprofElf *self, Elf_Scn *previous, guint type, GElf_Shdr *header);
 /* SECTION may be NULL. */
 Elf_Data *gprof_elf_read_section (GprofElf *self, Elf_Scn *section);
+/* For a few bytes of a large section, of which libelf would read all. */
+gboolean gprof_elf_read_part (GprofElf *self, const GElf_Shdr *header, guint64 offset, gpointer out,
+                              gsize size);
 const char *gprof_elf_get_section_name (GprofElf *self, const GElf_Shdr *header);
 
 gboolean gprof_elf_has_symbol_table (GprofElf *self);

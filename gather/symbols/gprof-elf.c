@@ -46,6 +46,7 @@ elf_new (int fd, gpointer image, gsize image_size)
 
   self->fd = fd;
   self->image = image;
+  self->image_size = image_size;
   elf_version (EV_CURRENT);
   self->elf = image != NULL ? elf_memory (image, image_size) : elf_begin (fd, ELF_C_READ, NULL);
   if (elf_kind (self->elf) != ELF_K_ELF)
@@ -178,6 +179,21 @@ gprof_elf_read_section (GprofElf *self, Elf_Scn *section)
     return NULL;
   self->n_bytes_read += data->d_size;
   return data;
+}
+
+gboolean
+gprof_elf_read_part (GprofElf *self, const GElf_Shdr *header, guint64 offset, gpointer out, gsize size)
+{
+  guint64 position = header->sh_offset + offset;
+
+  if (offset > header->sh_size || size > header->sh_size - offset)
+    return FALSE;
+  if (self->image == NULL)
+    return pread (self->fd, out, size, position) == (gssize) size;
+  if (position > self->image_size || size > self->image_size - position)
+    return FALSE;
+  memcpy (out, (const char *) self->image + position, size);
+  return TRUE;
 }
 
 gboolean

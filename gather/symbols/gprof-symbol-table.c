@@ -85,12 +85,32 @@ gprof_symbol_table_add (GprofSymbolTable *self, GprofElf *file, guint type)
   return self->symbols->len > n_before;
 }
 
-static int
-compare_addresses (gconstpointer a, gconstpointer b)
+/* A stable radix sort. g_array_sort() took longer on one large library than all the rest of a capture. */
+static void
+sort_by_address (GArray *array)
 {
-  const GprofElfSymbol *first = a, *second = b;
+  g_autofree GprofElfSymbol *spare = g_new (GprofElfSymbol, array->len);
+  GprofElfSymbol *from = (GprofElfSymbol *) array->data, *to = spare;
+  guint64 used_bits = 0;
 
-  return (first->address > second->address) - (first->address < second->address);
+  for (guint i = 0; i < array->len; i++)
+    used_bits |= from[i].address;
+
+  /* An even number of passes ends in the array. */
+  for (guint shift = 0; shift < 64 && (used_bits >> shift != 0 || from == spare); shift += 8)
+    {
+      GprofElfSymbol *sorted = to;
+      guint starts[257] = { 0 };
+
+      for (guint i = 0; i < array->len; i++)
+        starts[(guint8) (from[i].address >> shift) + 1]++;
+      for (guint digit = 1; digit < 256; digit++)
+        starts[digit] += starts[digit - 1];
+      for (guint i = 0; i < array->len; i++)
+        sorted[starts[(guint8) (from[i].address >> shift)]++] = from[i];
+      to = from;
+      from = sorted;
+    }
 }
 
 /* Lower is better: `read` before `__read`, `memcmp` before the weak `bcmp`, `free` before `cfree`. */
@@ -117,7 +137,7 @@ index_starts (GprofSymbolTable *self)
 {
   Start start = { 0 };
 
-  g_array_sort (self->symbols, compare_addresses);
+  sort_by_address (self->symbols);
   self->starts = g_array_sized_new (FALSE, FALSE, sizeof (Start), self->symbols->len);
   for (guint i = 0; i < self->symbols->len; i++)
     {

@@ -42,20 +42,20 @@ gprof_unwind_table_read (GprofElf *file)
   GElf_Shdr index_section, frames_section;
   Elf_Data *index =
       gprof_elf_read_section (file, gprof_elf_find_section (file, ".eh_frame_hdr", &index_section));
-  Elf_Data *frames =
-      gprof_elf_read_section (file, gprof_elf_find_section (file, ".eh_frame", &frames_section));
   IndexHeader header;
 
-  if (frames == NULL || !read_at (index, 0, &header, sizeof header) || header.version != 1 ||
+  if (gprof_elf_find_section (file, ".eh_frame", &frames_section) == NULL ||
+      !read_at (index, 0, &header, sizeof header) || header.version != 1 ||
       header.frames_encoding != (DW_EH_PE_pcrel | DW_EH_PE_sdata4) ||
       header.count_encoding != DW_EH_PE_udata4 ||
       header.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
     return (GprofUnwindTable){ 0 };
-  return (GprofUnwindTable){ index, index_section.sh_addr, frames, frames_section.sh_addr, header.n_entries };
+  return (GprofUnwindTable){ file, index, index_section.sh_addr, frames_section, header.n_entries };
 }
 
-gboolean
-gprof_unwind_table_lookup (const GprofUnwindTable *self, guint64 address, guint64 *start)
+/* Makes the last function that starts at or before ADDRESS the one found last. */
+static gboolean
+find_function (GprofUnwindTable *self, guint64 address)
 {
   IndexEntry found = { 0 };
   guint32 low = 0, high = self->n_entries;
@@ -78,12 +78,24 @@ gprof_unwind_table_lookup (const GprofUnwindTable *self, guint64 address, guint6
 
   guint64 description_address = self->index_address + found.description;
   Description description;
-  if (low == 0 ||
-      !read_at (self->frames, description_address - self->frames_address, &description, sizeof description))
+  if (low == 0 || !gprof_elf_read_part (self->file, &self->frames, description_address - self->frames.sh_addr,
+                                        &description, sizeof description))
     return FALSE;
 
   /* If the two tables agree on the start, the description has the usual encoding. */
-  *start = self->index_address + found.start;
-  return description_address + offsetof (Description, start) + description.start == *start &&
-         address - *start < description.size;
+  guint64 start = self->index_address + found.start;
+  if (description_address + offsetof (Description, start) + description.start != start)
+    return FALSE;
+  self->last_start = start;
+  self->last_size = description.size;
+  return TRUE;
+}
+
+gboolean
+gprof_unwind_table_lookup (GprofUnwindTable *self, guint64 address, guint64 *start)
+{
+  if (address - self->last_start >= self->last_size && !find_function (self, address))
+    return FALSE;
+  *start = self->last_start;
+  return address - self->last_start < self->last_size;
 }
