@@ -11,7 +11,7 @@ import recording
 import tap
 
 QUICK = "--quick" in sys.argv
-GTK_LOAD = tap.BUILD_DIR / "tests/bench/gtk-load"
+BENCH_GTK = tap.BUILD_DIR / "tests/bench/bench-gtk"
 RING_SPACE = tap.BUILD_DIR / "tests/bench/ring-space"
 FISHBOWL = ("gtk4-demo", "--run=fishbowl")
 
@@ -49,14 +49,7 @@ class Bench(recording.TestCase):
         show("gprofctl record -- true", ours, "ms", gperftools, 2)
 
     def added_cpu(self, display):
-        def load(tick=None):
-            preload = {"LD_PRELOAD": recording.PRELOAD, "GPROF_STARTUP": 1, "GPROF_TICK": tick} if tick else {}
-            return int(self.command(GTK_LOAD, 6 if QUICK else 60, env={**display, **preload}).stdout)
-
-        alone, *recorded = interleave(11, load, *(lambda tick=tick: load(tick) for tick in recording.TICKS))
-        show("fixed GTK work, unprofiled", alone, "ms")
-        for tick, values in zip(recording.TICKS, recorded):
-            show(f"CPU added with {tick} ticks", [100 * (value / base - 1) for value, base in zip(values, alone)], "%", aim=3)
+        self.assertEqual(self.spawn(BENCH_GTK, *["--quick"] * QUICK, env=display, stdout=None).wait(), 0)
 
     def our_fishbowl(self, display, seconds):
         """Bytes of ring for each sample, and milliseconds from the stop to a file with names."""
@@ -97,7 +90,7 @@ try:
     bench.setUp()
     bench.record_true()
     screen = bench.display()
-    bench.added_cpu(screen)
     bench.fishbowl(screen)
+    bench.added_cpu(screen)
 finally:
     bench.doCleanups()

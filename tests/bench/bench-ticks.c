@@ -3,15 +3,13 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
-#include <fcntl.h>
 #include <gprof.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bare-tick.h"
 #include "bench.h"
 #include "gather/rings/gprof-recording-private.h"
 #include "tests/support/work.h"
@@ -29,8 +27,7 @@ typedef struct
 } Run;
 
 static Run run;
-static _Atomic guint64 n_empty_ticks;
-static const _Atomic guint64 *n_ticks = &n_empty_ticks;
+static const _Atomic guint64 *n_ticks = &bare_tick_count;
 static struct sigaction gperftools_action;
 
 static WORK_FUNCTION void
@@ -110,35 +107,12 @@ spin_with_gperftools (const char *unused)
 }
 
 static void
-count_tick (int number)
-{
-  n_empty_ticks++;
-  run.n_samples++;
-}
-
-static void
 spin_with_empty_handler (const char *tick)
 {
-  struct perf_event_attr attributes = {
-    PERF_TYPE_SOFTWARE, sizeof attributes,   PERF_COUNT_SW_TASK_CLOCK,
-    { GPROF_MS },       .exclude_kernel = 1, .exclude_hv = 1,
-  };
-  timer_t timer;
-
-  signal (SIGURG, count_tick);
-  if (g_str_equal (tick, "perf"))
-    {
-      int fd = syscall (SYS_perf_event_open, &attributes, 0, -1, -1, 0);
-
-      fcntl (fd, F_SETOWN, getpid ());
-      fcntl (fd, F_SETSIG, SIGURG);
-      fcntl (fd, F_SETFL, O_ASYNC);
-    }
-  else if (timer_create (CLOCK_THREAD_CPUTIME_ID,
-                         &(struct sigevent){ .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGURG },
-                         &timer) == 0)
-    timer_settime (timer, 0, &(struct itimerspec){ { 0, GPROF_MS }, { 0, GPROF_MS } }, NULL);
+  if (!bare_tick_start (tick))
+    return;
   spin ();
+  run.n_samples = bare_tick_count;
 }
 
 static Run

@@ -1,5 +1,5 @@
 bench_dep = declare_dependency(
-  link_with: static_library('gprof-bench', 'bench.c', dependencies: gobject_dep),
+  link_with: static_library('gprof-bench', 'bare-tick.c', 'bench.c', dependencies: gobject_dep),
   include_directories: '.',
   dependencies: gobject_dep,
 )
@@ -26,7 +26,7 @@ endif
 if gtk_dep.found()
   benchmark('programs', python, args: files('bench-programs.py'), env: test_env, timeout: 900,
     depends: [
-      executable('gtk-load', 'gtk-load.c', include_directories: root_inc, dependencies: gtk_dep),
+      executable('bench-gtk', 'bench-gtk.c', dependencies: [bench_dep, gtk_dep, libgprof_private_dep]),
       executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder),
     ])
   # For the script "soak".
