@@ -44,6 +44,9 @@ typedef struct
 
 GPROF_PRIVATE GprofCollectorNews gprof_private_collector_get_news (GprofCollector *self);
 
+/* Frees the rings that ended before SINCE, and no longer counts such ones as dropped. */
+void gprof_collector_forget_before (GprofCollector *self, gint64 since);
+
 /* The bytes that the copies of dead processes' rings take. */
 gsize gprof_collector_get_size (GprofCollector *self);
 

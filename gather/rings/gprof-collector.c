@@ -48,7 +48,8 @@ struct _GprofCollector
   gsize dead_size;
   guint64 n_dropped;
   guint64 dropped_size;
-  GHashTable *faults; /* how many processes each kept out */
+  gint64 dropped_until; /* the end of the latest */
+  GHashTable *faults;   /* how many processes each kept out */
   guint64 n_other_faults;
 
   pid_t first;
@@ -119,16 +120,31 @@ set_ending (GprofRingCopy *copy, int status)
   copy->ending_code = status < 0 ? 0 : WIFSIGNALED (status) ? WTERMSIG (status) : WEXITSTATUS (status);
 }
 
+static gint64
+get_end (const GprofRingCopy *ring)
+{
+  return MIN (ring->until, ring->header.stop_time ?: G_MAXINT64);
+}
+
 static void
-drop (GprofCollector *self, GList *link)
+free_dead (GprofCollector *self, GList *link)
 {
   Member *member = link->data;
 
   self->dead_size -= member->charge;
-  self->dropped_size += member->copy->size;
-  self->n_dropped++;
   g_queue_delete_link (&self->dead, link);
   free_member (self, member);
+}
+
+static void
+drop (GprofCollector *self, GList *link)
+{
+  const GprofRingCopy *ring = ((Member *) link->data)->copy;
+
+  self->dropped_size += ring->size;
+  self->dropped_until = MAX (self->dropped_until, get_end (ring));
+  self->n_dropped++;
+  free_dead (self, link);
 }
 
 static void
@@ -450,8 +466,7 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
       g_autoptr (GprofRingCopy) ring =
           member->copy != NULL ? gprof_ring_copy_ref (member->copy) : copy_ring (member, until);
 
-      if (MIN (ring->until, ring->header.stop_time ?: G_MAXINT64) >= since &&
-          ring->header.start_time <= until)
+      if (get_end (ring) >= since && ring->header.start_time <= until)
         gprof_private_recording_add_ring (recording, ring);
     }
 
@@ -477,6 +492,21 @@ gprof_private_collector_get_news (GprofCollector *self)
     read_news (self, &((Member *) link->data)->view.tables->header);
   self->news.has_first = self->first_arrival != 0;
   return self->news;
+}
+
+void
+gprof_collector_forget_before (GprofCollector *self, gint64 since)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
+
+  for (GList *link = self->dead.head, *next; link != NULL; link = next)
+    {
+      next = link->next;
+      if (get_end (((Member *) link->data)->copy) < since)
+        free_dead (self, link);
+    }
+  if (self->dropped_until < since)
+    self->n_dropped = self->dropped_size = 0;
 }
 
 gsize

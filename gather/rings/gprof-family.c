@@ -6,6 +6,7 @@
 #include "gprof-preloading-private.h"
 #include "libgprof/gprof-profiler-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
+#include "libgprof/recorder/gprof-recorder.h"
 #include "libgprof/recorder/gprof-startup.h"
 
 static GMutex mutex;
@@ -48,6 +49,8 @@ update (gboolean follows, gboolean is_recording, gint64 interval)
 
   if (follows && collector == NULL && failure == NULL)
     begin_following (interval);
+  if (is_recording && collector != NULL)
+    gprof_collector_forget_before (collector, gprof_recorder_get_header ()->start_time);
 
   if (follows && is_recording && collector != NULL && beacon < 0)
     beacon = gprof_handoff_open_beacon (name);
@@ -87,7 +90,10 @@ void
 gprof_family_copy (GprofRecording *recording, gint64 since, gint64 until)
 {
   if (get_collector () != NULL)
-    gprof_private_collector_copy (collector, recording, since, until);
+    {
+      gprof_collector_forget_before (collector, since);
+      gprof_private_collector_copy (collector, recording, since, until);
+    }
   else if (failure != NULL)
     gprof_private_recording_add_note (
         recording, &(GprofNote){ GPROF_NOTE_WARNING, 0, "children-not-followed", failure->message });

@@ -57,6 +57,15 @@ class Budgets(actors.TestCase):
         self.assertEqual((note.key, note.count), ("processes-dropped", 2))
         self.assertGreater(note.bytes, 2 * 15000 * 1000)
 
+    def test_a_new_recording_inherits_neither_dead_rings_nor_their_loss(self):
+        result = self.act("""LINKED follow=1 start repeat=6 [ fork [ fill=15000 ] wait ] capture=old.json
+                             stop start memory=children fork [ report=new ] wait capture=new.json""")
+        self.assertIn("processes-dropped", recording.losses(gecko.load(self.dir / "old.json")))
+        self.assertEqual(result.stdout, "0\n")
+        profile = gecko.load(self.dir / "new.json")
+        self.assertEqual(profile.processes[1:], [self.process(profile, "new")])
+        self.assertEqual(profile.notes_of("lost-records"), [])
+
     def test_a_ring_larger_than_the_budget_takes_no_other_with_it(self):
         script = "LINKED fork [ report=small ] wait fork [ fill=70000 ] wait"
         profile = self.record_script(script, options=["--buffer-size", "128M"])
