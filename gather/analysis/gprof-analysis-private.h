@@ -70,6 +70,8 @@ GArray *gprof_analysis_rank_functions (GprofAnalysis *self, const GprofTotal *to
 
 /* Whether SET, one of the markers, is just the stalls, the frames, the start-ups or the pauses again. */
 gboolean gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set);
+/* Whether NOTE says that some of the run is missing from the profile. */
+gboolean gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads);
 /* Whether the profiler was paused, also where a selection has left the pause's marker out. */
 gboolean gprof_analysis_was_paused (GprofAnalysis *self);
 /* The text in a marker's field, or empty. */

@@ -335,6 +335,17 @@ gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set)
 }
 
 gboolean
+gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads)
+{
+  if (note->kind != GPROF_NOTE_WARNING)
+    return note->kind == GPROF_NOTE_LOST_RECORDS;
+
+  /* Without /proc, whole threads may have gone unseen. */
+  return g_str_equal (note->key, "capture-gap") || g_str_equal (note->key, "children-not-followed") ||
+         (g_str_equal (note->key, "no-proc") && needs_all_threads);
+}
+
+gboolean
 gprof_analysis_was_paused (GprofAnalysis *self)
 {
   for (guint32 i = 0; i < gprof_profile_get_n_notes (self->profile); i++)

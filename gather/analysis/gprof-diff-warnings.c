@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gprof-analysis-private.h"
 #include "gprof-diff-private.h"
 
 #define MAX_WARNINGS 32
@@ -71,8 +72,7 @@ check_losses (GprofDiff *self, GprofProfile *run, const char *side)
     {
       const GprofNote *note = gprof_profile_get_note (run, i);
 
-      if (note->kind == GPROF_NOTE_LOST_RECORDS ||
-          (note->kind == GPROF_NOTE_WARNING && g_str_equal (note->key, "capture-gap")))
+      if (gprof_note_tells_of_gap (note, TRUE))
         gprof_diff_warn (self,
                          g_str_equal (note->key, "recycled")
                              ? N_ ("The ring wrapped in a run (%s), so only the end of that run is compared. "

@@ -53,31 +53,21 @@ has_startup (GprofAnalysis *analysis, guint32 process)
   return FALSE;
 }
 
-static gboolean
-tells_of_gap (const GprofNote *note, GprofSubject subject)
-{
-  if (note->kind != GPROF_NOTE_WARNING)
-    return note->kind == GPROF_NOTE_LOST_RECORDS;
-
-  /* Without /proc, whole threads may have gone unseen. */
-  return g_str_equal (note->key, "capture-gap") || g_str_equal (note->key, "children-not-followed") ||
-         (g_str_equal (note->key, "no-proc") &&
-          (subject == GPROF_SUBJECT_CPU || subject == GPROF_SUBJECT_FUNCTION));
-}
-
 /* Says why records that bear on the limit may be missing, or returns NULL. */
 static const char *
 find_gap (Trial *self)
 {
   GprofProfile *profile = self->analysis->profile;
   gboolean is_startup = self->limit->subject == GPROF_SUBJECT_STARTUP;
+  gboolean needs_all_threads =
+      self->limit->subject == GPROF_SUBJECT_CPU || self->limit->subject == GPROF_SUBJECT_FUNCTION;
 
   for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
     {
       const GprofNote *note = gprof_profile_get_note (profile, i);
 
       /* A process starts up once, so nothing that it lost can change a start-up that it kept. */
-      if (!tells_of_gap (note, self->limit->subject) ||
+      if (!gprof_note_tells_of_gap (note, needs_all_threads) ||
           (is_startup && has_startup (self->analysis, note->process)))
         continue;
       if (g_str_equal (note->key, "recycled"))

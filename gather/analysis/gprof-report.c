@@ -199,7 +199,7 @@ add_summary (GprofPage *page, GprofAnalysis *analysis)
   add_hottest (page, analysis);
   for (guint i = 0; i < MIN (growth->len, N_HOTTEST); i++)
     gprof_page_add_row (page, GPROF_STYLE_PLAIN, i == 0 ? _ ("Growth") : "",
-                        g_array_index (growth, GprofGrowth, i).series->name);
+                        gprof_describe_growth (page, analysis, &g_array_index (growth, GprofGrowth, i)));
   gprof_page_end_table (page, 2);
   add_notes (page, lost_records);
 }

@@ -25,6 +25,7 @@ void gprof_section_stack (GprofPage *page, GprofAnalysis *analysis, guint32 stac
 /* These return strings that last as long as the page. */
 const char *gprof_describe_stalls (GprofPage *page, GprofAnalysis *analysis);
 const char *gprof_describe_frames (GprofPage *page, GprofAnalysis *analysis);
+const char *gprof_describe_growth (GprofPage *page, GprofAnalysis *analysis, const GprofGrowth *growth);
 const char *gprof_describe_length (GprofPage *page, const GprofEpisode *episode);
 const char *gprof_describe_ending (GprofPage *page, const GprofProcess *process);
 /* The file and LINE where there are any, else the library. */

@@ -261,6 +261,26 @@ describe_rate (GprofPage *page, const GprofGrowth *growth)
                             gprof_page_format_amount (page, growth->per_second, unit));
 }
 
+/* Empty where there is only one. */
+static const char *
+name_owner (GprofPage *page, GprofAnalysis *analysis, const GprofSeries *series)
+{
+  const GprofProcess *process = gprof_profile_get_process (analysis->profile, series->process);
+
+  return gprof_profile_get_n_processes (analysis->profile) > 1
+             ? gprof_page_format (page, "%s (%d)", process->name, process->pid)
+             : "";
+}
+
+const char *
+gprof_describe_growth (GprofPage *page, GprofAnalysis *analysis, const GprofGrowth *growth)
+{
+  const char *owner = name_owner (page, analysis, growth->series);
+
+  return gprof_page_format (page, "%s %s%s%s", growth->series->name, describe_rate (page, growth),
+                            *owner != '\0' ? ", " : "", owner);
+}
+
 void
 gprof_section_growth (GprofPage *page, GprofAnalysis *analysis)
 {
@@ -275,16 +295,13 @@ gprof_section_growth (GprofPage *page, GprofAnalysis *analysis)
     {
       const GprofGrowth *growth = &g_array_index (list, GprofGrowth, i);
       const GprofSeries *series = growth->series;
-      const GprofProcess *process = gprof_profile_get_process (analysis->profile, series->process);
 
       gprof_page_add_row (
           page, GPROF_STYLE_PLAIN, series->name, describe_rate (page, growth),
           gprof_page_format (
               page, _ ("over the last %s, to %s"), gprof_page_format_duration (page, growth->length),
               gprof_page_format_amount (page, series->values[series->length - 1], series->unit)),
-          gprof_profile_get_n_processes (analysis->profile) > 1
-              ? gprof_page_format (page, "%s (%d)", process->name, process->pid)
-              : "");
+          name_owner (page, analysis, series));
     }
   gprof_page_end_table (page, 2);
 }

@@ -196,6 +196,25 @@ test_warnings (void)
   assert_contains (text, "stalls are not compared");
 }
 
+static void
+test_missing_parts (void)
+{
+  static const char *const keys[] = { "children-not-followed", "no-proc" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    {
+      Sketch first = sketch_begin (), second = sketch_begin ();
+
+      sketch_run (&first, 40, "main");
+      sketch_run (&second, 40, "main");
+      sketch_note (&second, GPROF_NOTE_WARNING, keys[i], "");
+
+      g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
+      g_autofree char *text = gprof_private_diff_text (diff, &layout);
+      assert_contains (text, "lost in a run (after)");
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -205,5 +224,6 @@ main (int argc, char **argv)
   g_test_add_func ("/diff/p-values-are-those-of-the-tables", test_distributions);
   g_test_add_func ("/diff/rebuilt-binaries-compare", test_rebuilt);
   g_test_add_func ("/diff/unlike-recordings-get-warnings", test_warnings);
+  g_test_add_func ("/diff/missing-threads-and-children-get-warnings", test_missing_parts);
   return g_test_run ();
 }

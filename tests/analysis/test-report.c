@@ -250,9 +250,11 @@ find_rate (Curve curve, GprofUnit unit, guint32 seed)
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autoptr (JsonNode) root = report_as_json (profile);
   g_autofree char *report = gprof_private_report_text (profile, &layout);
+  g_autofree char *summary = gprof_private_report_summary (profile, &layout);
   JsonArray *growth = json_object_get_array_member (json_node_get_object (root), "growth");
 
   assert_text (report, " a minute", json_array_get_length (growth) > 0, G_STRLOC);
+  assert_text (summary, "Memory +", json_array_get_length (growth) > 0, G_STRLOC);
   return json_array_get_length (growth) == 0
              ? 0
              : json_object_get_double_member (json_array_get_object_element (growth, 0), "per_second");
