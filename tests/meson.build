@@ -1,5 +1,7 @@
 test_env = environment({'G_DEBUG': 'fatal-warnings', 'GPROF_TEST_BUILD_DIR': meson.project_build_root()})
 test_env.prepend('PYTHONPATH', meson.current_source_dir() / 'support')
+# A test that needs a bus starts its own. None may reach the desktop's, or have one started for its display.
+test_env.set('DBUS_SESSION_BUS_ADDRESS', 'disabled:')
 test_env.set('PYTHONDONTWRITEBYTECODE', '1')
 
 # The system's own, which sees the distribution's modules.
