@@ -18,8 +18,7 @@
 #include "tests/support/work.h"
 
 #define ROUNDS 5
-/* Ten, and room for the caches that a larger input outgrows. */
-#define LINEAR 13
+#define LINEAR 10
 
 static const char *const steps[] = { "record", "decode", "name", "export", "read" };
 #define N_STEPS G_N_ELEMENTS (steps)
