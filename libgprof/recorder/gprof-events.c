@@ -18,7 +18,7 @@ _Atomic double gprof_counter_values[GPROF_HISTORY_COUNTERS];
 /* Stands in for threads that have no slot; the decoder gives them one track. */
 static GprofThread nobody;
 
-static inline GprofLane *
+static inline __attribute__ ((always_inline)) GprofLane *
 acquire_lane (const GprofThread **thread)
 {
   if (GPROF_UNLIKELY (*thread == NULL))
@@ -49,7 +49,7 @@ put_string (uint8_t *out, const char *text, size_t limit)
   return put_text_unless_known (gprof_put_bytes (out, &reference, sizeof reference), reference, text, limit);
 }
 
-static uint8_t *
+static inline __attribute__ ((always_inline)) uint8_t *
 put_payload (uint8_t *out, const GprofEvent *event)
 {
   out = put_string (out, event->schema, GPROF_MAX_TEXT);
@@ -61,11 +61,11 @@ put_payload (uint8_t *out, const GprofEvent *event)
   return out;
 }
 
-static uint32_t
+static inline __attribute__ ((always_inline)) uint32_t
 capture_stack (const GprofEvent *event, const GprofThread *thread, GprofLane *lane)
 {
   GprofRawFrame *frames = gprof_lane_get_stack (lane);
-  GprofWalk walk = { .at_return = true, .mappings = &lane->mappings, .labels = &thread->labels };
+  GprofWalk walk = { .at_return = true, .cache = &lane->walk_cache, .labels = &thread->labels };
   int saved_errno = errno;
   uint32_t depth = 1;
 
@@ -93,6 +93,7 @@ take_serial (GprofLane *lane)
   return lane->next_serial++ % (1u << SERIAL_BITS);
 }
 
+/* With all that takes EVENT inlined, a plain marker never builds one. */
 static inline __attribute__ ((always_inline)) uint64_t
 write_event (const GprofEvent *event)
 {

@@ -7,7 +7,7 @@
 
 #define POLL_MEMORY (200 * GPROF_MS)
 
-static GprofMappingCache mappings;
+static GprofWalkCache cache;
 static GprofRawFrame frames[GPROF_MAX_FRAMES];
 static _Alignas(uintptr_t) uint8_t window[2 * GPROF_PAGE];
 
@@ -16,7 +16,7 @@ static bool
 begin_walk (GprofWalk *walk)
 {
   *walk = (GprofWalk){ .memory = { .buffer = window, .fd = gprof_proc_open ("/proc/self/mem") },
-                       .mappings = &mappings };
+                       .cache = &cache };
   return walk->memory.fd >= 0;
 }
 

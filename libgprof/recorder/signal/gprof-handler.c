@@ -121,7 +121,7 @@ walk_interrupted (GprofThread *thread, GprofLane *lane, const ucontext_t *contex
     .registers = gprof_arch_get_registers (context),
     .context = (uintptr_t) context,
     .in_handler = true,
-    .mappings = &lane->mappings,
+    .cache = &lane->walk_cache,
     .labels = &thread->labels,
   };
 

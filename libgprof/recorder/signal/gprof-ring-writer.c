@@ -197,13 +197,13 @@ gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience)
 static uint32_t
 count_new_frames (const GprofLane *lane, uint32_t depth)
 {
-  const GprofRawFrame *stack = lane->stacks[lane->current];
-  const GprofRawFrame *previous = lane->stacks[!lane->current];
+  const GprofRawFrame *root = lane->stacks[lane->current] + depth;
+  const GprofRawFrame *previous_root = lane->stacks[!lane->current] + lane->previous_depth;
+  ptrdiff_t n_comparable = GPROF_MIN (depth, lane->previous_depth), n_same = 0;
 
-  for (uint32_t rest = lane->previous_depth; depth > 0 && rest > 0 && stack[depth - 1] == previous[rest - 1];
-       rest--)
-    depth--;
-  return depth;
+  while (n_same < n_comparable && root[-1 - n_same] == previous_root[-1 - n_same])
+    n_same++;
+  return depth - n_same;
 }
 
 static inline __attribute__ ((always_inline)) size_t

@@ -5,8 +5,8 @@
  * no chunk, a dead one leaks none, and a tick that lands inside a marker just takes another lane. */
 
 #include "gprof-clock.h"
-#include "gprof-modules.h"
 #include "gprof-records.h"
+#include "gprof-walk.h"
 
 typedef struct
 {
@@ -24,7 +24,7 @@ typedef struct
   uint32_t previous_depth;
   unsigned current;
 
-  GprofMappingCache mappings;
+  GprofWalkCache walk_cache;
   uint8_t body[GPROF_MAX_BODY];
   GprofRawFrame stacks[2][GPROF_MAX_FRAMES];
 } GprofLane;

@@ -220,7 +220,7 @@ step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame
       *mapping = &no_mapping;
 
       GprofLookup lookup =
-          gprof_modules_find (walk->mappings, &walk->memory, address, walk->in_handler, mapping);
+          gprof_modules_find (&walk->cache->mappings, &walk->memory, address, walk->in_handler, mapping);
       if (lookup == GPROF_LOOKUP_NO_MODULE && walk->at_return && returns_from_signal (walk))
         return step_through_signal (walk);
       if (lookup != GPROF_LOOKUP_FOUND)
@@ -258,6 +258,26 @@ step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame
     }
 }
 
+static __attribute__ ((noinline, cold)) bool
+fetch_rule (GprofRecentRule *recent, uint64_t key)
+{
+  GprofRawFrame frame;
+  GprofRule rule;
+
+  if (!gprof_rules_find (key, &rule, &frame) || !rule.is_ordinary)
+    return false;
+  *recent = (GprofRecentRule){
+    .key = key,
+    .frame = frame,
+    .cfa_offset = rule.cfa_offset,
+    .return_offset = rule.return_offset * WORD,
+    .fp_offset = rule.fp_offset * WORD,
+    .is_from_sp = rule.cfa_register == GPROF_ARCH_SP,
+    .saves_fp = rule.fp_place == GPROF_SAVED_AT_CFA,
+  };
+  return true;
+}
+
 /* Steps through ordinary frames of one module, whose rules are known and whose words are in the window, with
  * the registers kept out of memory. Stops at END, or short of the frame that holds the label at LABEL_SP. */
 static inline __attribute__ ((no_sanitize ("address", "thread", "undefined"))) GprofRawFrame *
@@ -268,18 +288,21 @@ step_quickly (GprofWalk *walk, const GprofMapping *mapping, GprofRawFrame *out, 
   const uintptr_t low = walk->memory.start, span = walk->memory.span, shift = walk->memory.shift;
   const uint64_t key_base = gprof_rule_key (mapping->module, 0, true) - mapping->base - 1;
   uintptr_t pc = walk->registers.pc, sp = walk->registers.sp, fp = walk->registers.fp;
-  GprofRule rule;
+  GprofRecentRule *recent = walk->cache->recent;
 
-  for (; out < end && pc - code_start < code_size && gprof_rules_find (key_base + pc, &rule, out) &&
-         rule.is_ordinary;
-       out++)
+  for (; out < end && pc - code_start < code_size; out++)
     {
-      uintptr_t cfa = (rule.cfa_register == GPROF_ARCH_SP ? sp : fp) + rule.cfa_offset;
-      uintptr_t return_at = cfa + rule.return_offset * WORD, fp_at = cfa + rule.fp_offset * WORD;
+      GprofRecentRule *rule = &recent[sp / 16 % GPROF_LENGTH (walk->cache->recent)];
+
+      if (rule->key != key_base + pc && !fetch_rule (rule, key_base + pc))
+        break;
+
+      uintptr_t cfa = (rule->is_from_sp ? sp : fp) + rule->cfa_offset;
+      uintptr_t return_at = cfa + rule->return_offset, fp_at = cfa + rule->fp_offset;
 
       if (cfa - sp - 1 >= MAX_FRAME_SIZE || cfa > label_sp || return_at - low >= span)
         break;
-      if (rule.fp_place == GPROF_SAVED_AT_CFA)
+      if (rule->saves_fp)
         {
           if (fp_at - low >= span)
             break;
@@ -287,6 +310,7 @@ step_quickly (GprofWalk *walk, const GprofMapping *mapping, GprofRawFrame *out, 
         }
       pc = gprof_arch_strip_return (*(const uintptr_t *) (return_at + shift));
       sp = cfa;
+      *out = rule->frame;
     }
   walk->registers = (GprofRegisters){ pc, sp, fp };
   return out;
@@ -307,7 +331,7 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
   GprofRawFrame frame;
   StepResult result;
 
-  walk->mappings->walk++;
+  walk->cache->mappings.walk++;
   do
     {
       if (walk->at_return && !walk->fp_is_unknown && !walk->sp_is_too_low)
@@ -341,8 +365,8 @@ gprof_walk_describe (GprofWalk *walk, uintptr_t function)
 {
   const GprofMapping *mapping;
 
-  walk->mappings->walk++;
-  if (gprof_modules_find (walk->mappings, &walk->memory, function, walk->in_handler, &mapping) !=
+  walk->cache->mappings.walk++;
+  if (gprof_modules_find (&walk->cache->mappings, &walk->memory, function, walk->in_handler, &mapping) !=
       GPROF_LOOKUP_FOUND)
     return gprof_raw_frame (GPROF_FRAME_ADDRESS, function);
   return gprof_raw_frame (GPROF_FRAME_MODULE + mapping->module, function - mapping->base);

@@ -15,6 +15,27 @@ typedef struct
   GprofLabel entries[GPROF_MAX_LABELS];
 } GprofLabels;
 
+/* An ordinary rule, unpacked. */
+typedef struct
+{
+  uint64_t key;
+  GprofRawFrame frame;
+  int32_t cfa_offset; /* all in bytes */
+  int32_t return_offset;
+  int32_t fp_offset;
+  bool is_from_sp;
+  bool saves_fp;
+} GprofRecentRule;
+
+/* What a walk leaves for the next. Has one user at a time. */
+typedef struct
+{
+  GprofMappingCache mappings;
+  /* By stack pointer. Most frames are still where they were, and their rules are close together here, and can
+   * be fetched before the return address is known. */
+  GprofRecentRule recent[256];
+} GprofWalkCache;
+
 typedef struct
 {
   GprofRegisters registers;
@@ -24,7 +45,7 @@ typedef struct
   bool sp_is_too_low; /* after a step by a frame record that need not end its frame */
   bool in_handler;
   GprofMemory memory;
-  GprofMappingCache *mappings;
+  GprofWalkCache *cache;
   const GprofLabels *labels;
 } GprofWalk;
 
