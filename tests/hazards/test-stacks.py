@@ -4,6 +4,9 @@ import hosts
 import recording
 import tap
 
+# The C runtime's code around main has no unwind data, so a stack is rightly cut there.
+WITHOUT_UNWIND_DATA = {"_init", "_fini", "frame_dummy", "register_tm_clones", "deregister_tm_clones", "__do_global_dtors_aux"}
+
 
 class Stacks(hosts.TestCase):
     @hosts.in_every_way
@@ -17,9 +20,9 @@ class Stacks(hosts.TestCase):
 
     @hosts.in_every_way
     def test_stacks_pass_through_the_vdso_and_signal_handlers(self):
-        profile = self.play("spin_in_vdso_and_handlers")
+        profile = self.play("spin_in_vdso_and_handlers", env={"LD_BIND_NOW": 1})
         stacks = [sample.stack for sample in hosts.running(profile) if sample.stack]
-        self.assertEqual([stack for stack in stacks if stack[0] == "[incomplete]"], [])
+        self.assertEqual([stack for stack in stacks if stack[0] == "[incomplete]" and stack[1] not in WITHOUT_UNWIND_DATA], [])
         self.assertTrue(any("read_the_clock" in stack[:-2] for stack in stacks))
         self.assertEqual({"main" in stack for stack in stacks if "busy_handler" in stack}, {True})
 
