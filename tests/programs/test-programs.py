@@ -55,7 +55,10 @@ class Programs(recording.TestCase):
         env = {**self.display(), "GTK_DEBUG_AUTO_QUIT": 1, "GSETTINGS_BACKEND": "memory", "GTK_MEDIA": "none"}
         for profile in self.compare("gtk4-widget-factory", env=env):
             self.assertMostStacksAreWhole(profile)
-            self.assertGreater(running_ms(profile, "g_application_run", "gtk_builder_extend_with_template"), 0)
+            self.assertGreater(running_ms(profile, "g_application_run", "g_signal_emit"), running_ms(profile) / 10)
+            # It takes about 10 ms, which timer ticks can miss.
+            if profile.metadata("tick-source") == "perf":
+                self.assertGreater(running_ms(profile, "g_application_run", "gtk_builder_extend_with_template"), 0)
 
     def test_gjs(self):
         for profile in self.compare("gjs", HERE / "loop.js"):
