@@ -10,12 +10,17 @@ class Demos(scenes.TestCase):
     def record_demo(self, program, tick):
         env = {**self.display(), "DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.dir}/no-bus"}
         argv = program, "--run=fishbowl", "--autoquit"
-        profile = self.record(*argv, tick=tick, gprofctl=self.unprivileged_gprofctl(), env=env)
-        main = recording.main_thread(profile)
+        gprofctl, stacks = self.unprivileged_gprofctl(), []
+        # One run has about 50 timer ticks, too few to tell 97% from 99%.
+        while len(stacks) < 500:
+            profile = self.record(*argv, tick=tick, gprofctl=gprofctl, env=env)
+            main = recording.main_thread(profile)
+            found = [sample.stack for sample in main.samples if sample.state == "running" and sample.stack]
+            self.assertGreater(len(found), 20)
+            stacks += found
 
-        stacks = [sample.stack for sample in main.samples if sample.state == "running" and sample.stack]
         whole = [stack for stack in stacks if stack[0] not in ("[incomplete]", "[truncated]")]
-        self.assertGreater(len(stacks), 20)
+        print(f"# {program}, {tick}: {len(whole)} of {len(stacks)} stacks are whole")
         self.assertGreaterEqual(len(whole), 0.97 * len(stacks))
         self.assertGreater(self.report(profile.path)["frames"]["count"], 0)
         self.assertTrue(main.markers_named("Paint"))
