@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -45,7 +46,8 @@ typedef struct
   bool saw_movement;
   bool saw_death;
   bool saw_idle_loop;
-  bool saw_waiter; /* a thread that has moved, and may have waits to explain */
+  bool lacks_idle_stack; /* of a loop that is about to poll */
+  bool saw_waiter;       /* a thread that has moved, and may have waits to explain */
   int64_t youngest_turn;
 } Round;
 
@@ -125,6 +127,7 @@ look_at (GprofThread *thread, Round *round)
   gprof_masks_look (&watch->mask, thread,
                     &(GprofMaskLook){ cpu, has_ticked, now - watch->last_moved >= REST, round->has_handler });
   gprof_waits_look (&watch->waits, thread, now, cpu, has_ticked || round->was_roused);
+  round->lacks_idle_stack |= turn_start < 0 && gprof_thread_get_entry (thread)->wait.duration == 0;
   gprof_stalls_check_thread (thread, now);
   if (round->is_last)
     gprof_waits_close (thread, 0);
@@ -170,7 +173,8 @@ choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, in
   int64_t quiet = round->now - GPROF_MAX (last_movement, round->youngest_turn);
 
   /* An idle loop will rouse us. One that has just cut a doze short is animating, and would at every frame. */
-  if (quiet > (last_doze < REST ? REST : 0) && round->saw_idle_loop && round->youngest_turn == 0)
+  if (quiet > (last_doze < REST ? REST : 0) && round->saw_idle_loop && !round->lacks_idle_stack &&
+      round->youngest_turn == 0)
     return LONGEST_SLEEP;
   if (quiet / BACK_OFF > 2 * period)
     return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
@@ -184,7 +188,7 @@ choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, in
 
 /* Returns whether the application roused us. */
 static bool
-sleep_for (int64_t duration)
+sleep_for (int64_t duration, int64_t round_start)
 {
   struct timespec timeout = gprof_timespec (duration);
 
@@ -195,10 +199,11 @@ sleep_for (int64_t duration)
     }
 
   atomic_store (&gprof_sampling.watcher_is_dozing, 1);
-  /* A turn that began before the flag was up has not roused us. */
+  /* A turn that began before the flag was up has not roused us, and may already have ended in another poll.
+   */
   GPROF_FOR_EACH_THREAD (thread)
     {
-      if (atomic_load (&thread->loop.turn_start) > gprof_now () - 8 * GPROF_LOOK_PERIOD)
+      if (llabs (atomic_load (&thread->loop.turn_start)) >= round_start)
         gprof_store (&gprof_sampling.watcher_is_dozing, 0);
     }
   if (!atomic_load (&must_stop))
@@ -239,7 +244,7 @@ watch_threads (void *unused)
 
       int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
       skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
-      bool was_roused = sleep_for (sleep);
+      bool was_roused = sleep_for (sleep, round.now);
 
       round = (Round){ gprof_now (), was_roused,
                        atomic_load (&must_stop) ||
