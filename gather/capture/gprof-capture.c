@@ -77,6 +77,9 @@ report_progress (const char *stage, double fraction, gpointer data)
   self->fraction = fraction;
   self->next_progress = now + PROGRESS_INTERVAL;
   self->request.progress (self->stage, fraction, self->request.data);
+  /* Reporting frees blocks that other threads made, just before a stage begins its arrays. */
+  if (is_milestone && fraction < 1 && !g_str_equal (stage, "export"))
+    gprof_heap_isolate (self->isolation);
 }
 
 static void
@@ -136,7 +139,8 @@ copy_ring (Capture *self, GError **error)
   gint64 until;
   GVariant *metadata = gprof_snapshot_wait (self->snapshot, &until, &is_stale);
 
-  self->isolation = gprof_heap_isolate ();
+  self->isolation = g_ptr_array_new_full (1024, g_free);
+  gprof_heap_isolate (self->isolation);
   self->end = MIN (until, self->end);
   GprofRecording *recording = gprof_private_recording_copy_own (self->end, error);
   GprofNote note = { GPROF_NOTE_METADATA };
@@ -224,6 +228,8 @@ run_capture (GprofJob *job)
   g_autoptr (GError) error = NULL;
   g_autoptr (GVariant) summary = write_profile ((Capture *) job, &error);
 
+  /* The first blocks fill the cache again, in place of scattered ones that would each keep a page. */
+  gprof_heap_isolate (((Capture *) job)->isolation);
   g_ptr_array_unref (((Capture *) job)->isolation);
   gprof_memory_give_back ();
   finish ((Capture *) job, summary, error);

@@ -6,5 +6,6 @@
  * may never come. */
 void gprof_heap_release (void);
 
-/* Keeps what this thread allocates within reach of the above, for as long as the result is held. */
-GPtrArray *gprof_heap_isolate (void);
+/* Keeps what this thread allocates next within reach of the above. Adds to BLOCKS what has to be held for
+ * that, and freed with g_free(). */
+void gprof_heap_isolate (GPtrArray *blocks);

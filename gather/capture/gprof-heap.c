@@ -70,12 +70,9 @@ gprof_heap_release (void)
 
 /* The cache may hold blocks that other threads allocated, and an array that begins in one grows in that
  * thread's arena. So we take them all out. */
-GPtrArray *
-gprof_heap_isolate (void)
+void
+gprof_heap_isolate (GPtrArray *blocks)
 {
-  GPtrArray *blocks = g_ptr_array_new_full (CACHE_SIZES * CACHE_DEPTH, g_free);
-
   for (guint i = 0; i < CACHE_SIZES * CACHE_DEPTH; i++)
     g_ptr_array_add (blocks, g_malloc ((i / CACHE_DEPTH + 1) * CACHE_STEP));
-  return blocks;
 }
