@@ -251,7 +251,7 @@ elect_callback (const GprofCode *code, GArray *weights)
   g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
   g_autofree gint64 *votes = g_new0 (gint64, weights->len);
   guint32 winner = GPROF_NONE;
-  gint64 most = 0, all = 0;
+  gint64 most = 0, with_stacks = 0, all = 0;
 
   for (guint i = 0; i < weights->len; i++)
     {
@@ -260,7 +260,8 @@ elect_callback (const GprofCode *code, GArray *weights)
       gint64 *vote = &votes[gprof_index_add (&index, &callback)];
 
       if (weight->stack != GPROF_NONE && code->stacks->parents[weight->stack] != GPROF_NONE)
-        all += weight->time;
+        with_stacks += weight->time;
+      all += weight->time;
       *vote += weight->time;
       if (callback != GPROF_NONE && *vote > most)
         {
@@ -268,8 +269,9 @@ elect_callback (const GprofCode *code, GArray *weights)
           winner = callback;
         }
     }
-  /* When the toolkit did nearly all the work, a handler that happened to run is not to blame. */
-  return most >= all / 4 ? winner : GPROF_NONE;
+  /* When the toolkit did nearly all the work, a handler that happened to run is not to blame. Nor is one that
+   * has only a sliver, which may be the edge of a neighbouring turn's wait. */
+  return most >= with_stacks / 4 && most >= all / 10 ? winner : GPROF_NONE;
 }
 
 static void

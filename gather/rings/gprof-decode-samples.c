@@ -114,12 +114,20 @@ add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
       gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT, name));
 }
 
+static gboolean
+has_turned_since (const GprofSample *sample, gint64 time)
+{
+  return sample->event_delay != GPROF_NONE &&
+         sample->time - (sample->event_delay + 1) * (gint64) GPROF_US > time;
+}
+
 /* An idle sample without a stack is where the thread was last seen idle. A thread that lost the CPU is where
- * it was last seen running; one that has slept since, and wants the CPU back, may be anywhere. */
+ * it was last seen running; one that has slept since, or begun another turn of its loop, may be anywhere. */
 static void
 borrow_stacks (GArray *samples)
 {
   guint32 running = GPROF_NONE, idle = GPROF_NONE;
+  gint64 last_seen = 0;
 
   for (guint i = 0; i < samples->len; i++)
     {
@@ -129,9 +137,12 @@ borrow_stacks (GArray *samples)
       if (pending->activity == GPROF_ACTIVITY_IDLE)
         idle = sample->stack = sample->stack != GPROF_NONE ? sample->stack : idle;
       if (pending->activity == GPROF_ACTIVITY_RUNNABLE)
-        sample->stack = running;
+        sample->stack = has_turned_since (sample, last_seen) ? GPROF_NONE : running;
       else
-        running = pending->activity == GPROF_ACTIVITY_RUNNING ? sample->stack : GPROF_NONE;
+        {
+          running = pending->activity == GPROF_ACTIVITY_RUNNING ? sample->stack : GPROF_NONE;
+          last_seen = sample->time;
+        }
     }
 }
 

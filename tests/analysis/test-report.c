@@ -157,6 +157,22 @@ test_causes_and_callbacks (void)
 }
 
 static void
+test_neighbouring_wait (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_wait (&sketch, GPROF_SAMPLE_RUNNABLE, 58, "[waiting-for-a-CPU]");
+  sketch.now += MS (2);
+  sketch_stall (&sketch, 60, "", NULL);
+  sketch.now -= MS (2);
+  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 40, DISPATCH "f [blocked]");
+
+  g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
+  g_autoptr (JsonNode) root = report_as_json (profile);
+  g_assert_cmpstr (json_object_get_string_member (get_first_stall (root), "callback"), ==, "");
+}
+
+static void
 test_scattered_work (void)
 {
   Sketch sketch = sketch_begin ();
@@ -328,6 +344,7 @@ main (int argc, char **argv)
   g_test_add_func ("/report/parts-never-exceed-the-whole", test_overlapping_samples);
   g_test_add_func ("/report/time-before-the-profiler-is-not-sampled", test_time_before_start);
   g_test_add_func ("/report/a-deep-stack-stays-short", test_deep_stack);
+  g_test_add_func ("/report/the-next-turns-callback-is-not-blamed", test_neighbouring_wait);
   g_test_add_func ("/report/only-a-leak-is-growth", test_growth);
   return g_test_run ();
 }

@@ -41,7 +41,9 @@ class Gtk4(scenes.TestCase):
         self.assertEqual(process.stdout.readline(), "ready\n")
         self.command("xdotool", "mousemove", 100, 100, "click", 1, env=env)
         profile = self.finish(process)
-        (stall,) = [row for row in self.report()["stalls"]["list"] if row["callback"] == "on_clicked"]
+        stalls = self.report()["stalls"]["list"]
+        self.assertEqual([row["callback"] for row in stalls].count("on_clicked"), 1, stalls)
+        (stall,) = [row for row in stalls if row["callback"] == "on_clicked"]
         self.assertRegex(stall["source"], "^GDK X11 Event source")
         self.assertGreaterEqual(stall["duration_ms"], profile.clocks["on_clicked"].wall)
         self.assertNear(ms_in(profile.main, "on_clicked", "blocked"), 400, scenes.watcher_delay(profile))
