@@ -31,7 +31,7 @@ typedef struct
   /* Where the profile ends, in nanoseconds on the monotonic clock; G_MAXINT64 until that is known. */
   gint64 end;
   GprofSnapshot *snapshot;
-  GPtrArray *isolation;
+  GPtrArray *isolation; /* only while the worker writes the profile */
 
   GprofMonitor monitor;
   const char *stage;
@@ -78,7 +78,7 @@ report_progress (const char *stage, double fraction, gpointer data)
   self->next_progress = now + PROGRESS_INTERVAL;
   self->request.progress (self->stage, fraction, self->request.data);
   /* Reporting frees blocks that other threads made, just before a stage begins its arrays. */
-  if (is_milestone && fraction < 1 && !g_str_equal (stage, "export"))
+  if (self->isolation != NULL && is_milestone && fraction < 1 && !g_str_equal (stage, "export"))
     gprof_heap_isolate (self->isolation);
 }
 
@@ -230,7 +230,7 @@ run_capture (GprofJob *job)
 
   /* The first blocks fill the cache again, in place of scattered ones that would each keep a page. */
   gprof_heap_isolate (((Capture *) job)->isolation);
-  g_ptr_array_unref (((Capture *) job)->isolation);
+  g_clear_pointer (&((Capture *) job)->isolation, g_ptr_array_unref);
   gprof_memory_give_back ();
   finish ((Capture *) job, summary, error);
 }
