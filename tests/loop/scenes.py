@@ -86,7 +86,8 @@ class TestCase(recording.TestCase):
         found = [(marker, row) for marker, row in listed if marker.start in starts or row["source"] == "thumbnailer"]
         # On a loaded machine GTK's own code also waits, as for the display server.
         found = [(m, row) for m, row in found if row["callback"] or row["cause"] == "computation"]
-        self.assertEqual([(row["source"], row["callback"]) for _, row in found], [row[:2] for row in PLANTED])
+        story = [*main.markers_named("Stall"), *main.markers_named("Process stopped"), *(s for s in main.samples if s.ms > 45)]
+        self.assertEqual([(row["source"], row["callback"]) for _, row in found], [row[:2] for row in PLANTED], story)
         for (marker, row), (_, _, cause, ms) in zip(found, PLANTED):
             delay = sum(ms_within(thread, "runnable", marker.start, marker.end) for thread in profile.threads)
             self.assertNear(row["duration_ms"], ms, delay)
