@@ -208,7 +208,7 @@ gprof_names_describe_stack (const GprofNames *self, GprofProfile *profile, guint
     g_ptr_array_add (names,
                      self->functions[gprof_profile_get_frame (profile, stacks->frames[stack])->function]);
   for (guint i = names->len; i-- > 0;)
-    g_string_append (g_string_append (line, names->pdata[i]), i > 0 ? " > " : "");
+    g_string_append_printf (line, "%s%s", (const char *) names->pdata[i], i > 0 ? " > " : "");
   return g_string_free (line, FALSE);
 }
 

@@ -61,5 +61,5 @@ main (int argc, char **argv)
   bench_print_ratio ("reading and comparing them", bench_summarize (comparing, rounds), "ms",
                      bench_summarize (reading, rounds), 1.2);
   bench_print ("the report of one, once read", bench_summarize (reporting, rounds), "ms");
-  return !g_file_delete (first, NULL, NULL) | !g_file_delete (second, NULL, NULL);
+  return !g_file_delete (first, NULL, NULL) || !g_file_delete (second, NULL, NULL);
 }

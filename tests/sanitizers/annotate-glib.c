@@ -8,7 +8,7 @@
 #define NEXT(name)                                                                                           \
   ({                                                                                                         \
     static __typeof__ (name) *next;                                                                          \
-    next = next ?: dlsym (RTLD_NEXT, #name);                                                                 \
+    next = next ?: (__typeof__ (next)) dlsym (RTLD_NEXT, #name);                                             \
   })
 
 void
