@@ -85,7 +85,7 @@ gprof_symbol_table_add (GprofSymbolTable *self, GprofElf *file, guint type)
   return self->symbols->len > n_before;
 }
 
-/* A stable radix sort. g_array_sort() took longer on one large library than all the rest of a capture. */
+/* A stable radix sort, since g_array_sort() is slow on the tens of thousands in a large library. */
 static void
 sort_by_address (GArray *array)
 {
