@@ -42,9 +42,8 @@ typedef struct
 typedef struct
 {
   GprofRegisters registers;
-  uintptr_t context;      /* the address of a ucontext_t with the other registers, or 0 */
-  uintptr_t last_context; /* that of the nearest interrupted frame that the walk has reached, or 0 */
-  bool at_return;         /* whether the pc is a return address */
+  uintptr_t context; /* the ucontext_t of the last interrupted frame that the walk has reached, or 0 */
+  bool at_return;    /* whether the pc is a return address */
   bool fp_is_unknown;
   bool sp_is_too_low; /* after a step by a frame record that need not end its frame */
   bool in_handler;
