@@ -2,9 +2,9 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/stat.h>
-
-#include "gprof-proc.h"
+#include <unistd.h>
 
 /* Another thread may be making its own first start. */
 static int
@@ -49,12 +49,18 @@ is_one_pipe (const int *place)
          S_ISFIFO (first.st_mode) && first.st_ino == second.st_ino;
 }
 
+/* Through libc, which opened it: a sanitizer that misses the close takes the number's next user for a race.
+ */
 void
 gprof_unwind_pipe_close (const GprofUnwindPipe *self)
 {
+  int cancel_state;
+
+  pthread_setcancelstate (PTHREAD_CANCEL_DISABLE, &cancel_state);
   /* Should the host use the library too, it opens another when it finds -1. */
   for (unsigned i = 0; i < self->n_places; i++)
     if (is_one_pipe (self->places[i]))
       for (unsigned end = 0; end < 2; end++)
-        gprof_proc_close (__atomic_exchange_n (&self->places[i][end], -1, __ATOMIC_SEQ_CST));
+        close (__atomic_exchange_n (&self->places[i][end], -1, __ATOMIC_SEQ_CST));
+  pthread_setcancelstate (cancel_state, NULL);
 }
