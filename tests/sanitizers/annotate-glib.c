@@ -100,6 +100,25 @@ void (g_object_unref) (gpointer object)
     }
 }
 
+/* The same holds for a box, which GLib clears on the thread that releases it last. */
+static _Thread_local GDestroyNotify box_clear_func;
+
+static void
+clear_box (gpointer box)
+{
+  __tsan_acquire (box);
+  if (box_clear_func != NULL)
+    box_clear_func (box);
+}
+
+void
+g_atomic_rc_box_release_full (gpointer box, GDestroyNotify clear_func)
+{
+  __tsan_release (box);
+  box_clear_func = clear_func;
+  NEXT (g_atomic_rc_box_release_full) (box, clear_box);
+}
+
 /* A source's callback comes after the attaching of the source, on whichever thread. */
 typedef struct
 {
