@@ -21,6 +21,9 @@
 #define BACK_OFF 8
 /* Longer than the pause between two frames. */
 #define REST (40 * GPROF_MS)
+/* Looks cost more with every thread that moves, so they get one part in this many of a CPU. */
+#define BUDGET_DIVISOR 32
+#define LARGEST_CREDIT (100 * GPROF_MS)
 
 typedef struct
 {
@@ -42,6 +45,7 @@ typedef struct
   int64_t now;
   bool was_roused;
   bool is_last;
+  bool is_thrifty; /* the budget is spent */
   bool has_handler;
   bool saw_movement;
   bool saw_death;
@@ -50,6 +54,13 @@ typedef struct
   bool saw_waiter;       /* a thread that has moved, and may have waits to explain */
   int64_t youngest_turn;
 } Round;
+
+typedef struct
+{
+  int64_t time;
+  int64_t own_cpu;
+  int64_t credit;
+} Budget;
 
 GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
 
@@ -89,8 +100,8 @@ look_at (GprofThread *thread, Round *round)
 
   round->saw_idle_loop |= turn_start < 0;
   round->youngest_turn = GPROF_MAX (round->youngest_turn, turn_start);
-  if (!(is_new || has_ticked || has_exited || turn_start != 0 || round->is_last || !round->has_handler ||
-        round->now >= watch->next_look))
+  bool is_urgent = is_new || has_exited || turn_start != 0 || round->is_last || !round->has_handler;
+  if (!is_urgent && (round->is_thrifty || !(has_ticked || round->now >= watch->next_look)))
     return;
 
   int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
@@ -142,6 +153,8 @@ make_round (Round *round)
   if (!round->has_handler)
     gprof_ring_warn (GPROF_WARNING_SIGNAL_TAKEN);
 
+  /* The threads that we pass over are unlikely to have come to rest. */
+  round->saw_movement = round->is_thrifty;
   gprof_stalls_check_ended ();
   GPROF_FOR_EACH_THREAD (thread)
     {
@@ -150,6 +163,18 @@ make_round (Round *round)
   /* A death and a birth leave the count as it was. */
   round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_roused);
   gprof_usage_update (round->now);
+}
+
+/* Returns whether credit is left. A thrifty round is free, so that a debt always ends. */
+static bool
+charge_round (Budget *budget, const Round *round)
+{
+  int64_t own_cpu = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
+  int64_t income = (round->now - budget->time) / BUDGET_DIVISOR;
+  int64_t cost = round->is_thrifty ? 0 : own_cpu - budget->own_cpu;
+
+  *budget = (Budget){ round->now, own_cpu, GPROF_MIN (budget->credit + income, LARGEST_CREDIT) - cost };
+  return budget->credit > 0;
 }
 
 /* The threads did nothing in a gap, not even wait. */
@@ -229,6 +254,7 @@ watch_threads (void *unused)
   Round round = { gprof_now () };
   int64_t last_movement = round.now, last_waiter = round.now, last_doze = LONGEST_SLEEP;
   GprofGapFinder gaps = { 0 };
+  Budget budget = { round.now, .credit = LARGEST_CREDIT };
 
   prctl (PR_SET_NAME, "gprof-watcher");
   gprof_threads_set_watcher (gettid (), true);
@@ -244,11 +270,13 @@ watch_threads (void *unused)
       last_movement = round.saw_movement || round.was_roused ? round.now : last_movement;
       last_waiter = round.saw_waiter || round.was_roused || round.saw_death ? round.now : last_waiter;
 
+      bool has_credit = charge_round (&budget, &round);
       int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
       skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
       bool was_roused = sleep_for (sleep);
 
       round = (Round){ .was_roused = was_roused,
+                       .is_thrifty = !has_credit,
                        .is_last = atomic_load (&must_stop) ||
                                   (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
       skip_gap (gprof_gaps_begin_round (&gaps, &round.now));

@@ -1,6 +1,7 @@
-/* What watching costs: an idle application, a busy loop, and a crowd of blocked threads. */
+/* What watching costs: an idle application, a busy loop, and crowds of blocked and of restless threads. */
 
 #include <gprof.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 
 #define N_TURNS 2000
 #define N_BLOCKED 200
+#define N_RESTLESS 100
 
 static void
 set_recording (gboolean is_recording)
@@ -133,12 +135,60 @@ measure_watcher (gpointer n_threads)
   return share;
 }
 
+static _Atomic gboolean is_restless;
+
+static gpointer
+fidget (gpointer unused)
+{
+  while (is_restless)
+    g_usleep (10000);
+  return NULL;
+}
+
+/* The CPU time of the process, less that of THREADS and of the caller. */
+static double
+read_watcher_ms (const pthread_t *threads)
+{
+  double ms = work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) - work_cpu_ms ();
+  clockid_t clock;
+
+  for (int i = 0; i < N_RESTLESS; i++)
+    if (pthread_getcpuclockid (threads[i], &clock) == 0)
+      ms -= work_clock_ms (clock);
+  return ms;
+}
+
+static double
+measure_watcher_of_restless (gpointer unused)
+{
+  gulong stretch = bench_quick ? 100000 : 3 * G_USEC_PER_SEC;
+  pthread_t threads[N_RESTLESS];
+
+  is_restless = TRUE;
+  for (int i = 0; i < N_RESTLESS; i++)
+    if (pthread_create (&threads[i], NULL, fidget, NULL) != 0)
+      g_error ("Cannot start a thread");
+  set_recording (TRUE);
+  g_usleep (stretch);
+
+  double start = bench_now (), before = read_watcher_ms (threads);
+  g_usleep (stretch);
+  double share = 100 * (read_watcher_ms (threads) - before) * 1e6 / (bench_now () - start);
+
+  set_recording (FALSE);
+  is_restless = FALSE;
+  for (int i = 0; i < N_RESTLESS; i++)
+    pthread_join (threads[i], NULL);
+  return share;
+}
+
 int
 main (int argc, char **argv)
 {
   BenchCase crowds[] = {
     { "watching one running thread", measure_watcher, GINT_TO_POINTER (0) },
     { "and " G_STRINGIFY (N_BLOCKED) " blocked ones", measure_watcher, GINT_TO_POINTER (N_BLOCKED) },
+    { "watching " G_STRINGIFY (N_RESTLESS) " that wake every 10 ms", measure_watcher_of_restless },
   };
   BenchCase idle = { "wake-ups in an idle application", measure_wakeups };
 
@@ -147,6 +197,7 @@ main (int argc, char **argv)
   bench_run (crowds, G_N_ELEMENTS (crowds), 3);
   bench_print (crowds[0].name, crowds[0].result, "% of a core");
   bench_print_aim (crowds[1].name, crowds[1].result, "% of a core", 1);
+  bench_print_aim (crowds[2].name, crowds[2].result, "% of a core", 5);
 
   bench_run (&idle, 1, 1);
   bench_print_aim (idle.name, idle.result, "a second", 2);

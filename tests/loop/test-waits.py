@@ -62,6 +62,16 @@ class Waits(scenes.TestCase):
         self.assertNear(ms_in(profile.main, "play_crowded", "runnable"), clocks.wall - clocks.cpu, 30)
 
     @in_ways(SOME_WAYS)
+    def test_the_waits_of_a_throng_add_up(self, way):
+        profile = self.play(way, "waits", "throng")
+        rows = [line.split() for line in profile.output.splitlines()]
+        for function in ("fidget_in_sleep", "fidget_in_poll"):
+            clocks = [scenes.Clocks(*map(float, row[2:])) for row in rows if row[1] == function]
+            asleep = sum(each.wall - each.cpu - each.runnable for each in clocks)
+            self.assertEqual(len(clocks), 64)
+            self.assertNear(sum(ms_in(thread, function, "blocked") for thread in profile.threads), asleep)
+
+    @in_ways(SOME_WAYS)
     def test_a_wait_outlasts_the_ring(self, way):
         profile = self.play(way, "waits", "outlasting", {"GPROF_BUFFER_SIZE": "64K"})
         self.assertIn("recycled", recording.losses(profile))

@@ -135,6 +135,50 @@ play_crowded (void)
   g_thread_join (rival);
 }
 
+static WORK_FUNCTION void
+fidget_in_sleep (void)
+{
+  for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000; work_clock_ms (CLOCK_MONOTONIC) < end;)
+    usleep (20000);
+}
+
+static WORK_FUNCTION void
+fidget_in_poll (void)
+{
+  for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000; work_clock_ms (CLOCK_MONOTONIC) < end;)
+    poll (NULL, 0, 20);
+}
+
+static gpointer
+fidget (gpointer unused)
+{
+  /* Meanwhile the watcher finds us, and spends what it has saved. */
+  for (int i = 0; i < 50; i++)
+    g_usleep (20000);
+
+  Clocks start = read_clocks ();
+  fidget_in_sleep ();
+  print_clocks ("fidget_in_sleep", start);
+  start = read_clocks ();
+  fidget_in_poll ();
+  print_clocks ("fidget_in_poll", start);
+  /* What follows the last look at a thread may be missing. */
+  g_usleep (300000);
+  return NULL;
+}
+
+/* More movement than the watcher can afford to follow. */
+static void
+play_throng (void)
+{
+  GThread *threads[64];
+
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    threads[i] = g_thread_new ("fidget", fidget, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    g_thread_join (threads[i]);
+}
+
 static WORK_FUNCTION gpointer
 wait_for_ever (gpointer unused)
 {
@@ -165,8 +209,13 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "kinds", play_kinds },     { "decoys", wait_among_decoys },   { "naps", play_naps },
-    { "crowded", play_crowded }, { "outlasting", play_outlasting }, { NULL },
+    { "kinds", play_kinds },
+    { "decoys", wait_among_decoys },
+    { "naps", play_naps },
+    { "crowded", play_crowded },
+    { "outlasting", play_outlasting },
+    { "throng", play_throng },
+    { NULL },
   };
 
   return play_scene (scenes, argv[1]);
