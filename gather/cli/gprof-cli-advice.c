@@ -4,6 +4,8 @@
 
 /* Less may be only the cost of starting and ending processes. */
 #define NOTABLE_CPU_TIME (250 * GPROF_MS)
+/* The watcher thread is in no profile, and at its busiest takes about this part of the time that passes. */
+#define WATCHER_DIVISOR 20
 
 void
 gprof_cli_advise_on_handover (char **argv, GprofProfile *profile)
@@ -86,6 +88,10 @@ gprof_cli_advise_on_missing_time (gint64 cpu_time, GprofProfile *profile)
 
   /* A tiny process spends much of its time in the kernel, before and after it can be recorded. */
   gint64 allowance = NOTABLE_CPU_TIME + 2 * GPROF_MS * gprof_profile_get_n_processes (profile);
+  const GprofProfileInfo *info = gprof_profile_get_info (profile);
+  allowance += (info->end - info->start) / WATCHER_DIVISOR;
+  /* A thread that is killed never reports the time since its last tick. */
+  allowance += 4 * GPROF_MS * gprof_profile_get_n_threads (profile);
   if (cpu_time - recorded > MAX (allowance, cpu_time / 4))
     gprof_cli_say (_ ("The command used %.2f s of CPU time, and the profile holds only %.2f s. Unless the "
                       "profiler was paused, the rest went "
