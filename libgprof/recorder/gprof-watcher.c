@@ -21,9 +21,10 @@
 #define BACK_OFF 8
 /* Longer than the pause between two frames. */
 #define REST (40 * GPROF_MS)
-/* Looks cost more with every thread that moves, so they get one part in this many of a CPU. */
-#define BUDGET_DIVISOR 32
-#define LARGEST_CREDIT (100 * GPROF_MS)
+/* Looks at threads that have moved are most of our cost, so they have a budget. They are counted rather than
+ * timed, or one long wait for the unwinder would spend it. */
+#define TIME_TO_EARN_A_LOOK (GPROF_SECOND / 800)
+#define LONGEST_SAVING (4 * GPROF_SECOND)
 
 typedef struct
 {
@@ -53,14 +54,8 @@ typedef struct
   bool lacks_idle_stack; /* of a loop that is about to poll */
   bool saw_waiter;       /* a thread that has moved, and may have waits to explain */
   int64_t youngest_turn;
+  uint32_t n_moved;
 } Round;
-
-typedef struct
-{
-  int64_t time;
-  int64_t own_cpu;
-  int64_t credit;
-} Budget;
 
 GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
 
@@ -124,6 +119,7 @@ look_at (GprofThread *thread, Round *round)
   else if (cpu != watch->waits.cpu)
     {
       watch->last_moved = now;
+      round->n_moved++;
       /* Polling costs the loop a little time without being work. */
       round->saw_movement |= turn_start >= 0 || has_ticked;
       round->saw_waiter |= gprof_waits_are_pending (&watch->waits, thread);
@@ -165,16 +161,13 @@ make_round (Round *round)
   gprof_usage_update (round->now);
 }
 
-/* Returns whether credit is left. A thrifty round is free, so that a debt always ends. */
-static bool
-charge_round (Budget *budget, const Round *round)
+/* Returns the time by which all looks so far are earned. A thrifty round is free, so that a debt ends. */
+static int64_t
+charge_round (const Round *round, int64_t paid_at)
 {
-  int64_t own_cpu = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
-  int64_t income = (round->now - budget->time) / BUDGET_DIVISOR;
-  int64_t cost = round->is_thrifty ? 0 : own_cpu - budget->own_cpu;
-
-  *budget = (Budget){ round->now, own_cpu, GPROF_MIN (budget->credit + income, LARGEST_CREDIT) - cost };
-  return budget->credit > 0;
+  if (round->is_thrifty)
+    return paid_at;
+  return GPROF_MAX (paid_at, round->now - LONGEST_SAVING) + round->n_moved * TIME_TO_EARN_A_LOOK;
 }
 
 /* The threads did nothing in a gap, not even wait. */
@@ -254,7 +247,7 @@ watch_threads (void *unused)
   Round round = { gprof_now () };
   int64_t last_movement = round.now, last_waiter = round.now, last_doze = LONGEST_SLEEP;
   GprofGapFinder gaps = { 0 };
-  Budget budget = { round.now, .credit = LARGEST_CREDIT };
+  int64_t paid_at = round.now - LONGEST_SAVING;
 
   prctl (PR_SET_NAME, "gprof-watcher");
   gprof_threads_set_watcher (gettid (), true);
@@ -269,17 +262,17 @@ watch_threads (void *unused)
     {
       last_movement = round.saw_movement || round.was_roused ? round.now : last_movement;
       last_waiter = round.saw_waiter || round.was_roused || round.saw_death ? round.now : last_waiter;
+      paid_at = charge_round (&round, paid_at);
 
-      bool has_credit = charge_round (&budget, &round);
       int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
       skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
       bool was_roused = sleep_for (sleep);
 
       round = (Round){ .was_roused = was_roused,
-                       .is_thrifty = !has_credit,
                        .is_last = atomic_load (&must_stop) ||
                                   (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
       skip_gap (gprof_gaps_begin_round (&gaps, &round.now));
+      round.is_thrifty = round.now < paid_at;
       last_doze = sleep == LONGEST_SLEEP ? round.now - bedtime : last_doze;
     }
 
