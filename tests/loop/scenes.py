@@ -57,13 +57,14 @@ class TestCase(recording.TestCase):
         return process
 
     def finish(self, process):
-        """Returns the profile, with the program's `output`, and its own `clocks` by function."""
+        """Returns the profile, with the program's `output`, its `timings` in order, and the last `clocks` by function."""
         output = process.communicate(timeout=tap.TIMEOUT)[0]
         self.assertEqual(process.returncode, 0)
         profile = gecko.load(self.path)
         profile.output, profile.main = output, recording.main_thread(profile)
         rows = [line.split()[1:] for line in output.splitlines() if line.startswith("clocks ")]
-        profile.clocks = {name: Clocks(*map(float, times)) for name, *times in rows}
+        profile.timings = [(name, Clocks(*map(float, times))) for name, *times in rows]
+        profile.clocks = dict(profile.timings)
         return profile
 
     def play(self, way, program, scene, env=None):

@@ -64,9 +64,8 @@ class Waits(scenes.TestCase):
     @in_ways(SOME_WAYS)
     def test_the_waits_of_a_throng_add_up(self, way):
         profile = self.play(way, "waits", "throng")
-        rows = [line.split() for line in profile.output.splitlines()]
         for function in ("fidget_in_sleep", "fidget_in_poll"):
-            clocks = [scenes.Clocks(*map(float, row[2:])) for row in rows if row[1] == function]
+            clocks = [each for name, each in profile.timings if name == function]
             asleep = sum(each.wall - each.cpu - each.runnable for each in clocks)
             self.assertEqual(len(clocks), 64)
             self.assertNear(sum(ms_in(thread, function, "blocked") for thread in profile.threads), asleep)

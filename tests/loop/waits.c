@@ -138,15 +138,15 @@ play_crowded (void)
 static WORK_FUNCTION void
 fidget_in_sleep (void)
 {
-  for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000; work_clock_ms (CLOCK_MONOTONIC) < end;)
-    usleep (20000);
+  TIMED (for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000;
+              work_clock_ms (CLOCK_MONOTONIC) < end;) { usleep (20000); });
 }
 
 static WORK_FUNCTION void
 fidget_in_poll (void)
 {
-  for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000; work_clock_ms (CLOCK_MONOTONIC) < end;)
-    poll (NULL, 0, 20);
+  TIMED (for (double end = work_clock_ms (CLOCK_MONOTONIC) + 2000;
+              work_clock_ms (CLOCK_MONOTONIC) < end;) { poll (NULL, 0, 20); });
 }
 
 static gpointer
@@ -156,12 +156,8 @@ fidget (gpointer unused)
   for (int i = 0; i < 50; i++)
     g_usleep (20000);
 
-  Clocks start = read_clocks ();
   fidget_in_sleep ();
-  print_clocks ("fidget_in_sleep", start);
-  start = read_clocks ();
   fidget_in_poll ();
-  print_clocks ("fidget_in_poll", start);
   /* What follows the last look at a thread may be missing. */
   g_usleep (300000);
   return NULL;
