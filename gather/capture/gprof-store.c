@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "gather/export/gprof-fd-stream-private.h"
+#include "gather/export/gprof-sink-private.h"
 
 /* A name is STEM-SEAL.SUFFIX, where the seal is a hash of the folder's path, the stem and the suffix. It
  * tells our files from all others, even from one of ours that the user renamed or moved here in order to keep
@@ -74,8 +75,7 @@ gprof_store_name_file (const char *folder, const char *program, const char *reas
   g_autofree char *name = build_sealed_name (absolute, stem, suffix);
   g_autofree char *path = g_build_filename (absolute, name, NULL);
 
-  /* g_file_new_for_path() would load GVfs into the host. */
-  return g_vfs_get_file_for_path (g_vfs_get_local (), path);
+  return gprof_private_local_file_new (path);
 }
 
 static void

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -16,6 +17,10 @@
 #define STATUS_NOT_FOUND 127
 
 extern const ElfW (Ehdr) __ehdr_start;
+
+static const int taken_signals[] = { SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+/* A pipe of siginfo_t. It stays open, as a handler may still be running on another thread. */
+static int signal_queue[2];
 
 static gboolean
 has_interpreter (int fd, const ElfW (Ehdr) * header)
@@ -65,48 +70,158 @@ gprof_guest_find_obstacle (const char *path, gboolean *warns)
   return obstacle;
 }
 
-static void
-take_signals (GprofGuest *self, struct sigaction *child_action)
+static int
+compare_descriptors (gconstpointer a, gconstpointer b)
 {
-  static const int numbers[] = { SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+  return *(const int *) a - *(const int *) b;
+}
 
-  sigemptyset (&self->awaited);
-  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
-    sigaddset (&self->awaited, numbers[i]);
-  pthread_sigmask (SIG_BLOCK, &self->awaited, &self->original_mask);
-  /* Were it ignored, there would be no status to wait for. */
-  sigaction (SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, child_action);
+/* Those that exec keeps, in order, or NULL without /proc. */
+static GArray *
+list_descriptors (void)
+{
+  g_autoptr (GDir) dir = g_dir_open ("/proc/self/fd", 0, NULL);
+
+  if (dir == NULL)
+    return NULL;
+
+  GArray *descriptors = g_array_new (FALSE, FALSE, sizeof (int));
+  for (const char *name; (name = g_dir_read_name (dir)) != NULL;)
+    {
+      int fd = g_ascii_strtoll (name, NULL, 10);
+
+      if ((fcntl (fd, F_GETFD) & FD_CLOEXEC) == 0)
+        g_array_append_val (descriptors, fd);
+    }
+  g_array_sort (descriptors, compare_descriptors);
+  return descriptors;
+}
+
+void
+gprof_guest_init (GprofGuest *self)
+{
+  struct sigaction action;
+
+  *self = (GprofGuest){ .given_descriptors = list_descriptors () };
+  pthread_sigmask (SIG_SETMASK, NULL, &self->given_mask);
+  sigemptyset (&self->given_ignored);
+  for (int number = 1; number < NSIG; number++)
+    if (sigaction (number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+      sigaddset (&self->given_ignored, number);
+}
+
+void
+gprof_guest_clear (GprofGuest *self)
+{
+  g_clear_pointer (&self->given_descriptors, g_array_unref);
+}
+
+static void
+restore_action (const GprofGuest *self, int number)
+{
+  signal (number, sigismember (&self->given_ignored, number) ? SIG_IGN : SIG_DFL);
+}
+
+/* Runs between fork and exec. */
+static void
+restore_what_was_given (const GprofGuest *self)
+{
+  guint first = 0;
+
+  for (guint i = 0; self->given_descriptors != NULL && i <= self->given_descriptors->len; i++)
+    {
+      guint kept =
+          i < self->given_descriptors->len ? g_array_index (self->given_descriptors, int, i) : G_MAXINT;
+
+      if (first < kept)
+        close_range (first, kept - 1, CLOSE_RANGE_CLOEXEC);
+      first = kept + 1;
+    }
+  for (int number = 1; number < NSIG; number++)
+    restore_action (self, number);
+  sigprocmask (SIG_SETMASK, &self->given_mask, NULL);
+}
+
+static void
+queue_signal (int number, siginfo_t *info, void *context)
+{
+  int saved = errno;
+  G_GNUC_UNUSED gssize n_written = write (signal_queue[1], info, sizeof *info);
+
+  errno = saved;
+}
+
+/* With handlers, as a signal that we only block would go to some thread of a GIO module or an exporter. Not
+ * g_unix_signal_add(), which has no SIGQUIT or SIGALRM and does not tell the sender. They are left blocked,
+ * so that no handler runs in the child. */
+static void
+take_signals (sigset_t *taken)
+{
+  sigemptyset (taken);
+  for (guint i = 0; i < G_N_ELEMENTS (taken_signals); i++)
+    sigaddset (taken, taken_signals[i]);
+  pthread_sigmask (SIG_BLOCK, taken, NULL);
+
+  struct sigaction action = { .sa_sigaction = queue_signal,
+                              .sa_mask = *taken,
+                              .sa_flags = SA_SIGINFO | SA_RESTART };
+  for (guint i = 0; i < G_N_ELEMENTS (taken_signals); i++)
+    sigaction (taken_signals[i], &action, NULL);
+}
+
+static void
+give_signals_back (const GprofGuest *self)
+{
+  pthread_sigmask (SIG_SETMASK, &self->given_mask, NULL);
+  /* Whoever starts a viewer may need its status. */
+  signal (SIGCHLD, SIG_DFL);
+  for (guint i = 0; i < G_N_ELEMENTS (taken_signals); i++)
+    if (taken_signals[i] != SIGCHLD)
+      restore_action (self, taken_signals[i]);
 }
 
 /* Not GSubprocess: the guest is to have our descriptors, signal dispositions and mask exactly as we got them.
- */
-gboolean
-gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *status, GError **error)
+ * Returns 0 or an error number. */
+static int
+fork_and_exec (GprofGuest *self, char **argv, char **environment)
 {
-  struct sigaction child_action;
   int report[2], failure = 0;
 
-  take_signals (self, &child_action);
-  if (pipe2 (report, O_CLOEXEC) != 0 || (self->pid = fork ()) < 0)
-    failure = errno;
-  else if (self->pid == 0)
+  if (pipe2 (report, O_CLOEXEC) != 0)
+    return errno;
+  self->pid = fork ();
+  if (self->pid == 0)
     {
-      sigaction (SIGCHLD, &child_action, NULL);
-      sigprocmask (SIG_SETMASK, &self->original_mask, NULL);
+      restore_what_was_given (self);
       execvpe (argv[0], argv, environment);
       _exit (write (report[1], &errno, sizeof errno) > 0 ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
     }
-  else
-    {
-      close (report[1]);
-      if (read (report[0], &failure, sizeof failure) > 0)
-        waitpid (self->pid, NULL, 0);
-      close (report[0]);
-    }
 
+  if (self->pid < 0)
+    failure = errno;
+  close (report[1]);
+  if (self->pid > 0 && TEMP_FAILURE_RETRY (read (report[0], &failure, sizeof failure)) > 0)
+    waitpid (self->pid, NULL, 0);
+  close (report[0]);
+  return failure;
+}
+
+gboolean
+gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *status, GError **error)
+{
+  int failure = pipe2 (signal_queue, O_CLOEXEC | O_NONBLOCK) == 0 ? 0 : errno;
+  sigset_t taken;
+
+  if (failure == 0)
+    {
+      take_signals (&taken);
+      failure = fork_and_exec (self, argv, environment);
+      pthread_sigmask (SIG_UNBLOCK, &taken, NULL);
+    }
   if (failure == 0)
     return TRUE;
 
+  give_signals_back (self);
   g_autofree char *shown = g_filename_display_name (argv[0]);
   *status = failure == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE;
   g_set_error (error, G_IO_ERROR, g_io_error_from_errno (failure), _ ("Cannot run %s: %s"), shown,
@@ -134,18 +249,16 @@ gprof_guest_wait (GprofGuest *self, gint64 timeout)
   if (self->has_ended)
     return TRUE;
 
-  if (sigtimedwait (&self->awaited, &info, &limit) > 0 && info.si_signo != SIGCHLD &&
-      !has_reached_guest (self, &info))
-    kill (self->pid, info.si_signo);
+  ppoll (&(struct pollfd){ signal_queue[0], POLLIN }, 1, &limit, NULL);
+  while (read (signal_queue[0], &info, sizeof info) == sizeof info)
+    if (info.si_signo != SIGCHLD && !has_reached_guest (self, &info))
+      kill (self->pid, info.si_signo);
   if (wait4 (self->pid, &self->wait_status, WNOHANG, &usage) != self->pid)
     return FALSE;
   self->cpu_time = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * GPROF_SECOND +
                    (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * GPROF_US;
 
-  /* The Ctrl-C that ended it must not end us too. */
-  while (sigtimedwait (&self->awaited, NULL, &(struct timespec){ 0 }) > 0)
-    ;
-  pthread_sigmask (SIG_SETMASK, &self->original_mask, NULL);
+  give_signals_back (self);
   return self->has_ended = TRUE;
 }
 

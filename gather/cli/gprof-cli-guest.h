@@ -12,15 +12,21 @@ typedef struct
   gboolean has_ended;
   int wait_status;
   gint64 cpu_time; /* once it has ended: its own, and that of the descendants that were waited for */
-  sigset_t awaited;
-  sigset_t original_mask;
+  sigset_t given_mask;
+  sigset_t given_ignored;
+  GArray *given_descriptors;
 } GprofGuest;
+
+/* Notes what the guest is to inherit. Call it before any GIO module or exporter is loaded, since they may
+ * ignore signals and open descriptors. */
+void gprof_guest_init (GprofGuest *self);
+void gprof_guest_clear (GprofGuest *self);
 
 /* Why the file at PATH cannot be recorded, in a translated clause, or NULL if it can. *WARNS says that the
  * loader would complain of our preload module. */
 const char *gprof_guest_find_obstacle (const char *path, gboolean *warns);
 
-/* Call it before any thread starts. On failure, *STATUS is what a shell would exit with. */
+/* On failure, *STATUS is what a shell would exit with. */
 gboolean gprof_guest_spawn (GprofGuest *self, char **argv, char **environment, int *status, GError **error);
 
 /* Passes signals on to it for up to TIMEOUT nanoseconds, and returns whether it has ended. From then on, our

@@ -3,6 +3,7 @@
 #include <gio/gunixinputstream.h>
 #include <unistd.h>
 
+#include "gather/export/gprof-sink-private.h"
 #include "gather/read/gprof-read-private.h"
 #include "gprof-cli-progress.h"
 
@@ -11,7 +12,7 @@ gprof_cli_read_profile (const char *operand, GError **error)
 {
   if (!g_str_equal (operand, "-"))
     {
-      g_autoptr (GFile) file = g_file_new_for_path (operand);
+      g_autoptr (GFile) file = gprof_private_local_file_new (operand);
 
       return gprof_private_read_profile (file, gprof_cli_get_monitor (), error);
     }

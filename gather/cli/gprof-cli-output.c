@@ -131,7 +131,7 @@ add_target (GprofCliOutput *self, const char *path, GError **error)
   Target *target = g_new0 (Target, 1);
   g_ptr_array_add (self->targets, target);
   target->path = g_strdup (path);
-  target->file = g_str_equal (path, STANDARD_OUTPUT) ? NULL : g_file_new_for_path (path);
+  target->file = g_str_equal (path, STANDARD_OUTPUT) ? NULL : gprof_private_local_file_new (path);
   target->flags = GPROF_SINK_PATIENT;
   if (gprof_private_is_compressed_name (path))
     target->flags |= GPROF_SINK_COMPRESS;

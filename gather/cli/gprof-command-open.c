@@ -1,5 +1,6 @@
 #include "gprof-cli-open.h"
 
+#include "gather/export/gprof-sink-private.h"
 #include "gprof-cli-serve.h"
 #include "gprof-commands.h"
 
@@ -119,7 +120,7 @@ serve_to_viewer (GFile *file, const Viewer *viewer, guint timeout_seconds, GErro
 static gboolean
 open_in_viewer (const char *path, guint timeout_seconds, GError **error)
 {
-  g_autoptr (GFile) file = g_file_new_for_path (path);
+  g_autoptr (GFile) file = gprof_private_local_file_new (path);
   GFileType type = g_file_query_file_type (file, G_FILE_QUERY_INFO_NONE, NULL);
   char head[HEAD_SIZE] = "";
   gboolean is_compressed;

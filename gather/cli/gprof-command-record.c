@@ -17,6 +17,10 @@
 
 #define FRAME_POLL (10 * GPROF_MS)
 #define STALL_POLL (250 * GPROF_MS)
+#define END_POLL (100 * GPROF_MS)
+/* How long we wait before we say for what. */
+#define FRAME_PATIENCE (5 * GPROF_SECOND)
+#define END_PATIENCE (2 * GPROF_SECOND)
 #define LONGEST_WAIT (3600 * GPROF_SECOND)
 
 typedef struct
@@ -50,6 +54,7 @@ record_clear (Record *self)
   g_free (self->stall_dir);
   g_free (self->name);
   g_strfreev (self->environment);
+  gprof_guest_clear (&self->guest);
   gprof_cli_output_free (self->output);
   g_clear_pointer (&self->collector, gprof_private_collector_free);
 }
@@ -171,12 +176,32 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
     gprof_cli_say (_ ("Saved a stall as %s"), path);
 }
 
+static const char *
+explain_absence (Record *self, const GprofCollectorNews *news)
+{
+  return *news->failure != '\0' ? news->failure
+                                : self->obstacle ?: _ ("it did not load the preload module, or ended before that");
+}
+
+static void
+say_that_no_frame_came (Record *self, const GprofCollectorNews *news)
+{
+  if (news->has_first)
+    gprof_cli_say (_ ("Still waiting for the first frame of %s. Only frames of GTK 3 and 4 are seen. "
+                      "Ctrl-C ends it and writes the profile"),
+                   self->name);
+  else
+    gprof_cli_say (_ ("Still waiting for the first frame of %s, which is not being recorded: %s"), self->name,
+                   explain_absence (self, news));
+}
+
 /* Until the guest ends, or the user's condition holds. */
 static GprofCollectorNews
 follow_guest (Record *self)
 {
   gint64 deadline = self->duration != 0 ? gprof_now () + self->duration : G_MAXINT64;
   gint64 period = self->until != NULL ? FRAME_POLL : self->stall_dir != NULL ? STALL_POLL : LONGEST_WAIT;
+  gint64 reminder = self->until != NULL ? gprof_now () + FRAME_PATIENCE : G_MAXINT64;
 
   for (;;)
     {
@@ -190,15 +215,34 @@ follow_guest (Record *self)
       save_stall_if_due (self, &news, is_over);
       if (is_over)
         return news;
+      if (gprof_now () >= reminder)
+        {
+          say_that_no_frame_came (self, &news);
+          reminder = G_MAXINT64;
+        }
     }
+}
+
+/* It polls, since opening a viewer may have made GLib take SIGCHLD for itself. */
+static void
+wait_for_end (Record *self)
+{
+  gint64 reminder = gprof_now () + END_PATIENCE;
+
+  while (!gprof_guest_wait (&self->guest, END_POLL))
+    if (gprof_now () >= reminder)
+      {
+        gprof_cli_say (_ ("Waiting for %s, which has not ended after SIGTERM. “kill -KILL %d” ends it"),
+                       self->name, self->guest.pid);
+        reminder = G_MAXINT64;
+      }
 }
 
 static void
 explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
 {
   if (!news->has_first)
-    gprof_cli_say (_("Nothing of %s was recorded: %s"), self->name,
-                   *news->failure != '\0' ? news->failure : self->obstacle ?: _("it did not load the preload module, or ended before that"));
+    gprof_cli_say (_ ("Nothing of %s was recorded: %s"), self->name, explain_absence (self, news));
   if (profile != NULL)
     gprof_cli_advise_on_handover (self->argv, profile);
   if (profile != NULL && self->children && news->has_first)
@@ -256,8 +300,7 @@ record (Record *self)
     gprof_guest_end (&self->guest);
 
   gboolean has_written = write_and_free (self, recording, &news);
-  while (!gprof_guest_wait (&self->guest, LONGEST_WAIT))
-    ;
+  wait_for_end (self);
   status = gprof_guest_get_status (&self->guest);
   if (is_cut_short && status == 128 + SIGTERM)
     status = 0;
@@ -292,6 +335,7 @@ run (const GprofCommand *command, int argc, char **argv)
     { NULL },
   };
 
+  gprof_guest_init (&self.guest);
   if (!gprof_cli_parse (command,
                         (const GOptionEntry *[]){ gprof_cli_output_get_entries (self.output), entries, NULL },
                         1, G_MAXINT, &argc, &argv))

@@ -13,6 +13,10 @@ typedef struct _GprofSink GprofSink;
 
 GPROF_PRIVATE gboolean gprof_private_is_compressed_name (const char *file_name);
 
+/* Use it in place of g_file_new_for_path(), which loads GVfs. That connects to the session bus, has a daemon
+ * started, starts threads and ignores SIGPIPE. */
+GPROF_PRIVATE GFile *gprof_private_local_file_new (const char *path);
+
 typedef enum
 {
   GPROF_SINK_DEFAULT = 0,

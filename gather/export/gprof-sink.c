@@ -192,6 +192,12 @@ gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *p
          gprof_private_sink_commit (self, error);
 }
 
+GFile *
+gprof_private_local_file_new (const char *path)
+{
+  return g_vfs_get_file_for_path (g_vfs_get_local (), path);
+}
+
 gboolean
 gprof_private_sink_check_file (GFile *file, GError **error)
 {
@@ -212,7 +218,7 @@ gprof_private_sink_check_file (GFile *file, GError **error)
 gboolean
 gprof_private_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error)
 {
-  g_autoptr (GFile) file = g_file_new_for_path (path);
+  g_autoptr (GFile) file = gprof_private_local_file_new (path);
   g_autoptr (GprofExport) export =
       gprof_private_export_new (exporter ?: gprof_private_choose_exporter (path), NULL, error);
   GprofSinkFlags flags = gprof_private_is_compressed_name (path) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;

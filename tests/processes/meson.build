@@ -14,10 +14,12 @@ process_programs = [
   executable('actor-linked', gio_actor_sources, c_args: '-DLINKED', dependencies: libgprof_private_dep,
     override_options: forking),
   executable('sender', 'programs/sender.c', include_directories: root_inc),
+  shared_module('probe', '../gather/plugins/probe.c', 'programs/meddler.c', name_prefix: '',
+    dependencies: libgprof_dep),
   shared_module('first-preload', 'programs/first-preload.c', override_options: unsanitized),
 ]
 
-foreach name : ['record', 'advice', 'children', 'limits', 'shutdown', 'hosts']
+foreach name : ['record', 'desktop', 'advice', 'children', 'limits', 'shutdown', 'hosts']
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'processes', protocol: 'tap', env: test_env,
     depends: [process_programs, exporters, gprofctl, collect, preload], timeout: 600)
 endforeach
