@@ -4,6 +4,7 @@
 #include "capture/gprof-store-private.h"
 #include "export/gprof-plugins-private.h"
 #include "gprof-announce-private.h"
+#include "libgprof/recorder/signal/gprof-base.h"
 
 #define RECORD_ACTION "gprof-record"
 #define REDACT_ACTION "gprof-redact"
@@ -30,7 +31,7 @@ static void
 begin (Toggle *self)
 {
   g_autoptr (GError) error = NULL;
-  gint64 now = g_get_monotonic_time () * 1000;
+  gint64 now = gprof_now ();
 
   if (gprof_loan_begin (&error))
     self->since = now;

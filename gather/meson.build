@@ -47,7 +47,7 @@ libgprof_dep = declare_dependency(
 meson.override_dependency(api_name, libgprof_dep)
 
 # For gprofctl and the tests, which also call gprof_private_* functions.
-libgprof_private_dep = declare_dependency(dependencies: libgprof_dep, include_directories: root_inc)
+libgprof_private_dep = declare_dependency(dependencies: libgprof_dep, link_with: recorder, include_directories: root_inc)
 
 subdir('bindings')
 subdir('cli')

@@ -119,7 +119,7 @@ end_frame (gpointer clock, gint64 now)
 
   refresh_interval = 0;
   if (gtk.get_refresh_info != NULL)
-    gtk.get_refresh_info (clock, now / GPROF_US, &refresh_interval, &presentation_time);
+    gtk.get_refresh_info (clock, g_get_monotonic_time (), &refresh_interval, &presentation_time);
   if (refresh_interval <= 0)
     refresh_interval = USUAL_REFRESH_INTERVAL;
 

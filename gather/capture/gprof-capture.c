@@ -18,6 +18,7 @@
 #include "gprof-thread-private.h"
 #include "gprof-worker-private.h"
 #include "libgprof/gprof-paths-private.h"
+#include "libgprof/recorder/signal/gprof-base.h"
 
 #define PROGRESS_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
 #define MAX_WARNINGS 32
@@ -251,7 +252,7 @@ wait_for_duration (gpointer data)
   g_autoptr (GError) error = NULL;
   gint64 left;
 
-  while ((left = self->end - g_get_monotonic_time () * 1000) > 0 &&
+  while ((left = self->end - gprof_now ()) > 0 &&
          !g_cancellable_set_error_if_cancelled (self->request.cancellable, &error))
     {
       report_progress ("record", 1 - (double) left / self->options.duration, self);
@@ -275,9 +276,9 @@ begin_duration (Capture *self, GError **error)
   if (export == NULL || (request->file != NULL && !gprof_private_sink_check_file (request->file, error)))
     return FALSE;
 
-  request->since = g_get_monotonic_time () * 1000;
+  request->since = gprof_now ();
   request->has_loan = gprof_loan_begin (error);
-  self->end = g_get_monotonic_time () * 1000 + self->options.duration;
+  self->end = gprof_now () + self->options.duration;
   return request->has_loan && gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);
 }
 

@@ -69,7 +69,7 @@ wait_and_poll (gboolean *is_due, gint64 *since)
   is_running = is_wanted ();
 
   latest.serial = gprof_profiler_get_latest_stall (profiler, &latest.start, &latest.end);
-  *is_due = gprof_private_stall_is_due (&trigger, &latest, g_get_monotonic_time () * 1000,
+  *is_due = gprof_private_stall_is_due (&trigger, &latest, gprof_now (),
                                         gprof_profiler_get_state (profiler) == GPROF_STATE_STOPPED, since);
   return is_running;
 }

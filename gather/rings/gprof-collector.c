@@ -13,10 +13,13 @@
 #include "gprof-fate-private.h"
 #include "gprof-foreign-ring-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
+#include "libgprof/recorder/gprof-own-threads.h"
 
 #define UNWATCHED_POLL_MS 250
 #define MAX_CONNECTIONS 64
 #define MAX_FAULTS 16
+/* A ring may be a little older than its collector. */
+#define CLOCK_TOLERANCE (10 * GPROF_SECOND)
 
 /* A connection, then a live ring, then the copy of a dead one. */
 typedef struct
@@ -39,6 +42,7 @@ struct _GprofCollector
   int stop_event;
   int finish_event;
   int finisher;
+  gint64 creation_time;
 
   GQueue connections;
   GQueue live;
@@ -323,6 +327,7 @@ run (gpointer data)
   struct pollfd fds[] = { { self->stop_event, POLLIN }, { self->epoll, POLLIN } };
   gint64 next_check = 0;
 
+  gprof_own_threads_enter ();
   for (int timeout = -1; poll (fds, G_N_ELEMENTS (fds), timeout) < 0 ||
                          (fds[0].revents == 0 && (fds[1].revents & POLLNVAL) == 0);)
     {
@@ -336,6 +341,7 @@ run (gpointer data)
         }
       timeout = self->n_watched < self->live.length ? UNWATCHED_POLL_MS : -1;
     }
+  gprof_own_threads_leave ();
   return NULL;
 }
 
@@ -347,6 +353,7 @@ gprof_private_collector_new (int listener, GError **error)
   g_mutex_init (&self->mutex);
   self->faults = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->first = self->finisher = -1;
+  self->creation_time = gprof_now ();
   self->listener = listener;
   self->epoll = listener >= 0 ? epoll_create1 (EPOLL_CLOEXEC) : -1;
   self->stop_event = eventfd (0, EFD_CLOEXEC);
@@ -445,6 +452,15 @@ note_missing (GprofRecording *recording, const char *key, const char *text, guin
                                       &(GprofNote){ GPROF_NOTE_LOST_RECORDS, 0, key, text, count, bytes });
 }
 
+/* Only /proc tells a process the offset of its time namespace. */
+static gboolean
+has_other_clock (GprofCollector *self, const GprofRingHeader *header)
+{
+  return header->start_time > gprof_now () ||
+         (header->start_time != 0 && (header->warnings >> GPROF_WARNING_NO_PROC & 1) != 0 &&
+          header->start_time < self->creation_time - CLOCK_TOLERANCE);
+}
+
 void
 gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, gint64 since, gint64 until)
 {
@@ -453,6 +469,7 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
       g_list_concat (g_list_copy (self->live.head), g_list_copy (self->dead.head)), compare_members, self);
   GHashTableIter faults;
   gpointer fault, count;
+  guint n_shifted = 0;
 
   for (GList *link = members; link != NULL; link = link->next)
     {
@@ -460,7 +477,9 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
       g_autoptr (GprofRingCopy) ring =
           member->copy != NULL ? gprof_ring_copy_ref (member->copy) : copy_ring (member, until);
 
-      if (gprof_ring_copy_get_end (ring) >= since && ring->header.start_time <= until)
+      if (has_other_clock (self, &ring->header))
+        n_shifted++;
+      else if (gprof_ring_copy_get_end (ring) >= since && ring->header.start_time <= until)
         gprof_private_recording_add_ring (recording, ring);
     }
 
@@ -473,6 +492,11 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
 
       note_missing (recording, "processes-skipped", text, GPOINTER_TO_UINT (count), 0);
     }
+  note_missing (
+      recording, "processes-skipped",
+      "A process was skipped: its clock is shifted, as in a time namespace, and without /proc it could "
+      "not learn by how much.",
+      n_shifted, 0);
   note_missing (recording, "processes-skipped", "A process was skipped for yet another reason.",
                 self->n_other_faults, 0);
 }

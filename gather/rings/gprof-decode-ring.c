@@ -58,8 +58,10 @@ find_threads (GprofDecoder *self, GprofChunkReader *reader)
               memcpy (&thread->info, reader->body.next, sizeof thread->info);
               thread->info.serial = reader->thread;
             }
-          thread->has_records |=
-              reader->type != GPROF_RECORD_THREAD && reader->time > self->ring->header.whole_since;
+          if (reader->type == GPROF_RECORD_THREAD || reader->time <= self->ring->header.whole_since)
+            continue;
+          thread->has_records = TRUE;
+          thread->has_markers |= reader->type != GPROF_RECORD_SAMPLE;
         }
     }
 }
@@ -77,6 +79,8 @@ explain_unsampled (const GprofThreadInfo *info)
       return "the program has taken SIGURG";
     case GPROF_UNSAMPLED_NO_TIMER:
       return "the kernel refused it a timer";
+    case GPROF_UNSAMPLED_OWN_THREAD:
+      return "it is the profiler's own";
     default:
       return NULL;
     }
@@ -96,6 +100,9 @@ add_thread (GprofDecoder *self, GprofDecodedThread *thread)
       thread->index = self->process->main_thread;
       return;
     }
+  /* A plugin may have left markers on a thread of ours. */
+  if (info->unsampled == GPROF_UNSAMPLED_OWN_THREAD && !thread->has_markers)
+    return;
   if (!thread->has_records &&
       (info->start > self->until || (has_ended && info->end < self->since) || info->serial == 0))
     return;
@@ -238,8 +245,10 @@ gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpoin
         gprof_decode_time_before_start (self, thread);
       if (thread->entry != NULL)
         gprof_decode_open_stall (self, thread);
-      gprof_decode_samples_end (self, thread);
+      if (thread->info.unsampled != GPROF_UNSAMPLED_OWN_THREAD)
+        gprof_decode_samples_end (self, thread);
     }
+  self->process->own_cpu = MIN (self->process->own_cpu + self->ring->header.own_cpu, GPROF_MAX_TIME);
   gprof_decode_markers_end (self);
   gprof_decode_frames_end (self);
   for (GprofLoss cause = 0; cause < GPROF_N_LOSSES; cause++)

@@ -20,7 +20,8 @@ typedef struct
   GprofThreadInfo info;
   const GprofThreadEntry *entry; /* NULL once it has ended */
   gboolean has_records;
-  guint32 index; /* in the profile */
+  gboolean has_markers; /* or counters */
+  guint32 index;        /* in the profile */
   GArray *samples;
   GprofMarker stall_so_far; /* the latest */
 } GprofDecodedThread;
@@ -31,6 +32,7 @@ typedef struct
   guint32 index;
   guint32 main_thread;
   gint64 main_cpu; /* what the main thread's samples add up to so far */
+  gint64 own_cpu;
   GHashTable *counters;
   GprofLossCount losses[GPROF_N_LOSSES];
 } GprofDecodedProcess;
@@ -71,6 +73,9 @@ gboolean gprof_decode_sample (GprofDecoder *self, GprofDecodedThread *thread, Gp
                               guint32 stack);
 void gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *main_thread);
 void gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread);
+
+/* gprof-decode-overlaps.c. Takes one thread's GprofPendingSamples, in order of time, and leaves them so. */
+void gprof_decode_remove_overlaps (GArray *samples);
 
 /* gprof-decode-markers.c */
 void gprof_decode_markers_begin (GprofDecoder *self);

@@ -4,6 +4,9 @@
 #include "gprof-profile.h"
 #include "gprof-ring-copy-private.h"
 
+/* The metadata key of the CPU time that the profiler's threads have used in a process. */
+#define GPROF_OWN_CPU_KEY "profiler-cpu-time"
+
 /* Private copies of one or more processes' rings. */
 typedef struct _GprofRecording GprofRecording;
 

@@ -2,11 +2,14 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-profile-private.h"
+#include "gather/profile/gprof-suspends-private.h"
 #include "gprof-decoder-private.h"
 #include "gprof-error.h"
 #include "gprof-family-private.h"
 #include "gprof-ring-notes-private.h"
 #include "libgprof/gprof-paths-private.h"
+#include "libgprof/recorder/gprof-time.h"
 
 struct _GprofRecording
 {
@@ -284,6 +287,9 @@ add_notes (Job *job, const GprofRingCopy *ring)
   if (is_first && *ring->complaint != '\0')
     add_ring_note (&(GprofNote){ GPROF_NOTE_WARNING, .key = "bad-variable", .text = ring->complaint }, job);
 
+  g_autofree char *own_cpu =
+      g_strdup_printf ("%" G_GINT64_FORMAT "us", job->decoder.process->own_cpu / GPROF_US);
+  add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = GPROF_OWN_CPU_KEY, .text = own_cpu }, job);
   gprof_describe_settings (&ring->header, add_ring_note, job);
   gprof_describe_losses (job->decoder.process->losses, add_ring_note, job);
   if (!ring->is_own && (is_first || ring->ending == GPROF_ENDING_NONE))
@@ -334,6 +340,23 @@ read_boot_id (void)
                                                                                   : g_strdup ("");
 }
 
+/* The monotonic clock stands still while the machine is suspended, and the wall clock does not. */
+static gint64
+find_real_origin (GprofProfile *profile, GPtrArray *processes, gint64 origin)
+{
+  gint64 suspended = gprof_time_read_suspended (), before_origin = suspended;
+
+  for (guint i = 0; i < processes->len; i++)
+    {
+      GPtrArray *rings = g_ptr_array_index (processes, i);
+
+      if (get_since (rings, 0) == origin)
+        before_origin = ring_at (rings, 0)->header.suspended -
+                        gprof_sum_suspends (profile, i, 0, get_until (rings, 0) - origin);
+    }
+  return gprof_read_clock (CLOCK_REALTIME) - (gprof_now () - origin) - (suspended - before_origin);
+}
+
 GprofProfile *
 gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error)
 {
@@ -367,11 +390,8 @@ gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monito
     return NULL;
 
   gint64 origin = job.decoder.origin;
-  GprofProfileInfo info = { ring_at (self->rings, 0)->header.interval,
-                            gprof_read_clock (CLOCK_REALTIME) - (gprof_now () - origin),
-                            origin,
-                            boot_id,
-                            0,
-                            end - origin };
-  return gprof_private_builder_finish (builder, &info);
+  GprofProfileInfo info = { ring_at (self->rings, 0)->header.interval, 0, origin, boot_id, 0, end - origin };
+  GprofProfile *profile = gprof_private_builder_finish (builder, &info);
+  profile->info.origin_real = find_real_origin (profile, processes, origin);
+  return profile;
 }

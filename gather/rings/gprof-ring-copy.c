@@ -221,6 +221,8 @@ bring_into_range (GprofRingHeader *header)
   KEEP_TIME_IN_RANGE (start_time);
   KEEP_TIME_IN_RANGE (exec_time);
   KEEP_TIME_IN_RANGE (cpu_before_start);
+  KEEP_TIME_IN_RANGE (own_cpu);
+  KEEP_TIME_IN_RANGE (suspended);
   KEEP_TIME_IN_RANGE (stop_time);
   KEEP_TIME_IN_RANGE (pause_time);
   KEEP_TIME_IN_RANGE (startup_end);

@@ -1,12 +1,17 @@
 #include "gprof-gaps.h"
 
+#include <unistd.h>
+
 #include "gprof-loop.h"
+#include "gprof-proc.h"
 #include "gprof-threads.h"
 
 #define SHORTEST_GAP (20 * GPROF_MS)
 /* A page fault sleeps too: a minor one if the kernel is moving the page, a major one while it is read. */
 #define LONGEST_MINOR_FAULT (250 * GPROF_MS)
 #define LONGEST_MAJOR_FAULT (2 * GPROF_SECOND)
+/* A round sleeps on locks of the kernel, which any process may hold. Few stops begin in one. */
+#define SHORTEST_GAP_IN_ROUND (250 * GPROF_MS)
 
 /* What has happened to the watcher from the last count until NOW. */
 typedef struct
@@ -38,6 +43,23 @@ take_count (GprofGapFinder *self)
                                                                : SHORTEST_GAP };
 }
 
+/* Returns how much of LATENESS was no wait for a CPU. Asking is dear, so it is left until that could matter.
+ */
+static int64_t
+subtract_run_delay (GprofGapFinder *self, int64_t lateness, int64_t now)
+{
+  self->lateness += GPROF_MAX (lateness, 0);
+  if (self->lateness < SHORTEST_GAP / 2)
+    return lateness;
+
+  int64_t growth = gprof_proc_read_run_delay (gettid ()) - self->run_delay;
+  /* A wait during this very reading makes the next count late. */
+  int64_t reading = gprof_now () - now;
+  self->run_delay += GPROF_MAX (growth - reading, 0);
+  self->lateness = 0;
+  return lateness - GPROF_MAX (growth, 0);
+}
+
 /* A turn of a loop rouses a dozing watcher, which was therefore due when that turn began. */
 static int64_t
 find_first_turn (int64_t since, int64_t due)
@@ -59,27 +81,26 @@ GprofGap
 gprof_gaps_begin_round (GprofGapFinder *self, int64_t *now)
 {
   Count count = take_count (self);
-  GprofGap gap = { 0 };
+  GprofGap gap = { self->due != 0 ? find_first_turn (self->round_start, self->due) : 0, count.now };
+  int64_t asleep = subtract_run_delay (self, gap.end - gap.start, count.now);
 
-  if (count.n_sleeps > 1 && self->due != 0)
-    gap = (GprofGap){ find_first_turn (self->round_start, self->due), count.now };
   self->round_start = *now = count.now;
   /* This clock costs a visit to every thread, which is worth it only where a gap could pass for a stall. */
   self->process_cpu =
       gprof_load (&gprof_ring->header.has_loop) ? gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) : 0;
-  return gap.end - gap.start > count.shortest_gap ? gap : (GprofGap){ 0 };
+  return count.n_sleeps > 1 && gap.start != 0 && asleep > count.shortest_gap ? gap : (GprofGap){ 0 };
 }
 
 GprofGap
 gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration)
 {
   Count count = take_count (self);
-  int64_t length = count.now - self->round_start;
+  int64_t length = count.now - self->round_start, asleep = subtract_run_delay (self, length, count.now);
 
   self->due = count.now + duration;
   /* A round also sleeps while a busy thread holds the lock on the address space. */
-  if (count.n_sleeps > 0 && length > count.shortest_gap && self->process_cpu != 0 &&
-      gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->process_cpu < length / 8)
+  if (count.n_sleeps > 0 && asleep > GPROF_MAX (count.shortest_gap, SHORTEST_GAP_IN_ROUND) &&
+      self->process_cpu != 0 && gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->process_cpu < length / 8)
     return (GprofGap){ self->round_start, count.now };
   return (GprofGap){ 0 };
 }

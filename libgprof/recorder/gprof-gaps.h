@@ -1,8 +1,8 @@
 #pragma once
 
 /* Finds the times in which the process was stopped, of which it is never told. The watcher comes out of one
- * late, and with one more sleep than it asked for; being kept from the CPU is no sleep. For the watcher
- * alone. */
+ * late, and with one more sleep than it asked for; the time that it waited for a CPU does not count. For the
+ * watcher alone. */
 
 #include <sys/resource.h>
 
@@ -21,6 +21,8 @@ typedef struct
   int64_t round_start;
   int64_t process_cpu;
   int64_t due;
+  int64_t run_delay; /* the kernel's count when it was last read, */
+  int64_t lateness;  /* and the most that it can have grown by since */
   struct rusage usage;
 } GprofGapFinder;
 

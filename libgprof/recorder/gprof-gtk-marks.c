@@ -14,6 +14,7 @@
 #include "gprof-patch.h"
 #include "gprof-recorder.h"
 #include "gprof-settings.h"
+#include "gprof-time.h"
 #include "signal/gprof-ring-writer.h"
 
 #define VARIABLE "SYSPROF_CONTROL_FD"
@@ -169,7 +170,7 @@ end_handover (void)
 }
 
 static void
-write_mark (const uint8_t *bytes, size_t size, int64_t now)
+write_mark (const uint8_t *bytes, size_t size, int64_t now, int64_t correction)
 {
   Mark mark = { 0 };
 
@@ -177,7 +178,7 @@ write_mark (const uint8_t *bytes, size_t size, int64_t now)
   mark.name[sizeof mark.name - 1] = '\0';
 
   /* GTK gives a few of its marks times in the wrong unit, or in the future. */
-  int64_t start = mark.frame.time;
+  int64_t start = (uint64_t) mark.frame.time + correction;
   if (start < gprof_ring->header.start_time || start > now)
     return;
   int64_t end = mark.duration >= 0 && mark.duration <= now - start ? start + mark.duration : start;
@@ -192,7 +193,7 @@ static void
 write_marks (uint32_t length)
 {
   const uint8_t *body = (const uint8_t *) ring + getpagesize ();
-  int64_t now = gprof_now ();
+  int64_t correction = gprof_time_get_host_correction (), now = gprof_now ();
   Frame frame;
 
   for (uint32_t position = 0; length - position >= sizeof frame; position += frame.size)
@@ -201,7 +202,7 @@ write_marks (uint32_t length)
       if (frame.size < sizeof frame || frame.size > length - position)
         break;
       if (frame.type == FRAME_TYPE_MARK)
-        write_mark (body + position, frame.size, now);
+        write_mark (body + position, frame.size, now, correction);
     }
   if (BODY_SIZE - length <= UINT16_MAX)
     gprof_ring_warn (GPROF_WARNING_GTK_MARKS_FULL);

@@ -52,6 +52,16 @@ gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t size
   return gprof_proc_read (path, buffer, size);
 }
 
+int64_t
+gprof_proc_read_run_delay (int32_t tid)
+{
+  char text[96], *second;
+
+  gprof_proc_read_thread (tid, "schedstat", text, sizeof text);
+  strtoll (text, &second, 10);
+  return strtoll (second, NULL, 10);
+}
+
 uint64_t
 gprof_proc_find_number (const char *status, const char *key, int base)
 {

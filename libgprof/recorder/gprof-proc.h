@@ -12,6 +12,9 @@ void gprof_proc_close (int fd);
 long gprof_proc_read (const char *path, char *buffer, size_t size);
 long gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t size);
 
+/* How long a thread has waited for a CPU in all its life, or 0 where the kernel does not count that. */
+int64_t gprof_proc_read_run_delay (int32_t tid);
+
 /* The number after KEY, which includes its leading newline, in a status file; 0 without one. */
 uint64_t gprof_proc_find_number (const char *status, const char *key, int base);
 

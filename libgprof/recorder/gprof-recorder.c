@@ -7,11 +7,13 @@
 
 #include "gprof-events.h"
 #include "gprof-handoff.h"
+#include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-ring.h"
 #include "gprof-startup.h"
 #include "gprof-threads.h"
 #include "gprof-ticks.h"
+#include "gprof-time.h"
 #include "gprof-usage.h"
 #include "gprof-walk-setup.h"
 #include "gprof-watcher.h"
@@ -152,6 +154,9 @@ empty_ring (const GprofSettings *wanted)
       header->executable = gprof_strings_add (gprof_walk_get_program (), PATH_MAX, GPROF_STRING_PATH);
       header->interval = settings.interval;
       header->stall_threshold = settings.stall_threshold;
+      gprof_time_find_offsets ();
+      header->suspended = gprof_time_read_suspended ();
+      header->own_cpu = 0;
       header->start_time = gprof_now ();
       header->exec_time = header->cpu_before_start = 0;
       gprof_store (&header->stop_time, 0);
@@ -417,6 +422,8 @@ gprof_recorder_restore_watcher (void)
     return;
 
   lock ();
+  /* The watcher has stepped aside for setns, which can change the clock. */
+  gprof_time_find_offsets ();
   if (atomic_load (&state) == GPROF_RECORDER_RECORDING && !main_has_exited && gprof_proc_is_ours ())
     gprof_watcher_start ();
   unlock ();
@@ -467,6 +474,7 @@ after_fork_in_child (void)
   set_state (GPROF_RECORDER_DORMANT);
   gprof_watcher_forget ();
   gprof_threads_forget ();
+  gprof_own_threads_forget ();
   gprof_ticks_forget ();
   gprof_ring_disown ();
 
@@ -484,6 +492,7 @@ load (void)
 {
   int saved_errno = errno;
 
+  gprof_time_init ();
   gprof_threads_init (main_thread_exited);
   pthread_atfork (before_fork, after_fork_in_parent, after_fork_in_child);
   gprof_startup_run ();

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-ticks.h"
 #include "signal/gprof-handler.h"
@@ -107,6 +108,11 @@ settle (GprofThread *thread, bool is_ending)
   if (cpu - accounted < GPROF_US ||
       !atomic_compare_exchange_strong (&thread->account.accounted, &accounted, cpu))
     return;
+  if (gprof_load (&thread->is_own))
+    {
+      gprof_add (&gprof_ring->header.own_cpu, cpu - accounted);
+      return;
+    }
 
   bool is_tail = is_ending && gprof_load (&thread->account.has_sample) &&
                  cpu - accounted < 2 * gprof_ticks_get_spacing (thread);
@@ -132,6 +138,8 @@ close_account (GprofThread *thread, bool is_ending)
 static void
 arm_unless (GprofThread *thread, GprofUnsampledReason reason)
 {
+  if (gprof_load (&thread->is_own))
+    reason = GPROF_UNSAMPLED_OWN_THREAD;
   if (reason == GPROF_UNSAMPLED_NOT && !gprof_ticks_arm (thread))
     reason = GPROF_UNSAMPLED_NO_TIMER;
 
@@ -228,6 +236,7 @@ enter (int32_t tid, bool is_newborn)
   gprof_store (&thread->serial, ++last_serial);
   gprof_store (&thread->has_exited, false);
   gprof_store (&thread->is_settled, true);
+  gprof_store (&thread->is_own, gprof_own_threads_contain (tid));
   gprof_store (&thread->perf_fd, 0);
   gprof_store (&thread->labels.depth, 0);
   gprof_store (&thread->loop.is_dispatching, false);
@@ -339,6 +348,17 @@ gprof_threads_disarm_self (void)
 
   if (thread != NULL && gprof_ticks_is_armed (thread))
     gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_SIGNAL_BLOCKED);
+}
+
+void
+gprof_threads_mark_self_as_own (void)
+{
+  GprofThread *thread = may_lock () ? gprof_threads_get_current () : NULL;
+
+  if (thread == NULL)
+    return;
+  gprof_store (&thread->is_own, true);
+  gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_OWN_THREAD);
 }
 
 GprofThread *

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "gprof-events.h"
+#include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-threads.h"
 #include "signal/gprof-strings.h"
@@ -23,7 +24,7 @@
 static int64_t history_step;
 static int64_t last_counters;
 static int64_t last_memory;
-static int64_t last_process_cpu;
+static int64_t last_host_cpu;
 static int64_t unseen_origin;
 
 static uint64_t
@@ -160,7 +161,8 @@ add_history_row (int64_t now)
   row.values[GPROF_HISTORY_FILE] = read_size (status, "\nRssFile:", 0);
   row.values[GPROF_HISTORY_SHARED] = read_size (status, "\nRssShmem:", get_own_shared ());
   row.values[GPROF_HISTORY_DESCRIPTORS] = count_descriptors ();
-  row.values[GPROF_HISTORY_THREADS] = gprof_proc_find_number (status, "\nThreads:", 10) - 1;
+  row.values[GPROF_HISTORY_THREADS] =
+      gprof_proc_find_number (status, "\nThreads:", 10) - 1 - gprof_own_threads_count ();
   for (unsigned i = 0; i < GPROF_HISTORY_COUNTERS; i++)
     row.values[GPROF_HISTORY_FIRST_COUNTER + i] = gprof_load (&gprof_counter_values[i]);
 
@@ -221,8 +223,10 @@ gprof_usage_begin (int64_t now)
 {
   last_counters = now;
   last_memory = 0;
-  last_process_cpu = gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID);
-  unseen_origin += find_unseen_cpu (last_process_cpu, true);
+
+  int64_t process_cpu = gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID);
+  last_host_cpu = process_cpu - gprof_load (&gprof_ring->header.own_cpu);
+  unseen_origin += find_unseen_cpu (process_cpu, true);
 }
 
 void
@@ -250,10 +254,11 @@ gprof_usage_update (int64_t now)
                    0));
 
   int64_t process_cpu = gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID);
+  int64_t host_cpu = GPROF_MAX (process_cpu - gprof_load (&gprof_ring->header.own_cpu), last_host_cpu);
   gprof_events_set_builtin_counter (
       "CPU use", GPROF_RAW_UNIT_PERCENT,
-      (double) (int64_t) (1000.0 * (process_cpu - last_process_cpu) / (now - last_counters)) / 10);
+      (double) (int64_t) (1000.0 * (host_cpu - last_host_cpu) / (now - last_counters)) / 10);
   write_unseen_cpu (now, process_cpu);
-  last_process_cpu = process_cpu;
+  last_host_cpu = host_cpu;
   last_counters = now;
 }

@@ -102,17 +102,6 @@ read_idle (const GprofThread *thread, int64_t now)
   return idle < 0 ? idle + now : idle;
 }
 
-/* How long the thread has waited for a CPU in all its life, or 0 where the kernel does not count that. */
-static int64_t
-read_run_delay (const GprofThread *thread)
-{
-  char text[96], *second;
-
-  gprof_proc_read_thread (gprof_load (&thread->tid), "schedstat", text, sizeof text);
-  strtoll (text, &second, 10);
-  return strtoll (second, NULL, 10);
-}
-
 static uint64_t
 count_sleeps (const GprofThread *thread)
 {
@@ -125,7 +114,8 @@ count_sleeps (const GprofThread *thread)
 void
 gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu)
 {
-  *self = (GprofWaits){ now, cpu, read_idle (thread, now), read_run_delay (thread), count_sleeps (thread) };
+  *self = (GprofWaits){ now, cpu, read_idle (thread, now),
+                        gprof_proc_read_run_delay (gprof_load (&thread->tid)), count_sleeps (thread) };
 }
 
 /* What the kernel has counted since the last call. Linux 6.12 counts a whole sleep if it moves the thread to
@@ -133,7 +123,8 @@ gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t c
 static int64_t
 take_run_delay (GprofWaits *self, const GprofThread *thread)
 {
-  int64_t run_delay = read_run_delay (thread), due = run_delay - self->run_delay;
+  int64_t run_delay = gprof_proc_read_run_delay (gprof_load (&thread->tid)),
+          due = run_delay - self->run_delay;
 
   self->run_delay = run_delay;
   return due <= gprof_now () - self->last_seen_asleep + SHORTEST_WAIT ? due : 0;

@@ -12,6 +12,7 @@
 #include "gprof-stalls.h"
 #include "gprof-threads.h"
 #include "gprof-ticks.h"
+#include "gprof-time.h"
 #include "gprof-usage.h"
 #include "gprof-waits.h"
 #include "signal/gprof-handler.h"
@@ -36,6 +37,7 @@ typedef struct
   int64_t next_look;
   int64_t last_naming;
   int64_t next_naming;
+  int64_t earlier_run_delay; /* from before this round */
   GprofMaskWatch mask;
   GprofWaits waits;
 } Watch;
@@ -74,6 +76,21 @@ end_watch (Watch *watch, GprofThread *thread)
   gprof_waits_close (thread, GPROF_MAX (end - watch->waits.time - GPROF_MAX (ran, 0), 0));
 }
 
+/* One of our own threads has no waits worth a look, only CPU time to be counted. */
+static void
+look_at_own (Watch *watch, GprofThread *thread, int64_t now, int64_t cpu)
+{
+  if (cpu != watch->waits.cpu)
+    {
+      gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_OWN_THREAD);
+      watch->last_moved = now;
+    }
+  watch->serial = gprof_load (&thread->serial);
+  watch->n_ticks = gprof_load (&thread->account.n_ticks);
+  watch->waits.cpu = cpu;
+  watch->next_look = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+}
+
 static void
 look_at (GprofThread *thread, Round *round)
 {
@@ -84,6 +101,7 @@ look_at (GprofThread *thread, Round *round)
   bool has_ticked = n_ticks != watch->n_ticks;
 
   watch->turn_start = turn_start;
+  watch->earlier_run_delay = watch->waits.run_delay;
   /* Its wait for us is none of the application's. */
   if (gprof_load (&thread->tid) == (int32_t) atomic_load (&must_stop))
     {
@@ -109,12 +127,18 @@ look_at (GprofThread *thread, Round *round)
   round->saw_death |= is_dead;
   if (is_dead || has_exited)
     return;
+  if (gprof_load (&thread->is_own))
+    {
+      look_at_own (watch, thread, now, cpu);
+      return;
+    }
 
   if (is_new)
     {
       *watch = (Watch){ gprof_load (&thread->serial), .turn_start = turn_start, .first_seen = now,
                         .last_moved = now, .mask = { cpu } };
       gprof_waits_begin (&watch->waits, thread, now, cpu);
+      watch->earlier_run_delay = watch->waits.run_delay;
     }
   else if (cpu != watch->waits.cpu)
     {
@@ -143,8 +167,19 @@ look_at (GprofThread *thread, Round *round)
 }
 
 static void
+count_own_cpu (void)
+{
+  static GPROF_THREAD_LOCAL int64_t counted;
+  int64_t cpu = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
+
+  gprof_add (&gprof_ring->header.own_cpu, cpu - counted);
+  counted = cpu;
+}
+
+static void
 make_round (Round *round)
 {
+  gprof_time_check_suspend ();
   round->has_handler = gprof_ticks_keep_handler ();
   if (!round->has_handler)
     gprof_ring_warn (GPROF_WARNING_SIGNAL_TAKEN);
@@ -158,6 +193,7 @@ make_round (Round *round)
     }
   /* A death and a birth leave the count as it was. */
   round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_roused);
+  count_own_cpu ();
   gprof_usage_update (round->now);
 }
 
@@ -168,6 +204,25 @@ charge_round (const Round *round, int64_t paid_at)
   if (round->is_thrifty)
     return paid_at;
   return GPROF_MAX (paid_at, round->now - LONGEST_SAVING) + round->n_moved * TIME_TO_EARN_A_LOOK;
+}
+
+/* A round can sleep on a lock, ours or the kernel's, whose holder is waiting for a CPU. */
+static GprofGap
+discard_if_starved (GprofGap gap)
+{
+  if (gap.end == 0)
+    return gap;
+
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      const Watch *watch = &watches[gprof_thread_get_index (thread)];
+
+      if (!gprof_load (&thread->is_own) &&
+          gprof_proc_read_run_delay (gprof_load (&thread->tid)) - watch->earlier_run_delay >
+              (gap.end - gap.start) / 2)
+        return (GprofGap){ 0 };
+    }
+  return gap;
 }
 
 /* The threads did nothing in a gap, not even wait. */
@@ -265,13 +320,12 @@ watch_threads (void *unused)
       paid_at = charge_round (&round, paid_at);
 
       int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
-      skip_gap (gprof_gaps_begin_sleep (&gaps, sleep));
+      skip_gap (discard_if_starved (gprof_gaps_begin_sleep (&gaps, sleep)));
       bool was_roused = sleep_for (sleep);
 
-      round = (Round){ .was_roused = was_roused,
-                       .is_last = atomic_load (&must_stop) ||
-                                  (sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ()) };
+      round = (Round){ .was_roused = was_roused, .is_last = atomic_load (&must_stop) };
       skip_gap (gprof_gaps_begin_round (&gaps, &round.now));
+      round.is_last |= sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ();
       round.is_thrifty = round.now < paid_at;
       last_doze = sleep == LONGEST_SLEEP ? round.now - bedtime : last_doze;
     }

@@ -10,12 +10,16 @@
 
 _Atomic long long fake_run_delay;
 _Atomic bool fake_watcher_is_starved;
+_Atomic long fake_preemption_after = -1;
+_Atomic long fake_contention_after = -1;
 _Atomic long fake_fault_after = -1;
 _Atomic bool fake_fault_is_major;
 _Atomic int fake_counts_until_stop;
 
 /* Added to what the kernel has counted for the thread. */
 static _Thread_local struct rusage correction;
+static _Atomic long long main_run_delay;
+static _Atomic long long watcher_run_delay;
 
 static bool
 is_watcher (void)
@@ -27,11 +31,12 @@ is_watcher (void)
 }
 
 static long
-add_run_delay (char *schedstat, size_t size)
+add_run_delay (char *schedstat, size_t size, long tid)
 {
   char *rest;
   long long ran = strtoll (schedstat, &rest, 10), delay = strtoll (rest, NULL, 10);
 
+  delay += tid == getpid () ? main_run_delay : tid == gettid () ? watcher_run_delay : 0;
   return g_snprintf (schedstat, size, "%lld %lld 1\n", ran, delay + fake_run_delay);
 }
 
@@ -48,6 +53,16 @@ starve (void)
   correction.ru_nvcsw -= after.ru_nvcsw - before.ru_nvcsw;
   correction.ru_minflt -= after.ru_minflt - before.ru_minflt;
   correction.ru_majflt -= after.ru_majflt - before.ru_majflt;
+}
+
+static void
+lose_time (_Atomic long long *run_delay, _Atomic long *trigger)
+{
+  gint64 start = g_get_monotonic_time ();
+
+  g_usleep (300000);
+  *run_delay += (g_get_monotonic_time () - start) * 1000;
+  *trigger = -1;
 }
 
 static void
@@ -89,17 +104,22 @@ long
 fake_syscall (long number, long a, char *b, long c, long d, long e, long f)
 {
   static long (*real) (long number, ...);
-  static _Thread_local bool has_opened_schedstat;
+  static _Thread_local long schedstat_tid;
 
   real = real ?: dlsym (RTLD_NEXT, "syscall");
   long result = real (number, a, b, c, d, e, f);
 
   if (number == SYS_openat)
-    has_opened_schedstat = g_str_has_suffix (b, "/schedstat");
-  else if (number == SYS_read && has_opened_schedstat && result > 0)
-    result = add_run_delay (b, c);
+    schedstat_tid =
+        g_str_has_suffix (b, "/schedstat") ? strtol (b + strlen ("/proc/self/task/"), NULL, 10) : 0;
+  else if (number == SYS_read && schedstat_tid != 0 && result > 0)
+    result = add_run_delay (b, c, schedstat_tid);
   if (number == SYS_futex && fake_watcher_is_starved && is_watcher ())
     starve ();
+  if (number == fake_preemption_after && is_watcher ())
+    lose_time (&watcher_run_delay, &fake_preemption_after);
+  if (number == fake_contention_after && schedstat_tid != gettid () && is_watcher ())
+    lose_time (&main_run_delay, &fake_contention_after);
   if (number == fake_fault_after && is_watcher ())
     wait_for_page ();
   return result;

@@ -9,6 +9,11 @@
 extern _Atomic long long fake_run_delay;
 /* While this is set, the profiler's watcher does not come back from its sleep, as if it had no CPU. */
 extern _Atomic bool fake_watcher_is_starved;
+/* After the system call of this number the watcher sleeps for a moment, waits long for a CPU, and sets this
+ * back to -1. */
+extern _Atomic long fake_preemption_after;
+/* The same, but the watcher sleeps all that time, for a lock of the main thread, which waits for a CPU. */
+extern _Atomic long fake_contention_after;
 /* The watcher waits for a page after the system call of this number, and then sets this back to -1. */
 extern _Atomic long fake_fault_after;
 extern _Atomic bool fake_fault_is_major;

@@ -4,7 +4,7 @@ loop_programs = {
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
   'mishaps': {'sources': ['mishaps.c', 'fake-kernel.c']},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
-  'loops': {'sources': ['loops.c', 'wall-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
+  'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
 loop_tests = ['waits', 'loops', 'stalls', 'mishaps', 'unasked']
 if gtk_dep.found()

@@ -126,6 +126,31 @@ play_faulting (void)
   run_from (sleep_beside_faults);
 }
 
+static void
+sleep_through_load (_Atomic long *trigger, long system_call)
+{
+  *trigger = system_call;
+  do
+    g_usleep (100000);
+  while (*trigger >= 0);
+}
+
+static gboolean
+sleep_beside_load (gpointer unused)
+{
+  sleep_through_load (&fake_preemption_after, SYS_futex);
+  sleep_through_load (&fake_preemption_after, SYS_openat);
+  sleep_through_load (&fake_contention_after, SYS_openat);
+  g_timeout_add (100, quit, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+play_loaded (void)
+{
+  run_from (sleep_beside_load);
+}
+
 /* The watcher counts its sleeps twice in a round. */
 static gboolean
 sleep_through_stops (gpointer unused)
@@ -195,13 +220,10 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "miscounted", play_miscounted },
-    { "starved", play_starved },
-    { "ending", play_ending },
-    { "faulting", play_faulting },
-    { "stopping", play_stopping },
-    { "forking", play_forking },
-    { NULL },
+    { "miscounted", play_miscounted }, { "starved", play_starved },
+    { "ending", play_ending },         { "faulting", play_faulting },
+    { "loaded", play_loaded },         { "stopping", play_stopping },
+    { "forking", play_forking },       { NULL },
   };
 
   return play_scene (scenes, argv[1]);

@@ -33,6 +33,13 @@ class Mishaps(scenes.TestCase):
         self.assertGreaterEqual(stall.end - stall.start, 1200)
 
     @in_ways(SOME_WAYS)
+    def test_load_is_no_stop(self, way):
+        main = self.play(way, "mishaps", "loaded").main
+        self.assertEqual(main.markers_named("Process stopped"), [])
+        (stall,) = [m for m in main.markers_named("Stall") if m.data["callback"] == "sleep_beside_load"]
+        self.assertGreaterEqual(stall.end - stall.start, 900)
+
+    @in_ways(SOME_WAYS)
     def test_a_stop_is_found_that_comes_as_the_watcher_counts_its_sleeps(self, way):
         gaps = self.play(way, "mishaps", "stopping").main.markers_named("Process stopped")
         self.assertEqual([gap.end - gap.start > 300 for gap in gaps], [True, True])

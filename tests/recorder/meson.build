@@ -1,4 +1,5 @@
 test('ring', executable('test-ring', 'test-ring.c', '../../libgprof/recorder/signal/gprof-ring-writer.c',
+    '../../libgprof/recorder/signal/gprof-clock.c',
     c_args: '-DGPROF_DEBUG',
     dependencies: libgprof_private_dep,
   ),

@@ -31,20 +31,12 @@
 #define gprof_acquire(atomic) atomic_load_explicit (atomic, memory_order_acquire)
 #define gprof_release(atomic, value) atomic_store_explicit (atomic, value, memory_order_release)
 
-/* Nanoseconds on CLOCK, or -1. */
-static inline int64_t
-gprof_read_clock (clockid_t clock)
-{
-  struct timespec now;
+/* Nanoseconds on the kernel's CLOCK, whatever a preloaded library tells the host; or -1. */
+GPROF_RECORDER_API int64_t gprof_read_clock (clockid_t clock);
 
-  return clock_gettime (clock, &now) == 0 ? now.tv_sec * GPROF_SECOND + now.tv_nsec : -1;
-}
-
-static inline int64_t
-gprof_now (void)
-{
-  return gprof_read_clock (CLOCK_MONOTONIC);
-}
+/* The monotonic clock outside of any time namespace, which all processes share. It can differ from
+ * g_get_monotonic_time(). */
+GPROF_RECORDER_API int64_t gprof_now (void);
 
 static inline struct timespec
 gprof_timespec (int64_t nanoseconds)

@@ -4,6 +4,22 @@
 #define MAX_CYCLES_FOR_A_READING 1000
 
 _Atomic bool gprof_cycles_are_stable;
+__typeof__ (clock_gettime) *gprof_clock_gettime = clock_gettime;
+_Atomic int64_t gprof_monotonic_offset;
+
+int64_t
+gprof_read_clock (clockid_t clock)
+{
+  struct timespec now;
+
+  return gprof_clock_gettime (clock, &now) == 0 ? now.tv_sec * GPROF_SECOND + now.tv_nsec : -1;
+}
+
+int64_t
+gprof_now (void)
+{
+  return gprof_read_clock (CLOCK_MONOTONIC) - gprof_load (&gprof_monotonic_offset);
+}
 
 int64_t
 gprof_fast_clock_calibrate (GprofFastClock *self)

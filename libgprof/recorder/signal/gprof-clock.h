@@ -5,6 +5,10 @@
 
 #include "gprof-arch.h"
 
+/* What gprof_read_clock() calls, and what a time namespace adds to the monotonic clock. */
+extern __typeof__ (clock_gettime) *gprof_clock_gettime;
+extern _Atomic int64_t gprof_monotonic_offset;
+
 /* Has one user at a time. All zeros is a clock that is not calibrated yet. */
 typedef struct
 {

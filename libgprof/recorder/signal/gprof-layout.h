@@ -101,8 +101,10 @@ typedef struct
   _Atomic int64_t interval;
   _Atomic int64_t stall_threshold;
   _Atomic int64_t start_time;
-  int64_t exec_time;        /* zero unless recording began with the program */
-  int64_t cpu_before_start; /* the main thread's, likewise */
+  int64_t exec_time;         /* zero unless recording began with the program */
+  int64_t cpu_before_start;  /* the main thread's, likewise */
+  _Atomic int64_t own_cpu;   /* what the profiler's threads have used since the start */
+  _Atomic int64_t suspended; /* the machine's total, at the start or the latest marker of a suspend */
   _Atomic int64_t stop_time;
   _Atomic int64_t pause_time;
   _Atomic int64_t startup_end;
@@ -171,6 +173,7 @@ typedef enum
   GPROF_UNSAMPLED_SIGNAL_BLOCKED,
   GPROF_UNSAMPLED_SIGNAL_TAKEN,
   GPROF_UNSAMPLED_NO_TIMER,
+  GPROF_UNSAMPLED_OWN_THREAD,
 } GprofUnsampledReason;
 
 /* Also the body of a GPROF_RECORD_THREAD. */

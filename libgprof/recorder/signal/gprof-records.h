@@ -67,6 +67,8 @@ typedef enum
 #define GPROF_MARKER_STALL_SO_FAR "Stall so far"
 #define GPROF_MARKER_PAUSED "Profiler paused"
 #define GPROF_MARKER_STOPPED "Process stopped"
+#define GPROF_MARKER_SUSPENDED "Machine suspended"
+#define GPROF_SCHEMA_SUSPEND "Suspend\ndlength\tLength"
 
 /* A frame's low 16 bits are its code, and the rest its value. Only the bytes that the code needs are stored.
  * A code below GPROF_FRAME_MODULE is an index into the table of return addresses. */

@@ -36,6 +36,7 @@ typedef struct
   _Atomic int perf_fd; /* plus one; long closed, but every perf tick names it */
   _Atomic bool has_exited;
   _Atomic bool is_settled;
+  _Atomic bool is_own; /* the profiler's */
   GprofAccount account;
   GprofLoopState loop;
   GprofLabels labels;

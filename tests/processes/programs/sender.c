@@ -29,6 +29,9 @@ make_ring (void)
 
   if (ring == MAP_FAILED)
     abort ();
+
+  struct timespec now;
+  clock_gettime (CLOCK_MONOTONIC, &now);
   ring->header = (GprofRingHeader){
     GPROF_RING_MAGIC + has ("magic"),
     GPROF_RING_VERSION + has ("version"),
@@ -38,7 +41,7 @@ make_ring (void)
     has ("many-chunks") ? CHUNK_SIZE : 1 + has ("short"),
     .pid = 2,
     .birth_ticks = 1,
-    .start_time = gprof_now (),
+    .start_time = now.tv_sec * GPROF_SECOND + now.tv_nsec,
   };
   ring->arguments_length = snprintf (ring->arguments, sizeof ring->arguments, "made-up") + 1;
 
