@@ -3,7 +3,9 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/profile/gprof-copy-private.h"
+#include "gather/profile/gprof-suspends-private.h"
 #include "gprof-error.h"
+#include "gprof-fit-private.h"
 #include "gprof-spans-private.h"
 #include "libgprof/gprof-parse-private.h"
 #include "libgprof/gprof-paths-private.h"
@@ -22,6 +24,7 @@ typedef struct
   GArray *spans;
   GprofSpan hull;
   gboolean skips_orphans;
+  GprofFit *fits; /* by thread */
 } Selector;
 
 static void
@@ -29,6 +32,7 @@ selector_clear (Selector *self)
 {
   g_free (self->keeps_process);
   g_free (self->keeps_thread);
+  g_free (self->fits);
   g_array_unref (self->spans);
 }
 
@@ -259,12 +263,7 @@ edit_process (GprofProcess *process, guint32 index, gpointer data)
 {
   Selector *self = data;
 
-  if (process->end > self->hull.end)
-    {
-      process->end = self->hull.end;
-      process->ending = GPROF_ENDING_NONE;
-      process->ending_code = 0;
-    }
+  process->end = MIN (process->end, self->hull.end);
   process->start = MAX (process->start, self->hull.start);
   return self->keeps_process[index];
 }
@@ -326,16 +325,8 @@ static void
 edit_sample (GprofCopier *copier, const GprofSample *sample, guint32 thread, gpointer data)
 {
   Selector *self = data;
-  gint64 interval = gprof_profile_get_info (self->profile)->interval;
 
-  for (guint i = gprof_spans_find (self->spans, sample->time - sample->duration);
-       i < self->spans->len && g_array_index (self->spans, GprofSpan, i).start < sample->time; i++)
-    {
-      GprofSample part = *sample;
-
-      if (gprof_sample_clip (&part, g_array_index (self->spans, GprofSpan, i), interval))
-        gprof_copier_add_sample (copier, &part);
-    }
+  gprof_fit_add_sample (&self->fits[thread], sample, copier);
 }
 
 static gboolean
@@ -417,6 +408,7 @@ copy_selected (Selector *self)
   g_autofree char *description = describe (self);
   GprofProfileInfo info = *gprof_profile_get_info (self->profile);
 
+  self->fits = gprof_fit_threads (self->profile, self->spans);
   gprof_copier_copy_all (copier);
   add_note (builder, GPROF_NOTE_METADATA, GPROF_SELECTION_KEY, description);
   if (hides_pause (self))
@@ -426,6 +418,15 @@ copy_selected (Selector *self)
     add_note (builder, GPROF_NOTE_LOST_RECORDS, "selection-incomplete",
               "An interval that --during names has no recorded beginning, so its time is not selected.");
 
+  /* The date of a profile is that of its start. */
+  gint64 suspended = 0;
+  for (guint32 i = 0; i < gprof_profile_get_n_processes (self->profile); i++)
+    {
+      gint64 sum = gprof_sum_suspends (self->profile, i, info.start, self->hull.start);
+
+      suspended = MAX (suspended, sum);
+    }
+  info.origin_real += suspended;
   info.start = MAX (info.start, self->hull.start);
   info.end = MAX (info.start, MIN (info.end, self->hull.end));
   return gprof_private_builder_finish (builder, &info);

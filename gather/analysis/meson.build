@@ -6,6 +6,7 @@ gather_sources += files(
   'gprof-diff-output.c',
   'gprof-diff-warnings.c',
   'gprof-diff.c',
+  'gprof-fit.c',
   'gprof-gate.c',
   'gprof-growth.c',
   'gprof-json-out.c',

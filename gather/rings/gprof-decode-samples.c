@@ -149,9 +149,9 @@ borrow_stacks (GArray *samples)
 static gboolean
 clip (const GprofDecoder *self, GprofSample *sample)
 {
-  /* CPU time is not a span: ticks are weighed in whole intervals, and may reach back before the first. */
+  /* Ticks are weighed in whole intervals, and the first may reach back a little before the start. */
   if (sample->state == GPROF_SAMPLE_RUNNING)
-    return sample->time <= self->until && sample->duration > 0;
+    return sample->time >= self->since && sample->time <= self->until && sample->duration > 0;
 
   gint64 start = MAX (sample->time - sample->duration, self->since);
   sample->time = MIN (sample->time, self->until);
@@ -188,6 +188,9 @@ gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
     add_open_wait (self, thread);
   g_array_sort (thread->samples, compare_times);
   borrow_stacks (thread->samples);
+  /* Serial 0 stands for many threads. */
+  if (thread->info.serial != 0)
+    gprof_decode_remove_overlaps (thread->samples);
 
   for (guint i = 0; i < thread->samples->len; i++)
     {

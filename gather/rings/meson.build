@@ -3,6 +3,7 @@ gather_sources += files(
   'gprof-collector.c',
   'gprof-decode-frames.c',
   'gprof-decode-markers.c',
+  'gprof-decode-overlaps.c',
   'gprof-decode-ring.c',
   'gprof-decode-samples.c',
   'gprof-decode-series.c',

@@ -47,9 +47,40 @@ test_range (void)
   g_assert_cmpstr (stall->name, ==, "Stall");
   g_assert_cmpint (stall->end, ==, MS (150.5));
   g_assert_cmpuint (gprof_profile_get_n_processes (part), ==, 2);
-  g_assert_cmpint (gprof_profile_get_process (part, 1)->ending, ==, GPROF_ENDING_NONE);
   g_assert_cmpstr (gprof_profile_lookup_metadata (part, GPROF_NONE, "selection"), ==,
                    "--range 0.025s..0.04s");
+}
+
+static void
+test_endings (void)
+{
+  g_autoptr (GprofProfile) whole = gprof_fixture_full ();
+  g_autoptr (GprofProfile) part = select_from_fixture ((GprofSelection){ 0 }, "25ms..40ms", NULL);
+  const GprofProcess *before = gprof_profile_get_process (whole, 1),
+                     *after = gprof_profile_get_process (part, 1);
+
+  g_assert_cmpint (before->ending, !=, GPROF_ENDING_NONE);
+  g_assert_cmpint (before->end, >, MS (40));
+  g_assert_cmpint (after->ending, ==, before->ending);
+  g_assert_cmpint (after->ending_code, ==, before->ending_code);
+}
+
+static void
+test_ticks_fit (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch.interval = MS (4);
+  sketch_run (&sketch, 40, "main work");
+
+  /* The ticks at 8, 12 and 16 ms stand for 12 ms, and the one at 12 ms alone for 4. */
+  g_autoptr (GprofProfile) whole = sketch_finish (&sketch);
+  g_autoptr (GprofProfile) tight =
+      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, MS (7), MS (16.5) }, NULL);
+  g_autoptr (GprofProfile) roomy =
+      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, MS (9), MS (15) }, NULL);
+  g_assert_cmpint (sum (tight, 0, GPROF_SAMPLE_RUNNING), ==, MS (9.5));
+  g_assert_cmpint (sum (roomy, 0, GPROF_SAMPLE_RUNNING), ==, MS (4));
 }
 
 static void
@@ -155,5 +186,7 @@ main (int argc, char **argv)
   g_test_add_func ("/select/threads-and-processes-go-by-name-pattern-or-id", test_threads_and_processes);
   g_test_add_func ("/select/what-matches-nothing-says-what-there-is", test_no_match);
   g_test_add_func ("/select/bad-ranges-are-refused", test_bad_ranges);
+  g_test_add_func ("/select/endings", test_endings);
+  g_test_add_func ("/select/ticks-fit", test_ticks_fit);
   return g_test_run ();
 }

@@ -37,14 +37,27 @@ nodeParents.forEach((parent, node) => {
   firstChildren[owner] = node;
 });
 
-// A sample counts for the part of its duration that lies in RANGE.
+// The part of sample I's duration that lies between FROM and TO.
+function measureInside(samples, i, from, to) {
+  return Math.max(0, Math.min(samples[i], to) - Math.max(samples[i] - samples[i + 1], from));
+}
+
+// A sample counts for its part of RANGE. Ticks are whole intervals, so they can overlap a little: they give way
+// where a thread would hold more time than has passed.
 function sumSamples(chosenThreads, range, withWaits) {
   const self = new Float64Array(TOP + 1);
   const [from, to] = range ?? [-Infinity, Infinity];
-  for (const {samples, weight} of chosenThreads) {
+  for (const {samples, weight, name} of chosenThreads) {
+    let excess = name === '[other threads]' ? -Infinity : from - to;
+    for (let i = 0; i < samples.length; i += 3) excess += measureInside(samples, i, from, to);
     for (let i = 0; i < samples.length; i += 3) {
+      let inside = measureInside(samples, i, from, to);
+      if (excess > 0 && i > 0) {
+        const cut = Math.min(excess, measureInside(samples, i, from, Math.min(to, samples[i - 3])));
+        excess -= cut;
+        inside -= cut;
+      }
       if (!withWaits && (samples[i + 2] & 3) !== RUNNING) continue;
-      const inside = samples[i + 1] - Math.max(0, samples[i] - to) - Math.max(0, from - samples[i] + samples[i + 1]);
       if (inside > 0) self[samples[i + 2] >>> 2] += inside * weight;
     }
   }
