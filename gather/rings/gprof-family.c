@@ -1,6 +1,7 @@
 #include "gprof-family-private.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "gprof-preloading-private.h"
@@ -16,6 +17,19 @@ static GError *failure;
 static char name[64];
 static int listener = -1;
 static int beacon = -1;
+/* Part of the environment, through putenv. By a later start there are threads, among which setenv is not
+ * safe, but changing these digits is. */
+static char interval_variable[] = "GPROF_INTERVAL=00000000us";
+
+static void
+set_interval (gint64 interval)
+{
+  char digits[sizeof "00000000"];
+
+  G_STATIC_ASSERT (GPROF_MAX_INTERVAL / GPROF_US < 100000000);
+  g_snprintf (digits, sizeof digits, "%08d", (int) (interval / GPROF_US));
+  memcpy (interval_variable + strlen ("GPROF_INTERVAL="), digits, sizeof digits - 1);
+}
 
 static void
 set_variable (const char *variable, const char *value, gpointer unused)
@@ -29,14 +43,14 @@ begin_following (gint64 interval)
   g_auto (GStrv) environment = g_get_environ ();
   int socket = gprof_handoff_listen (name);
   g_autoptr (GprofCollector) fresh = gprof_private_collector_new (socket, &failure);
-  g_autofree char *interval_text = g_strdup_printf ("%" G_GINT64_FORMAT "us", interval / GPROF_US);
 
   if (fresh == NULL || !gprof_private_collector_start (fresh, -1, &failure) ||
       !gprof_private_arrange_preload (environment, set_variable, NULL, &failure))
     return;
 
   g_setenv (GPROF_FOLLOW_VARIABLE, name, TRUE);
-  g_setenv ("GPROF_INTERVAL", interval_text, FALSE);
+  set_interval (interval);
+  putenv (interval_variable);
   g_setenv ("GPROF_STARTUP", GPROF_STARTUP_WITH_ANCESTOR, !gprof_startup_is_requested ());
   collector = g_steal_pointer (&fresh);
   listener = socket;
@@ -50,7 +64,10 @@ update (gboolean follows, gboolean is_recording, gint64 interval)
   if (follows && collector == NULL && failure == NULL)
     begin_following (interval);
   if (is_recording && collector != NULL)
-    gprof_collector_forget_before (collector, gprof_recorder_get_header ()->start_time);
+    {
+      set_interval (gprof_recorder_get_header ()->interval);
+      gprof_collector_forget_before (collector, gprof_recorder_get_header ()->start_time);
+    }
 
   if (follows && is_recording && collector != NULL && beacon < 0)
     beacon = gprof_handoff_open_beacon (name);
