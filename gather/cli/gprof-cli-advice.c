@@ -1,11 +1,11 @@
 #include "gprof-cli-advice.h"
 
 #include "gather/rings/gprof-recording-private.h"
+#include "libgprof/gprof-parse-private.h"
+#include "libgprof/recorder/signal/gprof-records.h"
 
 /* Less may be only the cost of starting and ending processes. */
 #define NOTABLE_CPU_TIME (250 * GPROF_MS)
-/* The watcher thread is in no profile, and at its busiest takes about this part of the time that passes. */
-#define WATCHER_DIVISOR 20
 
 void
 gprof_cli_advise_on_handover (char **argv, GprofProfile *profile)
@@ -68,6 +68,33 @@ gprof_cli_advise_on_flatpak (char **argv)
   gprof_cli_say (_ ("Then, while it runs: gprofctl capture %s"), id);
 }
 
+static gint64
+sum_own_cpu (GprofProfile *profile)
+{
+  gint64 sum = 0, time;
+
+  for (guint32 i = 0; i < gprof_profile_get_n_processes (profile); i++)
+    if (gprof_private_parse_duration (gprof_profile_lookup_metadata (profile, i, GPROF_OWN_CPU_KEY) ?: "0",
+                                      &time, NULL))
+      sum += MIN (time, GPROF_MAX_TIME - sum);
+  return sum;
+}
+
+static gboolean
+was_paused (GprofProfile *profile)
+{
+  for (guint32 t = 0; t < gprof_profile_get_n_threads (profile); t++)
+    for (guint32 i = 0; i < gprof_profile_get_thread (profile, t)->n_markers; i++)
+      {
+        const GprofMarker *marker = gprof_profile_get_marker (profile, t, i);
+
+        if (g_str_equal (marker->name, GPROF_MARKER_PAUSED) &&
+            g_str_equal (marker->category, GPROF_CATEGORY_PROFILER))
+          return TRUE;
+      }
+  return FALSE;
+}
+
 void
 gprof_cli_advise_on_missing_time (gint64 cpu_time, GprofProfile *profile)
 {
@@ -88,13 +115,18 @@ gprof_cli_advise_on_missing_time (gint64 cpu_time, GprofProfile *profile)
 
   /* A tiny process spends much of its time in the kernel, before and after it can be recorded. */
   gint64 allowance = NOTABLE_CPU_TIME + 2 * GPROF_MS * gprof_profile_get_n_processes (profile);
-  const GprofProfileInfo *info = gprof_profile_get_info (profile);
-  allowance += (info->end - info->start) / WATCHER_DIVISOR;
   /* A thread that is killed never reports the time since its last tick. */
   allowance += 4 * GPROF_MS * gprof_profile_get_n_threads (profile);
-  if (cpu_time - recorded > MAX (allowance, cpu_time / 4))
-    gprof_cli_say (_ ("The command used %.2f s of CPU time, and the profile holds only %.2f s. Unless the "
-                      "profiler was paused, the rest went "
-                      "to programs that are static, setuid or sandboxed, or whose environment was cleared."),
-                   (double) cpu_time / GPROF_SECOND, recorded / GPROF_SECOND);
+  cpu_time -= sum_own_cpu (profile);
+  if (cpu_time - recorded <= MAX (allowance, cpu_time / 4))
+    return;
+
+  gprof_cli_say (_ ("The command used %.2f s of CPU time, and the profile holds only %.2f s."),
+                 (double) cpu_time / GPROF_SECOND, recorded / GPROF_SECOND);
+  if (was_paused (profile))
+    gprof_cli_say ("%s", _ ("The profiler was paused for some of the time."));
+  else
+    gprof_cli_say (
+        "%s", _ ("The cause is not known. Check whether it stops the profiler, or starts programs that are "
+                 "static, setuid or sandboxed, or whose environment is cleared."));
 }

@@ -17,9 +17,10 @@ process_programs = [
   shared_module('probe', '../gather/plugins/probe.c', 'programs/meddler.c', name_prefix: '',
     dependencies: libgprof_dep),
   shared_module('first-preload', 'programs/first-preload.c', override_options: unsanitized),
+  shared_module('suspend', 'programs/suspend.c', '../support/own-clock.c', override_options: unsanitized),
 ]
 
-foreach name : ['record', 'desktop', 'advice', 'children', 'limits', 'shutdown', 'hosts']
+foreach name : ['record', 'desktop', 'advice', 'children', 'limits', 'shutdown', 'time', 'hosts']
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'processes', protocol: 'tap', env: test_env,
     depends: [process_programs, exporters, gprofctl, collect, preload], timeout: 600)
 endforeach

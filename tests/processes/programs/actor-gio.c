@@ -71,6 +71,10 @@ obey_about_profiler (const Command *command)
     g_object_set (profiler, "follow-children", command->number != 0, NULL);
   else if (is (command, "start"))
     g_assert_true (gprof_profiler_start (profiler, NULL));
+  else if (is (command, "interval"))
+    g_object_set (profiler, "interval", (guint) command->number, NULL);
+  else if (is (command, "pause"))
+    g_assert_true (gprof_profiler_pause (profiler, NULL));
   else if (is (command, "stop"))
     g_assert_true (gprof_profiler_stop (profiler, NULL));
   else if (is (command, "mark"))
