@@ -43,6 +43,14 @@ class Waits(scenes.TestCase):
         self.assertEqual(wait.stack[wait.stack.index("wait_among_decoys") - 1], "play_scene")
 
     @in_ways(SOME_WAYS)
+    def test_a_wait_under_libffi_keeps_its_callers(self, way):
+        waits = [s for s in self.play(way, "waits", "libffi").main.samples if "wait_under_libffi" in s.stack]
+        self.assertGreater(sum(s.ms for s in waits if s.state == "blocked"), 300)
+        for wait in waits:
+            self.assertEqual(wait.stack[0], "_start")
+            self.assertLessEqual({"play_libffi", "g_closure_invoke", "ffi_call"}, set(wait.stack))
+
+    @in_ways(SOME_WAYS)
     def test_short_waits_add_up(self, way):
         profile = self.play(way, "waits", "naps")
         clocks = profile.clocks["play_naps"]

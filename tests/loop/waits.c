@@ -1,6 +1,8 @@
+#include <glib-object.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "scene.h"
@@ -95,6 +97,28 @@ wait_among_decoys (void)
   decoys[31] = stale_return;
   g_assert_cmpint (usleep (300000), ==, 0);
   g_assert_true (decoys[0] == &data[2]);
+}
+
+/* Makes the call itself, so that no frame between it and libffi has saved the frame pointer. */
+static WORK_FUNCTION void
+wait_under_libffi (void)
+{
+  g_assert_cmpint (syscall (SYS_nanosleep, &(struct timespec){ 0, 150000000 }, NULL), ==, 0);
+}
+
+/* The generic marshaller calls through libffi. On x86-64 the last two calls have arguments on the stack. */
+static WORK_FUNCTION void
+play_libffi (void)
+{
+  g_autoptr (GClosure) closure = g_closure_ref (g_cclosure_new (wait_under_libffi, NULL, NULL));
+  GValue values[7] = { 0 };
+
+  g_closure_sink (closure);
+  g_closure_set_marshal (closure, g_cclosure_marshal_generic);
+  for (guint i = 0; i < G_N_ELEMENTS (values); i++)
+    g_value_init (&values[i], G_TYPE_POINTER);
+  for (guint n_values = 5; n_values <= G_N_ELEMENTS (values); n_values++)
+    g_closure_invoke (closure, NULL, n_values, values, NULL);
 }
 
 static WORK_FUNCTION void
@@ -205,13 +229,10 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "kinds", play_kinds },
-    { "decoys", wait_among_decoys },
-    { "naps", play_naps },
-    { "crowded", play_crowded },
-    { "outlasting", play_outlasting },
-    { "throng", play_throng },
-    { NULL },
+    { "kinds", play_kinds },     { "decoys", wait_among_decoys },
+    { "libffi", play_libffi },   { "naps", play_naps },
+    { "crowded", play_crowded }, { "outlasting", play_outlasting },
+    { "throng", play_throng },   { NULL },
   };
 
   return play_scene (scenes, argv[1]);

@@ -82,19 +82,24 @@ gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, Gprof
   Measurement measurement = { walk, mapping, 0 };
   uintptr_t caller_fp, return_address;
   struct dl_find_object object;
+  /* Compilers make the frame pointer point to the record. Hand-written code, as in libffi, need not. */
+  intptr_t distance = rule.is_ordinary && rule.fp_place == GPROF_SAVED_AT_CFA
+                          ? rule.cfa_offset + rule.fp_offset * GPROF_WORD
+                          : 0;
+  uintptr_t alignment = distance == 0 ? 2 * GPROF_WORD : GPROF_WORD;
 
   if (!gprof_workshop_run (measure_frame, &measurement, walk->in_handler))
     return false;
-  for (uintptr_t fp = walk->registers.sp + (measurement.size & -GPROF_WORD);
-       gprof_step_read_frame_record (walk, fp, &caller_fp, &return_address); fp += GPROF_WORD)
+  for (uintptr_t record = walk->registers.sp + (measurement.size & -GPROF_WORD);
+       gprof_step_read_frame_record (walk, record, &caller_fp, &return_address); record += GPROF_WORD)
     {
       return_address = gprof_arch_strip_return (return_address);
-      if (fp % (2 * GPROF_WORD) != 0 || _dl_find_object ((void *) return_address, &object) != 0 ||
+      if (record % alignment != 0 || _dl_find_object ((void *) return_address, &object) != 0 ||
           !gprof_step_follows_call (walk, return_address))
         continue;
 
       GprofWalk trial = *walk;
-      trial.registers.fp = fp;
+      trial.registers.fp = record - distance;
       trial.fp_is_unknown = false;
 
       GprofStepResult result = check_guess (&trial, rule);
@@ -102,7 +107,7 @@ gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, Gprof
       walk->memory = trial.memory;
       if (result != GPROF_STEP_FAILED)
         {
-          walk->registers.fp = fp;
+          walk->registers.fp = record - distance;
           walk->fp_is_unknown = false;
           return result != GPROF_STEP_BUSY;
         }
