@@ -96,6 +96,13 @@ kernel_trusts_cycles (void)
   return strcmp (name, GPROF_ARCH_CLOCK_SOURCE "\n") == 0;
 }
 
+/* Each of its tools preloads this library. */
+static int
+is_valgrind_core (struct dl_phdr_info *module, size_t size, void *unused)
+{
+  return strstr (module->dlpi_name, "/vgpreload_core-") != NULL;
+}
+
 GprofFailure
 gprof_walk_set_up (void)
 {
@@ -103,6 +110,10 @@ gprof_walk_set_up (void)
 
   if (gprof_acquire (&is_ready))
     return GPROF_SUCCESS;
+  /* It can kill a program for a tick at the end of its stack, reports the walk's reads as the program's
+   * errors, and keeps a blocked thread's registers from the kernel. */
+  if (dl_iterate_phdr (is_valgrind_core, NULL) != 0)
+    return (GprofFailure){ GPROF_MESSAGE ("Cannot record under valgrind; run the program without it"), 0 };
   if (!load_libunwind (&api))
     {
       /* The host must not find our failure in its next dlerror. */

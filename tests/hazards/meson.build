@@ -27,6 +27,9 @@ host_options = {
 hazard_programs = [
   executable('guest', 'guest.c', dependencies: [gobject_dep, threads_dep], kwargs: host_options),
   executable('linked', 'linked.c', 'scenarios/markers.c', dependencies: libgprof_dep, kwargs: host_options),
+  # valgrind cannot read the wrong unwind data that the others have.
+  executable('plain-linked', 'linked.c', 'scenarios/process.c', include_directories: hazard_inc,
+    link_whole: scenario_lib, dependencies: libgprof_dep),
   executable('confine', 'confine.c', include_directories: hazard_inc, link_with: scenario_lib),
   shared_module('signal-guard', 'signal-guard.c'),
   # That this links at all shows that libgprof/ needs nothing of gather/.
