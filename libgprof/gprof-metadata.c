@@ -44,7 +44,12 @@ store (const char *key, const char *value)
 
   gsize new_size = size - measure (key, old) + measure (key, value);
   if (new_size > size && new_size > ROOM - 2 * GPROF_MAX_NAME && !g_str_equal (key, OVERFLOW_KEY))
-    return store (OVERFLOW_KEY, key);
+    {
+      /* The old value is no longer true. */
+      gboolean had_value = store (key, NULL);
+
+      return store (OVERFLOW_KEY, key) || had_value;
+    }
 
   size = new_size;
   if (value != NULL)

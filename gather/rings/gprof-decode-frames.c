@@ -43,6 +43,7 @@ add_library (GprofDecoder *self, guint module)
       g_strconcat (loaded_from, self->ring->module_is_replaced[module] ? " (deleted)" : "", NULL);
   g_autoptr (GString) build_id = g_string_new (NULL);
 
+  self->process->losses[GPROF_LOSS_NAMES_FULL].count += entry->path == 0;
   for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
     g_string_append_printf (build_id, "%02x", entry->build_id[i]);
   return gprof_private_builder_add_library (

@@ -8,6 +8,7 @@ typedef struct
   guint32 thread;
   gboolean has_begun;
   gboolean has_ended;
+  gboolean lacks_names;
 } HeldMarker;
 
 typedef struct
@@ -126,6 +127,15 @@ hold (GprofDecoder *self, guint32 thread, GprofMarker marker, guint n_values)
   return (HeldMarker){ marker, thread, TRUE };
 }
 
+/* The references to its name and category, or 0. */
+static guint32
+get_interval_names (GprofDecoder *self, guint64 id)
+{
+  guint64 index = id >> GPROF_SERIAL_BITS;
+
+  return index < GPROF_MAX_INTERVAL_NAMES ? self->ring->interval_names[index] : 0;
+}
+
 static HeldMarker *
 find_interval (GprofDecoder *self, guint64 id)
 {
@@ -145,6 +155,7 @@ add_interval (GprofDecoder *self, HeldMarker *held)
                  : held->has_ended ? GPROF_MARKER_INTERVAL
                                    : GPROF_MARKER_UNFINISHED;
   marker.end = MAX (marker.start, held->has_ended ? marker.end : self->until);
+  self->process->losses[GPROF_LOSS_NAMES_FULL].count += held->lacks_names;
   add_marker (self, held->thread, marker);
   held->has_begun = held->has_ended = FALSE;
 }
@@ -171,13 +182,15 @@ gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, Gprof
     return FALSE;
 
   HeldMarker *held = find_interval (self, id);
+  guint32 names = get_interval_names (self, id);
   if (held->has_ended)
     add_interval (self, held);
   if (!held->has_begun)
-    *held = (HeldMarker){ { gprof_ring_copy_get_string (self->ring, (GprofStringRef) (id >> 16)),
-                            gprof_ring_copy_get_string (self->ring, (GprofStringRef) id), record->time,
+    *held = (HeldMarker){ { gprof_ring_copy_get_string (self->ring, names >> 16),
+                            gprof_ring_copy_get_string (self->ring, (GprofStringRef) names), record->time,
                             .stack = GPROF_NONE, .schema = GPROF_NONE },
-                          thread->index };
+                          thread->index,
+                          .lacks_names = id >> GPROF_SERIAL_BITS == 0 };
   held->marker.end = record->time;
   held->has_ended = TRUE;
   return TRUE;
@@ -194,7 +207,9 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
 {
   GprofCursor *cursor = &record->body;
   GprofMarkerShape shape = gprof_take_fixed (cursor, 1);
-  guint64 id = gprof_take_fixed (cursor, shape == GPROF_SHAPE_BEGIN ? 8 : 4);
+  guint64 id = shape == GPROF_SHAPE_BEGIN ? gprof_take_fixed (cursor, sizeof id) : 0;
+  guint32 names =
+      id >> GPROF_SERIAL_BITS != 0 ? get_interval_names (self, id) : gprof_take_fixed (cursor, sizeof names);
   guint64 duration = shape == GPROF_SHAPE_SPAN ? gprof_take_varint (cursor) : 0;
   GprofValue values[GPROF_MAX_FIELDS];
   GprofMarker marker = { .start = record->time - duration,
@@ -204,8 +219,8 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
                          .values = values };
 
   marker.phase = shape == GPROF_SHAPE_SPAN ? GPROF_MARKER_INTERVAL : GPROF_MARKER_INSTANT;
-  marker.category = resolve (self, id, cursor);
-  marker.name = resolve (self, id >> 16, cursor);
+  marker.category = resolve (self, names, cursor);
+  marker.name = resolve (self, names >> 16, cursor);
 
   guint n_values = cursor->next < cursor->end ? read_payload (self, cursor, &marker, values) : 0;
   if (cursor->failed || shape > GPROF_SHAPE_SPAN || duration > (guint64) record->time)

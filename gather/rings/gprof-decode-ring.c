@@ -81,6 +81,8 @@ explain_unsampled (const GprofThreadInfo *info)
       return "the kernel refused it a timer";
     case GPROF_UNSAMPLED_OWN_THREAD:
       return "it is the profiler's own";
+    case GPROF_UNSAMPLED_FEW_TIMERS:
+      return "the remaining timers were left to the program (ulimit -i)";
     default:
       return NULL;
     }

@@ -33,6 +33,7 @@ typedef struct
   GprofModuleEntry *modules;
   guint8 *module_is_replaced;
   guint64 *returns;
+  guint32 *interval_names;
   char *strings;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
@@ -48,7 +49,8 @@ typedef struct
   gboolean is_own;
 } GprofRingCopy;
 
-/* Never waits for the writers: a chunk that they recycle meanwhile is counted as lost. */
+/* Never holds the writers up: a chunk that they recycle meanwhile is counted as lost, and so is an entry of a
+ * table that stays half-changed. */
 GPROF_PRIVATE GprofRingCopy *gprof_private_ring_copy_new (const GprofRingView *view, gint64 until);
 GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
 GPROF_PRIVATE void gprof_private_ring_copy_unref (GprofRingCopy *self);

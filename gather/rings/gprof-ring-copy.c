@@ -5,8 +5,17 @@
 
 #include "libgprof/recorder/signal/gprof-records.h"
 
-/* A writer that died, or was stopped, in the middle of a change never finishes it. */
 #define MAX_ATTEMPTS 20
+/* A writer in the middle of a change may be waiting for a CPU. One that died or was stopped there never
+ * finishes, so a whole copy sleeps only so often. */
+#define MAX_SLEEPS 50
+#define SLEEP_US 1000
+
+typedef struct
+{
+  guint n_sleeps;
+  guint n_torn;
+} Retries;
 
 typedef struct
 {
@@ -40,13 +49,14 @@ copy_table (GprofRingCopy *self, const void *table, gsize size)
 }
 
 /* Copies a structure that begins with its sequence. When HEAD_SIZE is not all of it, MEASURE says how much
- * is. */
-static void
-copy_consistently (void *out, const void *in, gsize head_size, gsize (*measure) (const void *head))
+ * is. After FALSE, OUT is a mixture of two versions. */
+static gboolean
+copy_consistently (Retries *retries, void *out, const void *in, gsize head_size,
+                   gsize (*measure) (const void *head))
 {
   const _Atomic guint32 *sequence = in;
 
-  for (guint attempt = 0; attempt < MAX_ATTEMPTS; attempt++, g_thread_yield ())
+  for (guint attempt = 0;; attempt++)
     {
       guint32 before = atomic_load (sequence);
 
@@ -54,8 +64,17 @@ copy_consistently (void *out, const void *in, gsize head_size, gsize (*measure) 
       if (measure != NULL)
         copy_racing ((char *) out + head_size, (const char *) in + head_size, measure (out));
       if (before % 2 == 0 && atomic_load (sequence) == before)
-        return;
+        return TRUE;
+
+      if (attempt < MAX_ATTEMPTS)
+        continue;
+      if (retries->n_sleeps == MAX_SLEEPS)
+        break;
+      retries->n_sleeps++;
+      g_usleep (SLEEP_US);
     }
+  retries->n_torn++;
+  return FALSE;
 }
 
 static gsize
@@ -90,7 +109,7 @@ split_at_nuls (GprofRingCopy *self, const char *text, gsize length)
 }
 
 static void
-copy_descriptions (GprofRingCopy *self, const GprofRing *ring)
+copy_descriptions (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
 {
   g_autofree GprofMetadata *metadata = g_new (GprofMetadata, 1);
   g_autofree GprofHistory *history = g_new (GprofHistory, 1);
@@ -99,15 +118,20 @@ copy_descriptions (GprofRingCopy *self, const GprofRing *ring)
 
   arguments_length = MIN (arguments_length, sizeof ring->arguments);
   copy_racing (arguments, ring->arguments, arguments_length);
-  if (arguments_length > 8 && arguments[arguments_length - 1] != '\0')
+  /* The writer fills all but the last byte, which may cut them just between two. */
+  if (arguments_length >= sizeof ring->arguments - 1 ||
+      (arguments_length > 8 && arguments[arguments_length - 1] != '\0'))
     g_strlcpy (arguments + arguments_length - strlen ("…"), "…", sizeof "…");
   self->arguments = split_at_nuls (self, arguments, arguments_length);
   self->complaint = copy_table (self, ring->complaint, sizeof ring->complaint);
 
-  copy_consistently (metadata, &ring->metadata, offsetof (GprofMetadata, text), measure_metadata);
+  if (!copy_consistently (retries, metadata, &ring->metadata, offsetof (GprofMetadata, text),
+                          measure_metadata))
+    metadata->length = 0;
   self->metadata = split_at_nuls (self, metadata->text, measure_metadata (metadata));
 
-  copy_consistently (history, &ring->history, offsetof (GprofHistory, rows), measure_history);
+  if (!copy_consistently (retries, history, &ring->history, offsetof (GprofHistory, rows), measure_history))
+    history->length = 0;
   self->history = copy_table (self, history->rows, measure_history (history));
   self->history_length = measure_history (history) / sizeof (GprofHistoryRow);
   memcpy (self->history_counters, history->counters, sizeof self->history_counters);
@@ -127,7 +151,7 @@ copy_descriptions (GprofRingCopy *self, const GprofRing *ring)
 }
 
 static guint32
-copy_threads (GprofRingCopy *self, const GprofRing *ring)
+copy_threads (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
 {
   guint32 count = gprof_acquire (&ring->header.n_threads);
 
@@ -135,7 +159,8 @@ copy_threads (GprofRingCopy *self, const GprofRing *ring)
   self->threads = g_new (GprofThreadEntry, count);
   self->size += count * sizeof (GprofThreadEntry);
   for (guint32 i = 0; i < count; i++)
-    copy_consistently (&self->threads[i], &ring->threads[i], sizeof (GprofThreadEntry), NULL);
+    if (!copy_consistently (retries, &self->threads[i], &ring->threads[i], sizeof (GprofThreadEntry), NULL))
+      self->threads[i].wait.duration = self->threads[i].stall.start = 0;
   return count;
 }
 
@@ -208,7 +233,7 @@ copy_chunks (GprofRingCopy *self, const GprofRingView *view)
           out += chunk.size;
           continue;
         }
-      count_loss (self, GPROF_LOSS_OVERTAKEN, listed->fill);
+      count_loss (self, out != NULL ? GPROF_LOSS_OVERTAKEN : GPROF_LOSS_NO_MEMORY, listed->fill);
       self->header.whole_since = MAX (self->header.whole_since, listed->last_time);
     }
 }
@@ -250,6 +275,7 @@ gprof_private_ring_copy_new (const GprofRingView *view, gint64 until)
 {
   GprofRingCopy *self = g_aligned_alloc0 (1, sizeof *self, _Alignof(GprofRingCopy));
   const GprofRing *ring = view->tables;
+  Retries retries = { 0 };
 
   g_atomic_ref_count_init (&self->references);
   self->until = until;
@@ -257,9 +283,10 @@ gprof_private_ring_copy_new (const GprofRingView *view, gint64 until)
 
   /* In this order, a thread that ends meanwhile is in its entry or in a record, and the tables hold all that
    * the records refer to. */
-  guint32 n_threads = copy_threads (self, ring);
-  copy_descriptions (self, ring);
+  guint32 n_threads = copy_threads (self, ring, &retries);
+  copy_descriptions (self, ring, &retries);
   copy_chunks (self, view);
+  self->header.losses[GPROF_LOSS_TORN].count = retries.n_torn;
   self->header.n_threads = n_threads;
   self->header.n_chunks = view->n_chunks;
   self->header.chunk_size = view->chunk_size;
@@ -269,6 +296,7 @@ gprof_private_ring_copy_new (const GprofRingView *view, gint64 until)
   self->modules = copy_table (self, ring->modules, self->header.n_modules * sizeof *ring->modules);
   self->module_is_replaced = g_malloc0 (self->header.n_modules);
   self->returns = copy_table (self, ring->returns, self->header.n_returns * sizeof *ring->returns);
+  self->interval_names = copy_table (self, ring->interval_names, sizeof ring->interval_names);
   self->strings = copy_table (self, ring->strings, self->header.strings_used);
   return self;
 }
@@ -294,6 +322,7 @@ gprof_private_ring_copy_unref (GprofRingCopy *self)
   g_free (self->modules);
   g_free (self->module_is_replaced);
   g_free (self->returns);
+  g_free (self->interval_names);
   g_free (self->strings);
   g_free (self->chunks);
   g_free (self->data);

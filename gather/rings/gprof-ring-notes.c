@@ -30,12 +30,26 @@ static const GprofNote loss_notes[GPROF_N_LOSSES] = {
   LOSS (GPROF_LOSS_TEXT_CUT, GPROF_NOTE_LOST_DETAIL, "text-cut",
         N_ ("Names over 256 bytes or texts over 1,024 were cut, and end in an ellipsis.")),
   LOSS (GPROF_LOSS_LABELS, GPROF_NOTE_LOST_DETAIL, "labels-dropped",
-        N_ ("Labels were more than 32 deep, or had too many different names.")),
+        N_ ("Labels were more than 32 deep, and the inner ones were left out.")),
+  LOSS (GPROF_LOSS_NAMES_FULL, GPROF_NOTE_LOST_DETAIL, "names-full",
+        N_ ("Different names filled their table, so labels, counters’ histories, libraries’ paths or the "
+            "names of orphaned intervals are missing. Put what varies into a marker’s text.")),
+  LOSS (GPROF_LOSS_MODULES_FULL, GPROF_NOTE_LOST_DETAIL, "modules-full",
+        N_ ("More than 4,095 different libraries ran. Stacks end at the later ones, under [incomplete].")),
+  LOSS (GPROF_LOSS_HISTORY_FULL, GPROF_NOTE_LOST_DETAIL, "history-full",
+        N_ ("Only 16 counters have a history. Readings of the others last only as long as the ring has them, "
+            "and their growth is not reported.")),
   LOSS (GPROF_LOSS_OVERTAKEN, GPROF_NOTE_LOST_RECORDS, "overtaken",
         N_ ("Records were recycled while the ring was being copied. A larger buffer (--buffer-size, "
             "GPROF_BUFFER_SIZE) leaves more time.")),
   LOSS (GPROF_LOSS_DAMAGED, GPROF_NOTE_LOST_RECORDS, "damaged",
         N_ ("Records could not be read; something overwrote the ring.")),
+  LOSS (GPROF_LOSS_TORN, GPROF_NOTE_LOST_DETAIL, "torn",
+        N_ ("The process was killed, stopped or starved while it changed the metadata, the history or a "
+            "thread’s unfinished wait or stall. That part is left out.")),
+  LOSS (GPROF_LOSS_NO_MEMORY, GPROF_NOTE_LOST_RECORDS, "no-memory",
+        N_ ("There was no memory for a copy of the ring. A smaller buffer (--buffer-size, GPROF_BUFFER_SIZE) "
+            "needs less.")),
 };
 
 static const char *const warnings[GPROF_N_WARNINGS][2] = {
@@ -56,6 +70,18 @@ static const char *const warnings[GPROF_N_WARNINGS][2] = {
   [GPROF_WARNING_GTK_MARKS_FULL] = { "gtk-marks-full",
                                      N_ ("GTK wrote more marks in one turn of the main loop than there is "
                                          "room for. The later ones are lost.") },
+  [GPROF_WARNING_NO_GTK_MARKS] = { "no-gtk-marks", N_ ("GPROF_GTK_MARKS gave nothing. It needs a GTK 4 with "
+                                                       "Sysprof support that "
+                                                       "is loaded but not initialised when the profiler "
+                                                       "comes, a running main "
+                                                       "loop, and no Sysprof listening.") },
+  [GPROF_WARNING_THREADS_FULL] = { "threads-full",
+                                   N_ ("More than 2,048 threads lived at once. The others have no samples or "
+                                       "labels, and share the track [other threads].") },
+  [GPROF_WARNING_FEW_TIMERS] = { "few-timers",
+                                 N_ ("The limit on timers and pending signals (ulimit -i) is low, and most "
+                                     "of it "
+                                     "was left to the program. Some threads’ CPU time is unsampled.") },
 };
 
 static void

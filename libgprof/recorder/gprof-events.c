@@ -9,9 +9,8 @@
 
 /* How often to yield to the writers that hold every lane. */
 #define PATIENCE 200
-/* An interval's id must fit in a double's 53 bits, or JavaScript could not hand it back. */
-#define SERIAL_BITS 21
 #define SERIALS_AT_ONCE 64
+#define MAX_PROBES 32
 
 _Atomic double gprof_counter_values[GPROF_HISTORY_COUNTERS];
 
@@ -86,11 +85,31 @@ capture_stack (const GprofEvent *event, const GprofThread *thread, GprofLane *la
 static inline uint64_t
 take_serial (GprofLane *lane)
 {
-  static _Atomic uint32_t n_taken;
+  static _Atomic uint64_t n_taken;
 
   if (GPROF_UNLIKELY (lane->next_serial % SERIALS_AT_ONCE == 0))
     lane->next_serial = gprof_add (&n_taken, SERIALS_AT_ONCE) + 1;
-  return lane->next_serial++ % (1u << SERIAL_BITS);
+  return lane->next_serial++ % (UINT64_C (1) << GPROF_SERIAL_BITS);
+}
+
+/* Returns where the table of interval names has this pair of references, or 0 without room. */
+static inline uint64_t
+enter_interval_names (uint32_t names)
+{
+  uint32_t hash = names * UINT64_C (0x9e3779b97f4a7c15) >> 40;
+
+  for (unsigned probe = 0; probe < MAX_PROBES; probe++)
+    {
+      uint32_t index = (hash + probe) % GPROF_MAX_INTERVAL_NAMES;
+      _Atomic uint32_t *entry = &gprof_ring->interval_names[index];
+      uint32_t found = gprof_load (entry);
+
+      if (GPROF_LIKELY (found == names) ||
+          (found == 0 && index != 0 &&
+           (atomic_compare_exchange_strong (entry, &found, names) || found == names)))
+        return index;
+    }
+  return 0;
 }
 
 /* With all that takes EVENT inlined, a plain marker never builds one. */
@@ -107,23 +126,26 @@ write_event (const GprofEvent *event)
   const char *category = event->category ?: "", *name = event->name ?: "";
   GprofStringRef category_reference = gprof_strings_add (category, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
   GprofStringRef name_reference = gprof_strings_add (name, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
-  uint64_t id = category_reference | (uint32_t) name_reference << 16;
+  uint32_t names = category_reference | (uint32_t) name_reference << 16;
+  bool is_begin = event->shape == GPROF_SHAPE_BEGIN;
   bool has_stack = event->caller != NULL || event->function != 0;
+  bool has_references = category_reference != 0 && name_reference != 0;
+  uint64_t index = is_begin && has_references ? enter_interval_names (names) : 0;
+  uint64_t id = is_begin ? index << GPROF_SERIAL_BITS | take_serial (lane) : 0;
 
-  /* The id carries the names, so an end can still be shown when its beginning has been recycled. */
-  if (event->shape == GPROF_SHAPE_BEGIN)
-    id |= take_serial (lane) << 32;
-
-  size_t id_size = event->shape == GPROF_SHAPE_BEGIN ? 8 : 4;
-  bool is_small = event->shape != GPROF_SHAPE_SPAN && event->schema == NULL && !has_stack &&
-                  category_reference != 0 && name_reference != 0;
-  uint8_t *in_place = is_small ? gprof_lane_begin_small (lane, GPROF_RECORD_MARKER,
-                                                         gprof_load (&thread->serial), time, 1 + id_size)
-                               : NULL;
+  bool is_small = (is_begin ? index != 0 : event->shape == GPROF_SHAPE_INSTANT && has_references) &&
+                  event->schema == NULL && !has_stack;
+  uint8_t *in_place = is_small
+                          ? gprof_lane_begin_small (lane, GPROF_RECORD_MARKER, gprof_load (&thread->serial),
+                                                    time, 1 + (is_begin ? sizeof id : sizeof names))
+                          : NULL;
   uint8_t *out = in_place ?: lane->body;
 
   *out++ = event->shape;
-  out = gprof_put_bytes (out, &id, id_size);
+  if (is_begin)
+    out = gprof_put_bytes (out, &id, sizeof id);
+  if (index == 0)
+    out = gprof_put_bytes (out, &names, sizeof names);
   if (event->shape == GPROF_SHAPE_SPAN)
     out = gprof_put_varint (out, GPROF_MAX (event->end - event->start, 0));
   out = put_text_unless_known (out, category_reference, category, GPROF_MAX_NAME);
@@ -137,7 +159,7 @@ write_event (const GprofEvent *event)
     gprof_thread_write (thread, lane, GPROF_RECORD_MARKER, time, out,
                         has_stack ? capture_stack (event, thread, lane) : 0);
   gprof_lane_release (lane);
-  return event->shape == GPROF_SHAPE_BEGIN ? id : 0;
+  return id;
 }
 
 uint64_t
@@ -185,24 +207,45 @@ gprof_events_keep_name (const char *name)
   return gprof_strings_add ((char *) cut, sizeof cut, GPROF_STRING_LABEL);
 }
 
-/* The first counters to be set get a column in the history. */
-static void
-remember_counter (const char *name, uint8_t unit, double value)
+/* One name can have several references, or none once the table is full. */
+static bool
+is_same_counter (uint32_t key, const char *name, uint8_t unit)
 {
+  const char *known = gprof_ring->strings + (size_t) (GprofStringRef) key * GPROF_STRING_ALIGNMENT;
+  bool is_cut = strnlen (name, GPROF_MAX_NAME + 1) > GPROF_MAX_NAME;
+
+  return key >> 16 == unit && strncmp (known, name, is_cut ? GPROF_MAX_NAME - 3 : GPROF_MAX_NAME + 1) == 0;
+}
+
+/* The first counters to be set get a column in the history. Returns -1 after counting a reading without. */
+static int
+find_history_column (const char *name, uint8_t unit)
+{
+  _Atomic uint32_t *keys = gprof_ring->history.counters;
   uint32_t key = gprof_strings_add (name, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL) | (uint32_t) unit << 16;
+  GprofLoss cause = GPROF_LOSS_HISTORY_FULL;
 
-  for (unsigned i = 0; (GprofStringRef) key != 0 && i < GPROF_HISTORY_COUNTERS; i++)
+  for (int i = 0; (GprofStringRef) key != 0 && i < GPROF_HISTORY_COUNTERS; i++)
+    if (gprof_load (&keys[i]) == key)
+      return i;
+
+  for (int i = 0; i < GPROF_HISTORY_COUNTERS; i++)
     {
-      uint32_t owner = gprof_load (&gprof_ring->history.counters[i]);
+      uint32_t owner = gprof_acquire (&keys[i]);
 
-      if (owner == key ||
-          (owner == 0 &&
-           (atomic_compare_exchange_strong (&gprof_ring->history.counters[i], &owner, key) || owner == key)))
+      if (owner == 0 && (GprofStringRef) key == 0)
+        key |= gprof_events_keep_name (name);
+      if (owner == 0 && (GprofStringRef) key == 0)
         {
-          gprof_store (&gprof_counter_values[i], value);
-          return;
+          cause = GPROF_LOSS_NAMES_FULL;
+          break;
         }
+      if ((owner == 0 && atomic_compare_exchange_strong (&keys[i], &owner, key)) ||
+          is_same_counter (owner, name, unit))
+        return i;
     }
+  gprof_ring_count_loss (gprof_ring, cause, 1, 0);
+  return -1;
 }
 
 static void
@@ -219,8 +262,10 @@ write_counter (const GprofThread *thread, const char *name, uint8_t unit, double
 
       gprof_thread_write (thread, lane, GPROF_RECORD_COUNTER, gprof_fast_clock_read (&lane->clock),
                           put_string (out, name, GPROF_MAX_NAME), 0);
-      if (has_history)
-        remember_counter (name, unit, value);
+
+      int column = has_history ? find_history_column (name, unit) : -1;
+      if (column >= 0)
+        gprof_store (&gprof_counter_values[column], value);
     }
   else
     gprof_ring_count_loss (gprof_ring, GPROF_LOSS_NOT_FINITE, 1, 0);
@@ -251,7 +296,8 @@ gprof_events_push_label (const char *name, uintptr_t sp)
   GprofStringRef reference = depth < GPROF_MAX_LABELS ? gprof_events_keep_name (name) : 0;
   if (reference == 0)
     {
-      gprof_ring_count_loss (gprof_ring, GPROF_LOSS_LABELS, 1, 0);
+      gprof_ring_count_loss (gprof_ring, depth < GPROF_MAX_LABELS ? GPROF_LOSS_NAMES_FULL : GPROF_LOSS_LABELS,
+                             1, 0);
       return 0;
     }
 

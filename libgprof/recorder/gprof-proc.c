@@ -62,6 +62,40 @@ gprof_proc_read_run_delay (int32_t tid)
   return strtoll (second, NULL, 10);
 }
 
+long
+gprof_proc_read_status (int32_t tid, char *buffer, size_t size)
+{
+  static const char key[] = "\nGroups:";
+  char path[64];
+  size_t length = 0;
+
+  snprintf (path, sizeof path, "/proc/self/task/%d/status", tid);
+  *buffer = '\0';
+
+  int fd = gprof_proc_open (path);
+  if (fd < 0)
+    return -1;
+  for (bool is_full = true; is_full && length < size - 1;)
+    {
+      long count = syscall (SYS_read, fd, buffer + length, size - 1 - length);
+
+      length += GPROF_MAX (count, 0);
+      buffer[length] = '\0';
+      is_full = length == size - 1;
+
+      char *groups = strstr (buffer, key);
+      if (groups != NULL)
+        {
+          char *start = groups + strlen (key), *end = strchrnul (start, '\n');
+
+          memmove (start, end, strlen (end) + 1);
+          length -= end - start;
+        }
+    }
+  gprof_proc_close (fd);
+  return length;
+}
+
 uint64_t
 gprof_proc_find_number (const char *status, const char *key, int base)
 {
@@ -149,7 +183,7 @@ gprof_proc_get_signal_fate (int32_t tid, int signal_number)
   uint64_t bit = UINT64_C (1) << (signal_number - 1);
   char status[4096];
 
-  if (gprof_proc_read_thread (tid, "status", status, sizeof status) <= 0)
+  if (gprof_proc_read_status (tid, status, sizeof status) <= 0)
     return GPROF_SIGNAL_HANDLED;
 
   uint64_t blocked = gprof_proc_find_number (status, "\nSigBlk:", 16);

@@ -11,6 +11,8 @@ void gprof_proc_close (int fd);
 /* Reads up to SIZE - 1 bytes and adds a NUL. Returns the length, or -1 with errno set. */
 long gprof_proc_read (const char *path, char *buffer, size_t size);
 long gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t size);
+/* The same for a thread's status file, without the user's groups, which can fill any buffer. */
+long gprof_proc_read_status (int32_t tid, char *buffer, size_t size);
 
 /* How long a thread has waited for a CPU in all its life, or 0 where the kernel does not count that. */
 int64_t gprof_proc_read_run_delay (int32_t tid);

@@ -369,7 +369,7 @@ gprof_recorder_adopt_this_thread (void)
 bool
 gprof_recorder_arms_with_descriptor (void)
 {
-  return gprof_ring->header.tick_source == GPROF_TICK_PERF;
+  return gprof_ring->header.tick_source == GPROF_TICK_PERF || gprof_ticks_are_scarce ();
 }
 
 void

@@ -70,7 +70,7 @@ map (int fd, size_t size, size_t offset)
   return memory != MAP_FAILED ? memory : NULL;
 }
 
-/* The rule cache and the index of strings refer to these, and outlive a ring. */
+/* The rule cache, the index of strings and the ids of intervals refer to these, and outlive a ring. */
 static void
 inherit_tables (GprofRing *ring, const GprofRing *old)
 {
@@ -87,6 +87,9 @@ inherit_tables (GprofRing *ring, const GprofRing *old)
   memcpy (ring->returns, old->returns, n_returns * sizeof *ring->returns);
   memcpy (ring->modules, old->modules, n_modules * sizeof *ring->modules);
   memcpy (ring->strings, old->strings, strings_used);
+  for (unsigned i = 0; i < GPROF_MAX_INTERVAL_NAMES; i++)
+    if (gprof_load (&old->interval_names[i]) != 0)
+      gprof_store (&ring->interval_names[i], gprof_load (&old->interval_names[i]));
   ring->metadata.length = old->metadata.length;
   memcpy (ring->metadata.text, old->metadata.text, ring->metadata.length);
 }

@@ -140,8 +140,8 @@ arm_unless (GprofThread *thread, GprofUnsampledReason reason)
 {
   if (gprof_load (&thread->is_own))
     reason = GPROF_UNSAMPLED_OWN_THREAD;
-  if (reason == GPROF_UNSAMPLED_NOT && !gprof_ticks_arm (thread))
-    reason = GPROF_UNSAMPLED_NO_TIMER;
+  if (reason == GPROF_UNSAMPLED_NOT)
+    reason = gprof_ticks_arm (thread);
 
   GprofThreadEntry *entry = open_entry (thread);
   entry->info.unsampled = reason;
@@ -223,6 +223,21 @@ retire (GprofThread *thread)
   free_slot (thread);
 }
 
+/* They wrap after four billion threads, of which the first may still live. */
+static uint32_t
+take_serial (void)
+{
+  for (bool is_taken = true; is_taken;)
+    {
+      is_taken = ++last_serial == 0;
+      GPROF_FOR_EACH_THREAD (thread)
+        {
+          is_taken |= gprof_load (&thread->serial) == last_serial;
+        }
+    }
+  return last_serial;
+}
+
 static GprofThread *
 enter (int32_t tid, bool is_newborn)
 {
@@ -230,10 +245,13 @@ enter (int32_t tid, bool is_newborn)
   uint32_t n_slots = gprof_load (&gprof_n_thread_slots);
 
   if (thread == NULL && n_slots == GPROF_MAX_THREADS)
-    return NULL;
+    {
+      gprof_ring_warn (GPROF_WARNING_THREADS_FULL);
+      return NULL;
+    }
   thread = thread ?: &gprof_threads[n_slots++];
 
-  gprof_store (&thread->serial, ++last_serial);
+  gprof_store (&thread->serial, take_serial ());
   gprof_store (&thread->has_exited, false);
   gprof_store (&thread->is_settled, true);
   gprof_store (&thread->is_own, gprof_own_threads_contain (tid));
@@ -480,6 +498,8 @@ gprof_threads_discover (bool even_if_count_fits)
   if (can_read_proc && n_known <= GPROF_MAX_THREADS &&
       (even_if_count_fits || gprof_proc_count_threads () != n_known))
     gprof_proc_list ("/proc/self/task", discover_one, &found);
+  else if (can_read_proc && n_known > GPROF_MAX_THREADS && gprof_proc_count_threads () > n_known)
+    gprof_ring_warn (GPROF_WARNING_THREADS_FULL);
   return found;
 }
 

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,10 +14,17 @@
 
 /* Each is locked memory, of which the host may need its share. */
 #define MAX_PERF_PAGES 64
+/* Each timer takes a place in the user's queue of signals, which the host's own timers and real-time signals
+ * need too. We take one in this many of those that others have left. */
+#define QUEUE_SHARE 8
+/* With more places than this left, what others use is read only now and then. */
+#define AMPLE_QUEUE 1024
 
 static GprofTickSource requested;
 static bool uses_perf;
 static unsigned n_perf_pages;
+static _Atomic uint64_t n_timers;
+static _Atomic uint64_t queue_used_by_others;
 
 /* A filter may kill the process instead of refusing the call. */
 static bool
@@ -66,6 +74,41 @@ create_timer (int32_t tid)
   return syscall (SYS_timer_create, gprof_thread_clock (tid, GPROF_CPU_CLOCK_EXACT), &event, &timer) == 0
              ? timer + 1
              : 0;
+}
+
+void
+gprof_ticks_measure_queue (void)
+{
+  char status[4096];
+
+  gprof_proc_read_status (gettid (), status, sizeof status);
+
+  uint64_t used = gprof_proc_find_number (status, "\nSigQ:", 10), ours = gprof_load (&n_timers);
+  gprof_store (&queue_used_by_others, used - GPROF_MIN (used, ours));
+}
+
+static uint64_t
+get_room_in_queue (void)
+{
+  struct rlimit limit = { RLIM_INFINITY };
+  uint64_t used = gprof_load (&queue_used_by_others);
+
+  getrlimit (RLIMIT_SIGPENDING, &limit);
+  return limit.rlim_cur - GPROF_MIN (limit.rlim_cur, used);
+}
+
+bool
+gprof_ticks_are_scarce (void)
+{
+  return get_room_in_queue () < AMPLE_QUEUE;
+}
+
+static bool
+may_take_timer (void)
+{
+  if (gprof_ticks_are_scarce ())
+    gprof_ticks_measure_queue ();
+  return gprof_load (&n_timers) < get_room_in_queue () / QUEUE_SHARE;
 }
 
 static bool
@@ -140,6 +183,7 @@ gprof_ticks_set_up (const GprofSettings *settings, GprofTickSource *source)
   /* A little off the interval, so that the ticks drift through work that repeats in step with it. */
   gprof_store (&gprof_sampling.perf_period, settings->interval - settings->interval / 77);
 
+  gprof_ticks_measure_queue ();
   requested = settings->tick;
   bool timers_suffice = settings->interval >= 2 * resolution.tv_nsec && timers_work ();
   uses_perf = (requested == GPROF_TICK_PERF || (requested == GPROF_TICK_AUTO && !timers_suffice)) &&
@@ -160,7 +204,7 @@ gprof_ticks_set_up (const GprofSettings *settings, GprofTickSource *source)
   return GPROF_SUCCESS;
 }
 
-bool
+GprofUnsampledReason
 gprof_ticks_arm (GprofThread *thread)
 {
   int32_t tid = gprof_load (&thread->tid);
@@ -175,9 +219,17 @@ gprof_ticks_arm (GprofThread *thread)
       uses_perf && n_perf_pages < MAX_PERF_PAGES && may_try_perf () ? open_perf_event (tid, thread) : NULL;
   n_perf_pages += page != NULL;
   gprof_store (&thread->perf_page, page);
-  gprof_store (&thread->timer, create_timer (tid));
+
+  bool is_allowed = may_take_timer ();
+  int timer = is_allowed ? create_timer (tid) : 0;
+  n_timers += timer != 0;
+  gprof_store (&thread->timer, timer);
   gprof_set_timer (thread, gprof_now ());
-  return gprof_ticks_is_armed (thread);
+  if (!is_allowed)
+    gprof_ring_warn (GPROF_WARNING_FEW_TIMERS);
+  return gprof_ticks_is_armed (thread) ? GPROF_UNSAMPLED_NOT
+         : is_allowed                  ? GPROF_UNSAMPLED_NO_TIMER
+                                       : GPROF_UNSAMPLED_FEW_TIMERS;
 }
 
 void
@@ -187,7 +239,10 @@ gprof_ticks_disarm (GprofThread *thread)
   void *page = atomic_exchange (&thread->perf_page, NULL);
 
   if (timer != 0)
-    syscall (SYS_timer_delete, timer - 1);
+    {
+      syscall (SYS_timer_delete, timer - 1);
+      n_timers--;
+    }
   if (page != NULL)
     {
       munmap (page, getpagesize ());
@@ -219,4 +274,5 @@ void
 gprof_ticks_forget (void)
 {
   n_perf_pages = 0;
+  gprof_store (&n_timers, 0);
 }

@@ -11,8 +11,13 @@ GprofFailure gprof_ticks_set_up (const GprofSettings *settings, GprofTickSource 
 /* Whether our handler still gets the signal. One that the host has merely reset is put back. */
 bool gprof_ticks_keep_handler (void);
 
-/* The caller holds the threads' lock. */
-bool gprof_ticks_arm (GprofThread *thread);
+/* Reads how much of the limit on timers and pending signals others use. Arming does that too while they are
+ * scarce, and so opens a descriptor. */
+void gprof_ticks_measure_queue (void);
+bool gprof_ticks_are_scarce (void);
+
+/* The caller holds the threads' lock. Arming returns why it failed, if it did. */
+GprofUnsampledReason gprof_ticks_arm (GprofThread *thread);
 void gprof_ticks_disarm (GprofThread *thread);
 
 static inline bool

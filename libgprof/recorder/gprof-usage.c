@@ -11,6 +11,7 @@
 #include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-threads.h"
+#include "gprof-ticks.h"
 #include "signal/gprof-strings.h"
 #include "signal/gprof-workshop.h"
 
@@ -155,7 +156,7 @@ add_history_row (int64_t now)
   GprofHistoryRow row = { now };
   char status[4096];
 
-  if (gprof_proc_read ("/proc/self/status", status, sizeof status) <= 0)
+  if (gprof_proc_read_status (gettid (), status, sizeof status) <= 0)
     return;
   row.values[GPROF_HISTORY_ANONYMOUS] = read_size (status, "\nRssAnon:", get_own_private ());
   row.values[GPROF_HISTORY_FILE] = read_size (status, "\nRssFile:", 0);
@@ -241,6 +242,7 @@ gprof_usage_update (int64_t now)
   if (now - last_memory >= MEMORY_PERIOD)
     {
       gprof_usage_measure_recorder ();
+      gprof_ticks_measure_queue ();
       last_memory = now;
     }
   if (history->length == 0 || now - history->rows[history->length - 1].time >= history_step)

@@ -107,7 +107,7 @@ count_sleeps (const GprofThread *thread)
 {
   char status[4096];
 
-  gprof_proc_read_thread (gprof_load (&thread->tid), "status", status, sizeof status);
+  gprof_proc_read_status (gprof_load (&thread->tid), status, sizeof status);
   return gprof_proc_find_number (status, "\nvoluntary_ctxt_switches:", 10);
 }
 

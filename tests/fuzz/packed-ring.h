@@ -39,6 +39,7 @@ static const struct
   PART (tables.threads),
   PART (tables.modules),
   PART (tables.returns),
+  PART (tables.interval_names),
   PART (tables.strings),
   { offsetof (UnpackedRing, data), PACKED_CHUNK_SIZE },
   { offsetof (UnpackedRing, data) + PACKED_CHUNK_SIZE, PACKED_CHUNK_SIZE },

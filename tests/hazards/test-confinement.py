@@ -75,6 +75,20 @@ class Confinement(hosts.TestCase):
         self.assert_sampled(profile, "sixty")
 
     @hosts.in_every_way
+    def test_under_a_limit_on_timers_the_host_gets_its_own(self):
+        profile = self.play("make_timers_among_many_threads")
+        self.assert_sampled(profile)
+        self.assertIn("few-timers", hosts.warnings(profile))
+
+    def test_under_valgrind_the_program_is_left_alone_and_the_reason_is_given(self):
+        argv = ("valgrind", "-q", "--error-exitcode=9", hosts.BUILT / "plain-linked", "just_work")
+        for starter in (("env", "OWN_PROFILE=own.json"), (tap.GPROFCTL, "record", "--")):
+            result = self.command(*starter, *argv)
+            self.assertIn("ordinary_work", result.stdout)
+            self.assertIn("Cannot record under valgrind", result.stderr)
+            self.assertNotRegex(result.stderr, r"(?m)^(==|--)\d+(==|--)")
+
+    @hosts.in_every_way
     def test_a_process_that_is_not_dumpable_has_stalls_and_says_why_waits_lack_stacks(self):
         profile = self.play("stall_while_not_dumpable")
         thread = recording.main_thread(profile)

@@ -9,7 +9,8 @@ own_profile_dep = declare_dependency(
   link_with: static_library('own-profile', 'own-profile.c', dependencies: libgprof_private_dep),
   dependencies: [libgprof_private_dep, math_dep],
 )
-marking_plugin = shared_module('marking-plugin', 'marking-plugin.c', dependencies: libgprof_dep)
+marking_plugin = shared_module('marking-plugin', 'marking-plugin.c', dependencies: libgprof_dep,
+  link_args: '-Wl,--build-id')
 
 test_walk = executable('test-walk', 'test-walk.c',
   dependencies: own_profile_dep,
@@ -23,6 +24,9 @@ foreach tick : sanitizer == 'thread' ? [] : ['auto', 'timer']
 endforeach
 
 test('markers', executable('test-markers', 'test-markers.c', dependencies: own_profile_dep),
+  depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+
+test('bounds', executable('test-bounds', 'test-bounds.c', dependencies: own_profile_dep),
   depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
 # These replace malloc, count the process's pages or link by hand, none of which goes with a sanitizer.

@@ -341,6 +341,40 @@ test_wrong_transition (gconstpointer data)
   g_test_trap_assert_stderr (transition->message);
 }
 
+static void
+test_a_half_changed_entry_is_left_out_and_counted (void)
+{
+  g_autoptr (Ring) ring = ring_new (2, 1024);
+  GprofRing *tables = ring->tables;
+
+  tables->header.n_threads = 2;
+  tables->threads[0].wait.duration = tables->threads[1].wait.duration = 5;
+  tables->history.length = 1;
+  tables->metadata.length = g_stpcpy (tables->metadata.text, "half a k") - tables->metadata.text;
+  gprof_sequence_begin (&tables->threads[0].sequence);
+  gprof_sequence_begin (&tables->history.sequence);
+  gprof_sequence_begin (&tables->metadata.sequence);
+  g_autoptr (GprofRingCopy) copy = copy_ring (ring);
+
+  g_assert_cmpint (copy->threads[0].wait.duration, ==, 0);
+  g_assert_cmpint (copy->threads[1].wait.duration, ==, 5);
+  g_assert_cmpuint (copy->history_length, ==, 0);
+  g_assert_null (copy->metadata[0]);
+  g_assert_cmpuint (copy->header.losses[GPROF_LOSS_TORN].count, ==, 3);
+}
+
+static void
+test_arguments_that_are_cut_between_two_say_so (void)
+{
+  g_autoptr (Ring) ring = ring_new (2, 1024);
+
+  ring->tables->arguments_length = sizeof ring->tables->arguments - 1;
+  memset (ring->tables->arguments, 'a', ring->tables->arguments_length - 1);
+  g_autoptr (GprofRingCopy) copy = copy_ring (ring);
+
+  g_assert_true (g_str_has_suffix (copy->arguments[0], "a…"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -361,6 +395,10 @@ main (int argc, char **argv)
                    test_a_record_larger_than_a_chunk_is_counted);
   g_test_add_func ("/ring/a-quiet-lane-does-not-cost-the-history",
                    test_a_quiet_lane_does_not_cost_the_history);
+  g_test_add_func ("/ring/a-half-changed-entry-is-left-out-and-counted",
+                   test_a_half_changed_entry_is_left_out_and_counted);
+  g_test_add_func ("/ring/arguments-that-are-cut-between-two-say-so",
+                   test_arguments_that_are_cut_between_two_say_so);
   g_test_add_data_func ("/ring/many-writers/one-chunk", GUINT_TO_POINTER (1), test_many_writers);
   g_test_add_data_func ("/ring/many-writers/fewer-chunks", GUINT_TO_POINTER (6), test_many_writers);
   g_test_add_data_func ("/ring/many-writers/many-chunks", GUINT_TO_POINTER (256), test_many_writers);

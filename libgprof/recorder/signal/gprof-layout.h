@@ -7,13 +7,14 @@
 #include "gprof-base.h"
 
 #define GPROF_RING_MAGIC UINT64_C (0x676e6952666f7250)
-#define GPROF_RING_VERSION 1
+#define GPROF_RING_VERSION 2
 
 #define GPROF_MAX_CHUNKS 1024
 #define GPROF_MAX_LANES 64
 #define GPROF_MAX_THREADS 2048
 #define GPROF_MAX_MODULES 4096
 #define GPROF_MAX_RETURNS 32768
+#define GPROF_MAX_INTERVAL_NAMES 8192
 #define GPROF_STRINGS_SIZE (256 * 1024)
 #define GPROF_STRING_ALIGNMENT 4
 #define GPROF_HISTORY_LENGTH 256
@@ -35,9 +36,14 @@ typedef enum
   GPROF_LOSS_MISSED_TICKS,
   GPROF_LOSS_TEXT_CUT,
   GPROF_LOSS_LABELS,
+  GPROF_LOSS_NAMES_FULL,
+  GPROF_LOSS_MODULES_FULL,
+  GPROF_LOSS_HISTORY_FULL,
   /* Only a reader counts these. */
   GPROF_LOSS_OVERTAKEN,
   GPROF_LOSS_DAMAGED,
+  GPROF_LOSS_TORN,
+  GPROF_LOSS_NO_MEMORY,
   GPROF_N_LOSSES,
 } GprofLoss;
 
@@ -49,6 +55,9 @@ typedef enum
   GPROF_WARNING_NO_WATCHER,
   GPROF_WARNING_SMALLER_RING,
   GPROF_WARNING_GTK_MARKS_FULL,
+  GPROF_WARNING_NO_GTK_MARKS,
+  GPROF_WARNING_THREADS_FULL,
+  GPROF_WARNING_FEW_TIMERS,
   GPROF_N_WARNINGS,
 } GprofWarning;
 
@@ -174,6 +183,7 @@ typedef enum
   GPROF_UNSAMPLED_SIGNAL_TAKEN,
   GPROF_UNSAMPLED_NO_TIMER,
   GPROF_UNSAMPLED_OWN_THREAD,
+  GPROF_UNSAMPLED_FEW_TIMERS,
 } GprofUnsampledReason;
 
 /* Also the body of a GPROF_RECORD_THREAD. */
@@ -262,6 +272,8 @@ typedef struct
   GprofThreadEntry threads[GPROF_MAX_THREADS];
   GprofModuleEntry modules[GPROF_MAX_MODULES]; /* from index 1 */
   uint64_t returns[GPROF_MAX_RETURNS];         /* frames, from index 1 */
+  /* A hash table, from index 1. Each has a name's GprofStringRef above its category's, or zero. */
+  _Atomic uint32_t interval_names[GPROF_MAX_INTERVAL_NAMES];
   char strings[GPROF_STRINGS_SIZE];
 } GprofRing;
 

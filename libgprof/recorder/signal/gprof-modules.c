@@ -22,6 +22,7 @@ typedef struct
   const GprofMemory *memory;
   uintptr_t address;
   GprofMapping *mapping;
+  bool is_table_full;
 } Identification;
 
 /* What a module's headers say. */
@@ -253,7 +254,7 @@ read_headers (const GprofMemory *memory, uintptr_t base, Headers *headers)
 static void
 identify (void *data)
 {
-  const Identification *job = data;
+  Identification *job = data;
   struct dl_find_object object;
   Headers headers = { 0 };
   GprofMapping mapping = { 0 };
@@ -272,6 +273,7 @@ identify (void *data)
   mapping.eh_frame_hdr = (uintptr_t) object.dlfo_eh_frame;
   read_segments (job->memory, &headers, &mapping);
   mapping.module = enter_module (job->memory, &headers, mapping.base);
+  job->is_table_full = mapping.module == 0;
   if (mapping.module != 0 && read_check (job->memory, &mapping, object.dlfo_link_map, &mapping.check))
     *job->mapping = mapping;
 }
@@ -337,8 +339,11 @@ gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr
     return GPROF_LOOKUP_NO_MODULE;
 
   GprofMapping *fresh = &cache->entries[cache->next_victim];
-  if (!gprof_workshop_run (identify, &(Identification){ memory, address, fresh }, in_handler))
+  Identification job = { memory, address, fresh };
+  if (!gprof_workshop_run (identify, &job, in_handler))
     return GPROF_LOOKUP_BUSY;
+  if (job.is_table_full)
+    return GPROF_LOOKUP_FULL;
   if (!holds (fresh, address))
     return fresh->module != 0 ? GPROF_LOOKUP_NOT_CODE : GPROF_LOOKUP_NO_MODULE;
 

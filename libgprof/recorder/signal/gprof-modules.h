@@ -11,8 +11,8 @@ typedef struct
   uintptr_t code_start;
   uintptr_t code_size;
   uintptr_t base;
+  uint64_t checked_in_walk;
   uint32_t module;
-  uint32_t checked_in_walk;
   bool is_permanent;
   uint16_t build_id_offset; /* zero unless it is in the first page */
   uint64_t check;           /* the build id's first bytes, or else a hash of the headers and the name */
@@ -24,7 +24,7 @@ typedef struct
 /* Has one user at a time, who raises WALK to have each mapping checked again. */
 typedef struct
 {
-  uint32_t walk;
+  uint64_t walk;
   uint8_t next_victim;
   uint8_t hints[256];
   GprofMapping entries[48];
@@ -36,6 +36,7 @@ typedef enum
   GPROF_LOOKUP_NO_MODULE, /* generated code, or junk */
   GPROF_LOOKUP_NOT_CODE,
   GPROF_LOOKUP_BUSY,
+  GPROF_LOOKUP_FULL, /* the ring's table has no room for its module */
 } GprofLookup;
 
 /* Not for signal time: notes the program's path and which modules can never be unloaded. */

@@ -10,10 +10,10 @@
  *
  *   SAMPLE   a GprofActivity byte; microseconds; microseconds since the loop's poll, plus one; system call,
  *            plus one. Without a stack, it is where the thread was last seen doing the like.
- *   MARKER   a GprofMarkerShape byte; the category's and the name's references; a begin's 4-byte serial or
- *            a span's nanoseconds; the text of each reference that is zero; optionally a schema as a
- *            string, and values
- *   END      the interval's 8-byte id: those two references and that serial
+ *   MARKER   a GprofMarkerShape byte; a begin's 8-byte id; the category's and the name's references, unless
+ *            the id has an index; a span's nanoseconds; the text of each reference that is zero;
+ *            optionally a schema as a string, and values
+ *   END      the interval's id
  *   COUNTER  a unit byte, a double, and the name as a string
  *   THREAD   the GprofThreadInfo of a thread that has ended
  *
@@ -51,6 +51,13 @@ typedef enum
   GPROF_SHAPE_BEGIN,
   GPROF_SHAPE_SPAN, /* ends at the record's time */
 } GprofMarkerShape;
+
+/* An interval's id is a serial number. Above that is its index in the table of interval names, or zero, so an
+ * end can still be shown when its beginning has been recycled. */
+#define GPROF_SERIAL_BITS 40
+
+_Static_assert((uint64_t) GPROF_MAX_INTERVAL_NAMES << GPROF_SERIAL_BITS <= UINT64_C (1) << 53,
+               "an id fits in a double, or JavaScript could not hand it back");
 
 /* A schema is its name, then for each field a line with a type letter, the key, a tab and the label. The
  * letters are in the order of GprofFieldType. */

@@ -59,7 +59,7 @@ check_guess (GprofWalk *walk, GprofRule rule)
   /* A saved register can point to data, and the data before that can read as a call. */
   if (lookup == GPROF_LOOKUP_NOT_CODE)
     return GPROF_STEP_FAILED;
-  if (lookup == GPROF_LOOKUP_NO_MODULE)
+  if (lookup == GPROF_LOOKUP_NO_MODULE || lookup == GPROF_LOOKUP_FULL)
     return GPROF_STEP_DONE;
   if (lookup == GPROF_LOOKUP_BUSY || !gprof_step_find_rule (walk, caller, &rule, &frame))
     return GPROF_STEP_BUSY;

@@ -11,7 +11,7 @@
 typedef struct
 {
   _Alignas(64) _Atomic bool busy;
-  uint32_t next_serial; /* of an interval */
+  uint64_t next_serial; /* of an interval */
   GprofFastClock clock;
 
   /* The open chunk, and what its last record left for the next one to build on. */

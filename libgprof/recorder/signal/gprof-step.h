@@ -14,6 +14,7 @@ typedef enum
   GPROF_STEP_ROOT,
   GPROF_STEP_FAILED,
   GPROF_STEP_BUSY,
+  GPROF_STEP_MODULES_FULL,
 } GprofStepResult;
 
 /* False when the workshop is busy. */

@@ -27,6 +27,11 @@ step_slowly (GprofWalk *walk, const GprofMapping **mapping, GprofRawFrame *frame
           gprof_modules_find (&walk->cache->mappings, &walk->memory, address, walk->in_handler, mapping);
       if (lookup == GPROF_LOOKUP_NO_MODULE && walk->at_return && gprof_step_returns_from_signal (walk))
         return gprof_step_through_signal (walk);
+      if (lookup == GPROF_LOOKUP_FULL)
+        {
+          *frame = gprof_raw_frame (GPROF_FRAME_ADDRESS, address);
+          return GPROF_STEP_MODULES_FULL;
+        }
       if (lookup != GPROF_LOOKUP_FOUND)
         {
           if (!walk->at_return ||
@@ -159,9 +164,10 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
   while (result == GPROF_STEP_DONE);
 
   if (result != GPROF_STEP_ROOT)
-    *out++ = result == GPROF_STEP_DONE   ? GPROF_FRAME_TRUNCATED
-             : result == GPROF_STEP_BUSY ? GPROF_FRAME_BUSY
-                                         : GPROF_FRAME_INCOMPLETE;
+    *out++ = result == GPROF_STEP_DONE           ? GPROF_FRAME_TRUNCATED
+             : result == GPROF_STEP_BUSY         ? GPROF_FRAME_BUSY
+             : result == GPROF_STEP_MODULES_FULL ? GPROF_FRAME_MODULES_FULL
+                                                 : GPROF_FRAME_INCOMPLETE;
   return out - frames;
 }
 
@@ -171,8 +177,12 @@ gprof_walk_describe (GprofWalk *walk, uintptr_t function)
   const GprofMapping *mapping;
 
   walk->cache->mappings.walk++;
-  if (gprof_modules_find (&walk->cache->mappings, &walk->memory, function, walk->in_handler, &mapping) !=
-      GPROF_LOOKUP_FOUND)
+
+  GprofLookup lookup =
+      gprof_modules_find (&walk->cache->mappings, &walk->memory, function, walk->in_handler, &mapping);
+  if (lookup == GPROF_LOOKUP_FULL)
+    gprof_ring_count_loss (gprof_ring, GPROF_LOSS_MODULES_FULL, 1, 0);
+  if (lookup != GPROF_LOOKUP_FOUND)
     return gprof_raw_frame (GPROF_FRAME_ADDRESS, function);
   return gprof_raw_frame (GPROF_FRAME_MODULE + mapping->module, function - mapping->base);
 }
@@ -184,6 +194,8 @@ gprof_walk_count_loss (const GprofRawFrame *frames, uint32_t depth)
 
   if (root == GPROF_FRAME_TRUNCATED)
     gprof_ring_count_loss (gprof_ring, GPROF_LOSS_STACK_TOO_DEEP, 1, 0);
+  else if (root == GPROF_FRAME_MODULES_FULL)
+    gprof_ring_count_loss (gprof_ring, GPROF_LOSS_MODULES_FULL, 1, 0);
   else if ((uint16_t) root == GPROF_FRAME_INCOMPLETE)
     gprof_ring_count_loss (
         gprof_ring, root == GPROF_FRAME_BUSY ? GPROF_LOSS_UNWINDER_BUSY : GPROF_LOSS_STACK_INCOMPLETE, 1, 0);

@@ -3,7 +3,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -178,4 +180,40 @@ SCENARIO (just_work)
 {
   ordinary_work (60);
   usleep (is_variant ("and-wait") ? LONG_ENOUGH_TO_WARN : 0);
+}
+
+static void *
+work_and_wait (void *barrier)
+{
+  work_burn_ms (2);
+  pthread_barrier_wait (barrier);
+  pthread_barrier_wait (barrier);
+  return NULL;
+}
+
+/* The limit counts all of the user's processes. */
+static void
+leave_room_for_64_timers (void)
+{
+  rlim_t limit = read_status ("SigQ:") + 64;
+
+  CHECK (setrlimit (RLIMIT_SIGPENDING, &(struct rlimit){ limit, limit }) == 0);
+}
+
+SCENARIO_AFTER (leave_room_for_64_timers, make_timers_among_many_threads)
+{
+  pthread_t threads[100];
+  pthread_barrier_t barrier;
+  timer_t timer;
+
+  pthread_barrier_init (&barrier, NULL, LENGTH (threads) + 1);
+  for (size_t i = 0; i < LENGTH (threads); i++)
+    threads[i] = start_thread (work_and_wait, &barrier);
+  pthread_barrier_wait (&barrier);
+  ordinary_work (100);
+  for (int i = 0; i < 32; i++)
+    CHECK (timer_create (CLOCK_MONOTONIC, NULL, &timer) == 0);
+  pthread_barrier_wait (&barrier);
+  for (size_t i = 0; i < LENGTH (threads); i++)
+    pthread_join (threads[i], NULL);
 }
