@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -12,17 +11,22 @@
 
 #include "gprof-events.h"
 #include "gprof-patch.h"
+#include "gprof-proc.h"
 #include "gprof-recorder.h"
 #include "gprof-settings.h"
 #include "gprof-time.h"
 #include "signal/gprof-ring-writer.h"
 
 #define VARIABLE "SYSPROF_CONTROL_FD"
+#define GTK "/libgtk-4.so"
 #define CATEGORY "GTK marks"
 /* Room for one turn's marks. Only the pages that a turn has needed take memory. */
 #define BODY_SIZE (16u << 20)
 #define FRAME_TYPE_MARK 10
-#define MAX_DESCRIPTORS_SEARCHED 1024
+/* What GTK is told is the descriptor of Sysprof's socket. None can have this number, so a call that we do not
+ * answer just fails. */
+#define PRETEND_FD 2147483647
+#define PRETEND_FD_TEXT "2147483647"
 
 /* Sysprof's layouts: the first page of a ring, and a mark in its capture format. */
 typedef struct
@@ -55,14 +59,9 @@ typedef struct
 /* Only on the thread that writes to it, which is also the one that reads. */
 static GPROF_THREAD_LOCAL Ring *ring;
 
-/* What is left of handing the ring over, until the loop first turns. */
-static struct
-{
-  char number[16];
-  int ends[2];
-  struct stat end_files[2];
-  struct stat ring_file;
-} handover;
+static struct stat ring_file;
+static bool has_hidden_descriptor;
+static _Atomic bool is_awaiting_marks;
 
 static int
 make_ring (void)
@@ -75,7 +74,7 @@ make_ring (void)
     return -1;
 
   int fd = memfd_create ("gprof-gtk-marks", MFD_CLOEXEC);
-  void *memory = fd >= 0 && ftruncate (fd, size) == 0 && fstat (fd, &handover.ring_file) == 0
+  void *memory = fd >= 0 && ftruncate (fd, size) == 0 && fstat (fd, &ring_file) == 0
                      ? mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                      : MAP_FAILED;
   if (memory == MAP_FAILED)
@@ -89,84 +88,67 @@ make_ring (void)
   return fd;
 }
 
-/* GTK will ask for a ring and wait. The answer is there before the question, followed by the end of the
- * stream, so it cannot wait for long whatever fails. */
-static void
-prepare_answer (void)
-{
-  _Alignas(struct cmsghdr) char control[CMSG_SPACE (sizeof (int))] = "";
-  struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
-                            .msg_iovlen = 1,
-                            .msg_control = control,
-                            .msg_controllen = sizeof control };
-  int fd = make_ring ();
-
-  if (fd < 0)
-    return;
-  if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, handover.ends) == 0)
-    {
-      *(struct cmsghdr *) control = (struct cmsghdr){ CMSG_LEN (sizeof fd), SOL_SOCKET, SCM_RIGHTS };
-      memcpy (CMSG_DATA ((struct cmsghdr *) control), &fd, sizeof fd);
-      sendmsg (handover.ends[1], &message, MSG_NOSIGNAL | MSG_DONTWAIT);
-      shutdown (handover.ends[1], SHUT_WR);
-      for (unsigned i = 0; i < 2; i++)
-        fstat (handover.ends[i], &handover.end_files[i]);
-      snprintf (handover.number, sizeof handover.number, "%d", handover.ends[0]);
-    }
-  close (fd);
-}
-
-/* GTK's getenv. The variable is never really set, so no child, library or other thread can act on it. */
+/* The variable is never really set, so no child or other library can act on it. The answer is the same for
+ * every thread and every time, as Sysprof 51 gives up in all threads when one finds nothing. */
 static char *
 answer_getenv (const char *name)
 {
-  static unsigned n_questions;
-  char *value = getenv (name);
+  return getenv (name) ?: strcmp (name, VARIABLE) == 0 ? PRETEND_FD_TEXT : NULL;
+}
 
-  if (value != NULL || strcmp (name, VARIABLE) != 0 || gettid () != getpid ())
-    return value;
+/* Each thread asks for a ring of its own. Only the main one's request gets through. */
+static ssize_t
+answer_send (int fd, const void *bytes, size_t length, int flags)
+{
+  return fd == PRETEND_FD && gettid () == getpid () && ring == NULL ? (ssize_t) length
+                                                                    : send (fd, bytes, length, flags);
+}
 
-  int saved_errno = errno;
-  if (n_questions++ == 0)
-    prepare_answer ();
-  errno = saved_errno;
-  /* It asks whether the variable is set, and then for its value. */
-  return n_questions <= 2 && handover.number[0] != '\0' ? handover.number : NULL;
+static ssize_t
+answer_recvmsg (int fd, struct msghdr *message, int flags)
+{
+  int ring_fd =
+      fd == PRETEND_FD && message->msg_controllen >= CMSG_SPACE (sizeof ring_fd) ? make_ring () : -1;
+
+  if (ring_fd < 0)
+    return recvmsg (fd, message, flags);
+
+  struct cmsghdr header = { CMSG_LEN (sizeof ring_fd), SOL_SOCKET, SCM_RIGHTS };
+  memcpy (message->msg_control, &header, sizeof header);
+  memcpy ((char *) message->msg_control + CMSG_LEN (0), &ring_fd, sizeof ring_fd);
+  message->msg_controllen = CMSG_SPACE (sizeof ring_fd);
+  message->msg_flags = 0;
+  return 1;
+}
+
+/* The warning stands until a mark arrives, so it covers whatever keeps them away. */
+static void
+warn_of_no_marks (void)
+{
+  if (gprof_load (&gprof_recorder_is_recording))
+    gprof_ring_warn (GPROF_WARNING_NO_GTK_MARKS);
 }
 
 void
 gprof_gtk_marks_offer (void)
 {
-  if (gprof_setting_is_on (secure_getenv ("GPROF_GTK_MARKS")) && getenv (VARIABLE) == NULL)
-    gprof_patch_import ("/libgtk-4.so", "getenv", answer_getenv);
+  if (!gprof_setting_is_on (secure_getenv ("GPROF_GTK_MARKS")))
+    return;
+
+  gprof_store (&is_awaiting_marks, true);
+  if (getenv (VARIABLE) == NULL && gprof_patch_import (GTK, "recvmsg", answer_recvmsg) &&
+      gprof_patch_import (GTK, "send", answer_send) && gprof_patch_import (GTK, "getenv", answer_getenv))
+    warn_of_no_marks ();
 }
 
-static bool
-is_open_as (int fd, const struct stat *file)
+/* GTK keeps a duplicate of the ring's descriptor, which children would inherit. */
+static void
+hide_if_ring (int32_t fd, void *unused)
 {
   struct stat found;
 
-  return fstat (fd, &found) == 0 && found.st_dev == file->st_dev && found.st_ino == file->st_ino;
-}
-
-static void
-end_handover (void)
-{
-  int saved_errno = errno;
-
-  handover.number[0] = '\0';
-  /* The application may have closed them, and used their numbers again. */
-  for (unsigned i = 0; i < 2; i++)
-    if (is_open_as (handover.ends[i], &handover.end_files[i]))
-      close (handover.ends[i]);
-  /* GTK keeps a duplicate that children would inherit. */
-  for (int fd = 0; fd < MAX_DESCRIPTORS_SEARCHED; fd++)
-    if (is_open_as (fd, &handover.ring_file))
-      {
-        fcntl (fd, F_SETFD, FD_CLOEXEC);
-        break;
-      }
-  errno = saved_errno;
+  if (fstat (fd, &found) == 0 && found.st_dev == ring_file.st_dev && found.st_ino == ring_file.st_ino)
+    fcntl (fd, F_SETFD, FD_CLOEXEC);
 }
 
 static void
@@ -201,8 +183,11 @@ write_marks (uint32_t length)
       memcpy (&frame, body + position, sizeof frame);
       if (frame.size < sizeof frame || frame.size > length - position)
         break;
-      if (frame.type == FRAME_TYPE_MARK)
-        write_mark (body + position, frame.size, now, correction);
+      if (frame.type != FRAME_TYPE_MARK)
+        continue;
+      write_mark (body + position, frame.size, now, correction);
+      if (gprof_load (&is_awaiting_marks) && atomic_exchange (&is_awaiting_marks, false))
+        gprof_ring_unwarn (GPROF_WARNING_NO_GTK_MARKS);
     }
   if (BODY_SIZE - length <= UINT16_MAX)
     gprof_ring_warn (GPROF_WARNING_GTK_MARKS_FULL);
@@ -211,10 +196,18 @@ write_marks (uint32_t length)
 void
 gprof_gtk_marks_take (void)
 {
+  if (GPROF_UNLIKELY (gprof_load (&is_awaiting_marks)) && gettid () == getpid ())
+    warn_of_no_marks ();
   if (GPROF_LIKELY (ring == NULL))
     return;
-  if (handover.number[0] != '\0')
-    end_handover ();
+  if (!has_hidden_descriptor)
+    {
+      int saved_errno = errno;
+
+      gprof_proc_list ("/proc/self/fd", hide_if_ring, NULL);
+      has_hidden_descriptor = true;
+      errno = saved_errno;
+    }
 
   uint32_t length = gprof_load (&ring->write_position);
   if (length != 0 && gprof_load (&gprof_recorder_is_recording))

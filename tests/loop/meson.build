@@ -12,7 +12,12 @@ if gtk_dep.found()
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},
     'windows4': {'sources': 'windows.c', 'toolkit': gtk_dep},
   }
-  loop_tests += ['frames', 'gtk-marks', 'demos', 'example']
+  loop_tests += ['frames', 'demos', 'example']
+endif
+if gtk_dep.found() and sysprof_capture_dep.found()
+  fake_gtk = shared_library('gtk-4', 'fake-gtk.c', dependencies: sysprof_capture_dep)
+  loop_programs += {'fake-gtk-user': {'sources': 'fake-gtk-user.c', 'toolkit': declare_dependency(link_with: fake_gtk)}}
+  loop_tests += ['gtk-marks']
 endif
 
 foreach name, program : loop_programs

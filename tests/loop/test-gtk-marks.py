@@ -9,6 +9,10 @@ def marks(profile):
     return [marker for marker in profile.main.markers if marker.category == "GTK marks"]
 
 
+def is_warned(profile):
+    return "no-gtk-marks" in {note.key for note in profile.notes_of("warning")}
+
+
 class GtkMarks(scenes.TestCase):
     def setUp(self):
         super().setUp()
@@ -26,16 +30,24 @@ class GtkMarks(scenes.TestCase):
         for mark in snapshots[1:]:
             self.assertTrue(any(paint.start - 0.1 <= mark.start and mark.end <= paint.end + 0.1 for paint in paints))
 
+        self.assertFalse(is_warned(profile))
         self.assertIn("variable=\n", profile.output)
         self.assertNotIn("gprof-gtk-marks", profile.output)
         self.assertNotIn("socket:", profile.output)
 
     @in_ways(SOME_WAYS)
+    def test_gtk_may_ask_for_sysprof_often_and_from_any_thread(self, way):
+        profile = self.play(way, "fake-gtk-user", "marks", self.env)
+        self.assertEqual([mark.name for mark in marks(profile)], ["layout"] * 5)
+
+    @in_ways(SOME_WAYS)
     def test_they_are_off_unless_asked_for(self, way):
         self.assertEqual(marks(self.play(way, "windows4", "slow-draw", {**self.env, "GPROF_GTK_MARKS": 0})), [])
 
-    def test_gtk_3_has_none_and_is_unharmed(self):
-        self.assertEqual(marks(self.play(SOME_WAYS[-1], "windows3", "careless", self.env)), [])
+    def test_gtk_3_has_none_and_the_profile_says_so(self):
+        profile = self.play(SOME_WAYS[-1], "windows3", "careless", self.env)
+        self.assertEqual(marks(profile), [])
+        self.assertTrue(is_warned(profile))
 
     @in_ways(SOME_WAYS)
     def test_a_listening_sysprof_is_left_alone(self, way):
@@ -46,6 +58,7 @@ class GtkMarks(scenes.TestCase):
             profile = self.finish(self.start(way, "windows4", "slow-draw", env, pass_fds=[theirs.fileno()]))
             self.assertEqual(listener.recv(10, socket.MSG_DONTWAIT), b"CreatRing\0")
         self.assertEqual(marks(profile), [])
+        self.assertTrue(is_warned(profile))
 
 
 tap.main()
