@@ -143,26 +143,31 @@ typedef struct
   bool failed;
 } GprofCursor;
 
-static inline const uint8_t *
-gprof_take_bytes (GprofCursor *cursor, size_t length)
+static inline bool
+gprof_skip_bytes (GprofCursor *cursor, size_t length)
 {
   if (length > (size_t) (cursor->end - cursor->next))
     {
       *cursor = (GprofCursor){ cursor->end, cursor->end, true };
-      return NULL;
+      return false;
     }
   cursor->next += length;
-  return cursor->next - length;
+  return true;
+}
+
+static inline const uint8_t *
+gprof_take_bytes (GprofCursor *cursor, size_t length)
+{
+  return gprof_skip_bytes (cursor, length) ? cursor->next - length : NULL;
 }
 
 static inline uint64_t
 gprof_take_fixed (GprofCursor *cursor, size_t length)
 {
-  const uint8_t *bytes = gprof_take_bytes (cursor, length);
   uint64_t value = 0;
 
-  if (bytes != NULL)
-    memcpy (&value, bytes, length);
+  if (gprof_skip_bytes (cursor, length))
+    memcpy (&value, cursor->next - length, length);
   return value;
 }
 
