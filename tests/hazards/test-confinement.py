@@ -80,6 +80,15 @@ class Confinement(hosts.TestCase):
         self.assert_sampled(profile)
         self.assertIn("few-timers", hosts.warnings(profile))
 
+    if recording.AS_USER:  # Only root can join groups.
+
+        @once_each
+        def test_a_long_list_of_groups_hides_nothing_that_proc_says_after_it(self):
+            groups = ",".join(map(str, range(1000000, 1002000)))
+            profile = self.play("just_work", through=("setpriv", "--groups", groups))
+            threads = next(series for series in profile.series if series.name == "Threads")
+            self.assertEqual(set(threads.values), {1})
+
     def test_under_valgrind_the_program_is_left_alone_and_the_reason_is_given(self):
         argv = ("valgrind", "-q", "--error-exitcode=9", hosts.BUILT / "plain-linked", "just_work")
         for starter in (("env", "OWN_PROFILE=own.json"), (tap.GPROFCTL, "record", "--")):
