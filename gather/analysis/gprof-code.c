@@ -153,7 +153,8 @@ gprof_code_init (GprofCode *self, GprofProfile *profile)
 
   *self =
       (GprofCode){ g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions),
-                   gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_SELECTION_KEY) != NULL };
+                   gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_SELECTION_KEY) != NULL ||
+                       gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_EARLIER_TIME_KEY) != NULL };
   for (guint32 i = 0; i < n_functions; i++)
     self->flags[i] = classify (profile, gprof_profile_get_function (profile, i), is_toolkit);
 }

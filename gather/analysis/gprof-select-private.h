@@ -6,6 +6,8 @@
 /* The metadata key that describes a selection, and the warning that it hides a pause of the profiler. */
 #define GPROF_SELECTION_KEY "selection"
 #define GPROF_HIDDEN_PAUSE_KEY "profiler-paused"
+/* The metadata key of a capture that leaves out what was recorded before it, as a saved stall does. */
+#define GPROF_EARLIER_TIME_KEY "earlier-time"
 
 /* A part of a profile: what meets all of these. Zero selects everything, so that the last ten seconds are
  * { .last = 10 s }. Lists end with NULL, and each of their items must match something. */
@@ -13,6 +15,8 @@ typedef struct
 {
   gboolean has_start;
   gboolean has_end;
+  /* We chose the start, and nothing else is selected, so there are no options to describe. */
+  gboolean is_automatic;
   gint64 start;
   gint64 end;
   /* Nanoseconds before the profile's end. */

@@ -410,7 +410,10 @@ copy_selected (Selector *self)
 
   self->fits = gprof_fit_threads (self->profile, self->spans);
   gprof_copier_copy_all (copier);
-  add_note (builder, GPROF_NOTE_METADATA, GPROF_SELECTION_KEY, description);
+  if (self->selection->is_automatic)
+    add_note (builder, GPROF_NOTE_METADATA, GPROF_EARLIER_TIME_KEY, "left out");
+  else
+    add_note (builder, GPROF_NOTE_METADATA, GPROF_SELECTION_KEY, description);
   if (hides_pause (self))
     add_note (builder, GPROF_NOTE_WARNING, GPROF_HIDDEN_PAUSE_KEY,
               "The profiler was paused for some of the time that this selection was taken from.");

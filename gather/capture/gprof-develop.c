@@ -21,6 +21,7 @@ cut (GprofProfile *profile, const GprofDevelopOptions *options, GError **error)
       return NULL;
     }
   selection.has_start = options->since > 0 && selection.start > info->start;
+  selection.is_automatic = options->last <= 0;
   return gprof_private_select (profile, &selection, error);
 }
 
