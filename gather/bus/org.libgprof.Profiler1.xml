@@ -81,7 +81,8 @@
     <!--
       GetStatus:
       @status: "state", "program", "application-id" and "stall-dir" (s, empty when unset), "pid" (u, as the
-        process sees it), "instance" (s, which differs between processes), "interval" and "stall" (t,
+        process sees it), "pid-namespace" (s, the target of its /proc/self/ns/pid, or empty; since 1.1),
+        "instance" (s, which differs between processes), "interval" and "stall" (t,
         microseconds), "buffer-size" and "memory" (t, bytes), "captures" (u, waiting or running), and
         "tick-source" (once started), "losses" and "warnings" as in CaptureToFd's summary
     -->

@@ -89,6 +89,7 @@ gprof_summarize_profiler (const char *instance)
   GprofProfiler *profiler = gprof_profiler_get_default ();
   g_autoptr (GVariant) metadata = g_variant_take_ref (gprof_profiler_dup_metadata (profiler));
   const GprofRingHeader *header = gprof_recorder_get_header ();
+  g_autofree char *pid_namespace = g_file_read_link ("/proc/self/ns/pid", NULL);
   g_autofree char *stall_dir = NULL;
   const char *application_id = NULL;
   guint64 buffer_size, memory = 0;
@@ -111,6 +112,7 @@ gprof_summarize_profiler (const char *instance)
   g_variant_dict_insert (&self.dict, "state", "s", gprof_name_state (gprof_profiler_get_state (profiler)));
   g_variant_dict_insert (&self.dict, "instance", "s", instance);
   g_variant_dict_insert (&self.dict, "pid", "u", (guint32) getpid ());
+  g_variant_dict_insert_value (&self.dict, "pid-namespace", new_text (pid_namespace));
   g_variant_dict_insert_value (&self.dict, "program", new_text (program_invocation_short_name));
   g_variant_dict_insert_value (&self.dict, "application-id", new_text (application_id));
   g_variant_dict_insert (&self.dict, "interval", "t", (guint64) interval);

@@ -68,6 +68,40 @@ gprof_peer_get_text (const GprofPeer *self, const char *key)
   return text;
 }
 
+/* Whether the process that /proc calls NAME has the pid INNER in the pid namespace NAMESPACE. */
+static gboolean
+is_process (const char *name, const char *namespace, guint32 inner)
+{
+  g_autofree char *link = g_build_filename ("/proc", name, "ns/pid", NULL);
+  g_autofree char *target = g_file_read_link (link, NULL);
+  g_autofree char *path = g_build_filename ("/proc", name, "status", NULL);
+  g_autofree char *pattern = g_strdup_printf ("^NSpid:.*\t%u$", inner);
+  g_autofree char *status = NULL;
+
+  return g_strcmp0 (target, namespace) == 0 && g_file_get_contents (path, &status, NULL, NULL) &&
+         g_regex_match_simple (pattern, status, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+/* The bus knows only the pid of whoever connected, which for a Flatpak is its proxy. */
+static void
+set_status (GprofPeer *self, GVariant *reply)
+{
+  g_autofree char *connected = g_strdup_printf ("%u", self->pid);
+  const char *namespace;
+  guint32 inner;
+
+  self->status = g_variant_get_child_value (reply, 0);
+  if (!g_variant_lookup (self->status, "pid", "u", &inner) ||
+      !g_variant_lookup (self->status, "pid-namespace", "&s", &namespace) ||
+      is_process (connected, namespace, inner))
+    return;
+
+  g_autoptr (GDir) dir = g_dir_open ("/proc", 0, NULL);
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    if (g_ascii_isdigit (*name) && is_process (name, namespace, inner))
+      self->pid = g_ascii_strtoull (name, NULL, 10);
+}
+
 /* A process is on the bus twice when it owns both its pid's name and its application's. */
 static gboolean
 is_same_process (gconstpointer a, gconstpointer b)
@@ -93,7 +127,7 @@ take_answer (GObject *bus, GAsyncResult *result, gpointer data)
 
   survey->n_open--;
   if (peer != NULL && reply != NULL)
-    peer->status = g_variant_get_child_value (reply, 0);
+    set_status (peer, reply);
   if (peer != NULL && !g_ptr_array_find_with_equal_func (survey->peers, peer, is_same_process, NULL))
     g_ptr_array_add (survey->peers, g_steal_pointer (&peer));
 }
@@ -262,7 +296,7 @@ gprof_peer_find (const char *target, GError **error)
 
       if (reply == NULL)
         return NULL;
-      self->status = g_variant_get_child_value (reply, 0);
+      set_status (self, reply);
     }
   return g_steal_pointer (&self);
 }

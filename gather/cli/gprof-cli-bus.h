@@ -8,7 +8,7 @@ typedef struct
   GDBusConnection *bus;
   /* The unique name that reaches it. */
   char *name;
-  /* As the bus sees it, which in a sandbox is not what the process believes. */
+  /* As we see it, which in a sandbox is neither what the process nor what the bus believes. */
   guint32 pid;
   /* What GetStatus returned, or NULL if it did not answer. */
   GVariant *status;

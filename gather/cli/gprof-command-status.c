@@ -82,6 +82,7 @@ build_status_object (const GprofPeer *peer)
   g_variant_dict_insert_value (object, "losses", g_variant_builder_end (&list));
   g_variant_dict_insert (object, "pid", "u", peer->pid);
   g_variant_dict_remove (object, "instance");
+  g_variant_dict_remove (object, "pid-namespace");
   if (peer->status == NULL)
     g_variant_dict_insert (object, "state", "s", "unknown");
   return g_variant_dict_end (object);

@@ -1,6 +1,7 @@
 """An application that is confined as a Flatpak is, and gprofctl outside."""
 
 import json
+from pathlib import Path
 
 import gecko
 import sandbox
@@ -45,6 +46,16 @@ class Sandbox(session.TestCase):
                 [profile.metadata(key) for key in ("tick-source", "flatpak-runtime", "executable")],
                 ["timer", RUNTIME, "/app/tests/gather/host"],
             )
+
+    def test_its_pid_is_the_one_that_kill_takes(self):
+        pid = self.app.pid
+        # Past bwrap, and the first process that it puts in the namespace.
+        while child := self.command("pgrep", "--parent", pid, status=None).stdout:
+            pid = int(child)
+        self.assertEqual(Path(f"/proc/{pid}/comm").read_text(), "host\n")
+
+        self.assertEqual([row["pid"] for row in json.loads(self.gprofctl("list", "--json").stdout)], [pid])
+        self.assertEqual([self.status(target)["pid"] for target in (APP_ID, pid)], [pid, pid])
 
     def test_asking_for_perf_is_refused_with_advice(self):
         self.assertIn("auto or timer", self.gprofctl("start", APP_ID, "--tick", "perf", status=1).stderr)
