@@ -11,39 +11,51 @@
  * poll. */
 #define LEAD_IN (3 * SECOND)
 #define LEAD_OUT (1 * SECOND)
-/* A stall this long is captured without waiting for its end. */
-#define HANG (3 * SECOND)
 /* A run of stalls is captured this long after the first. */
 #define MAX_DELAY (5 * SECOND)
 #define MIN_GAP (10 * SECOND)
+
+static void
+add_unsaved (GprofStallTrigger *self, gint64 start, gint64 now)
+{
+  self->unsaved_since = self->noticed != 0 ? MIN (self->unsaved_since, start) : start;
+  self->noticed = self->noticed ?: now;
+}
 
 gboolean
 gprof_private_stall_is_due (GprofStallTrigger *self, const GprofLatestStall *latest, gint64 now,
                             gboolean is_last, gint64 *since)
 {
+  gboolean is_lasting = latest->serial != 0 && latest->end == 0;
+
   if (latest->serial != 0 && (latest->serial != self->seen.serial || latest->start != self->seen.start))
     {
       self->seen = *latest;
-      if (self->noticed == 0)
-        {
-          self->noticed = now;
-          self->unsaved_since = latest->start;
-        }
+      add_unsaved (self, latest->start, now);
+    }
+  if (self->partly_saved != 0 && (is_last || !is_lasting || latest->start != self->partly_saved))
+    {
+      add_unsaved (self, self->partly_saved, now);
+      self->partly_saved = 0;
     }
 
-  gboolean is_lasting = latest->end == 0;
-  gboolean is_ripe = is_lasting ? now - latest->start >= HANG : now - latest->end >= LEAD_OUT;
-  gboolean is_due = (is_ripe || now - self->noticed >= MAX_DELAY) && now >= self->next_allowed;
+  /* The process may not survive it, so it does not wait for the gap between files. */
+  gboolean is_new_hang = is_lasting && latest->start != self->saved_hang && now - latest->start >= GPROF_HANG;
+  gboolean is_ripe = (!is_lasting && now - latest->end >= LEAD_OUT) || now - self->noticed >= MAX_DELAY;
 
-  if (self->noticed == 0 || !(is_due || is_last))
+  if (is_new_hang)
+    {
+      add_unsaved (self, latest->start, now);
+      self->saved_hang = latest->start;
+    }
+  else if (self->noticed != 0 && (is_last || (is_ripe && now >= self->next_allowed)))
+    self->next_allowed = now + MIN_GAP;
+  else
     return FALSE;
 
   *since = MAX (self->unsaved_since - LEAD_IN, 0);
   self->noticed = 0;
-  self->next_allowed = now + MIN_GAP;
-  /* This capture has only the beginning of what may become a hang. */
-  if (is_lasting && !is_ripe && !is_last)
-    self->seen.serial = 0;
+  self->partly_saved = is_lasting && !is_last ? latest->start : 0;
   return TRUE;
 }
 

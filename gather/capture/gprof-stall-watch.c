@@ -1,5 +1,6 @@
 #include "gprof-stall-watch-private.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,11 +11,14 @@
 #include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
+#define BUSY_POLL (50 * GPROF_MS)
+
 /* The watch has a thread, since it must work while the main loop hangs and the worker is busy. */
 
 static GMutex lock;
 static GCond changed;
 static gboolean is_running;
+static _Atomic gboolean is_capturing;
 static gboolean has_main_thread_exited;
 static GprofStallTrigger trigger;
 static void (*announce) (const GprofCaptureResult *result, gpointer reason);
@@ -38,11 +42,19 @@ is_wanted (void)
 }
 
 static void
+finish_capture (const GprofCaptureResult *result, gpointer reason)
+{
+  is_capturing = FALSE;
+  announce (result, reason);
+}
+
+static void
 capture_stall (gint64 since)
 {
   g_autofree char *folder = dup_folder ();
   g_autoptr (GVariant) options = g_variant_ref_sink (g_variant_new_parsed ("{'compress': <true>}"));
 
+  is_capturing = folder != NULL;
   if (folder != NULL)
     gprof_capture_start (&(GprofCaptureRequest){
         .target = GPROF_CAPTURE_TO_FOLDER,
@@ -51,9 +63,23 @@ capture_stall (gint64 since)
         .exporter = GPROF_DEFAULT_EXPORTER,
         .options = options,
         .since = since,
-        .done = announce,
+        .done = finish_capture,
         .data = GPROF_STALL_REASON,
     });
+}
+
+/* A stall that lasts is looked at again just when it becomes a hang. */
+static gint64
+choose_delay (GprofProfiler *profiler)
+{
+  gint64 start, end;
+
+  if (is_capturing)
+    return BUSY_POLL;
+  if (gprof_profiler_get_latest_stall (profiler, &start, &end) == 0 || end != 0 ||
+      start == trigger.saved_hang)
+    return GPROF_HANG;
+  return CLAMP (start + GPROF_HANG - gprof_now (), 0, GPROF_HANG);
 }
 
 /* Returns whether to go on. */
@@ -65,11 +91,13 @@ wait_and_poll (gboolean *is_due, gint64 *since)
   GprofLatestStall latest = { 0 };
 
   if (is_wanted ())
-    g_cond_wait_until (&changed, &lock, g_get_monotonic_time () + G_TIME_SPAN_SECOND);
+    g_cond_wait_until (&changed, &lock, g_get_monotonic_time () + choose_delay (profiler) / GPROF_US + 1);
   is_running = is_wanted ();
 
   latest.serial = gprof_profiler_get_latest_stall (profiler, &latest.start, &latest.end);
-  *is_due = gprof_private_stall_is_due (&trigger, &latest, gprof_now (),
+  /* Hangs may come faster than their files are written, and one file can hold several. */
+  *is_due = !(is_capturing && is_running) &&
+            gprof_private_stall_is_due (&trigger, &latest, gprof_now (),
                                         gprof_profiler_get_state (profiler) == GPROF_STATE_STOPPED, since);
   return is_running;
 }

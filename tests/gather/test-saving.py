@@ -1,8 +1,10 @@
 """Files that the profiler names itself: stalls, the toggle action, and the budget that they share."""
 
+import json
 import os
 import shutil
 import subprocess
+import time
 
 import gecko
 import session
@@ -29,6 +31,33 @@ class Stalls(session.TestCase):
         main = gecko.load(path).threads[0]
         self.assertEqual(main.markers_named("Stall")[-1].phase, "unfinished")
         self.assertIn("spin_in_command", main.total_ms())
+
+    def test_a_hang_right_after_a_saved_stall_is_on_disk_before_it_is_killed(self):
+        host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "stalls", "GPROF_STALL": "180ms"})
+        host.tell("spin=200")
+        host.next_capture()
+        earlier = set(self.dir.glob("stalls/*.json.gz"))
+        host.tell("hang")
+        [path] = tap.wait_until(lambda: set(self.dir.glob("stalls/*.json.gz")) - earlier, "the capture")
+        host.process.kill()
+
+        # How much of the hang the file holds tells when it was taken, however long writing it took.
+        hang = gecko.load(path).threads[0].markers_named("Stall")[-1]
+        self.assertEqual(hang.phase, "unfinished")
+        self.assertTrue(900 < gecko.load(path).end - hang.start < 2000, hang)
+
+    def test_a_saved_stall_claims_no_selection(self):
+        host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "stalls", "GPROF_STALL": "1s"})
+        # Longer than what a file holds before its stall.
+        time.sleep(3.5)
+        host.tell("hang")
+        [path] = tap.wait_until(lambda: list(self.dir.glob("stalls/*.json.gz")), "the capture")
+        profile = gecko.load(path)
+        self.assertAlmostEqual(profile.threads[0].markers_named("Stall")[-1].start - profile.start, 3000, delta=1)
+        self.assertNotIn("--range", self.gprofctl("report", path).stdout)
+        self.assertIsNone(json.loads(self.gprofctl("report", "--json", path).stdout)["selection"])
+        chosen = self.gprofctl("report", "--json", "--thread", "main", path).stdout
+        self.assertEqual(json.loads(chosen)["selection"], "--thread main")
 
     def test_a_folder_that_cannot_be_made_is_logged(self):
         host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "bus.conf/stalls"}, stderr=subprocess.PIPE)

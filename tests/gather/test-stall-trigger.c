@@ -47,10 +47,17 @@ test_stall_is_captured_with_the_seconds_around_it (void)
 }
 
 static void
-test_hang_is_captured_once (void)
+test_hang_is_captured_at_once_and_at_its_end (void)
 {
-  assert_captures ("14000<7200", 60000, { 10200, G_MAXINT32 });
-  assert_captures ("14000<7200", 60000, { 10200, 40000 });
+  assert_captures ("12000<7200 60000<7200", 60000, { 10200, G_MAXINT32 });
+  assert_captures ("12000<7200 41000<7200", 60000, { 10200, 40000 });
+  assert_captures ("12000<7200 22000<7200", 60000, { 10200, 20200 }, { 20400, 20500 });
+}
+
+static void
+test_hang_does_not_wait_for_the_gap (void)
+{
+  assert_captures ("12000<7200 15000<10200 22000<10200", 60000, { 10200, 10300 }, { 13200, 17000 });
 }
 
 static void
@@ -69,8 +76,8 @@ test_run_of_stalls_does_not_put_off_the_capture (void)
 static void
 test_hang_that_began_during_a_capture_gets_its_own (void)
 {
-  assert_captures ("12000<7200 22000<10200 32000<18500", 60000, { 10200, 10300 }, { 13200, 13300 },
-                   { 21500, G_MAXINT32 });
+  assert_captures ("12000<7200 22000<10200 23000<18500 60000<18500", 60000, { 10200, 10300 },
+                   { 13200, 13300 }, { 21500, G_MAXINT32 });
 }
 
 static void
@@ -85,7 +92,9 @@ main (int argc, char **argv)
   helpers_init (&argc, &argv);
   add_case ("/stall-trigger/stall-is-captured-with-the-seconds-around-it",
             test_stall_is_captured_with_the_seconds_around_it);
-  add_case ("/stall-trigger/hang-is-captured-once", test_hang_is_captured_once);
+  add_case ("/stall-trigger/hang-is-captured-at-once-and-at-its-end",
+            test_hang_is_captured_at_once_and_at_its_end);
+  add_case ("/stall-trigger/hang-does-not-wait-for-the-gap", test_hang_does_not_wait_for_the_gap);
   add_case ("/stall-trigger/stall-soon-after-a-capture-waits-for-the-next",
             test_stall_soon_after_a_capture_waits_for_the_next);
   add_case ("/stall-trigger/run-of-stalls-does-not-put-off-the-capture",
