@@ -11,18 +11,29 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import gecko
 import tap
 import viewers
 
 WRITE_FIXTURE = tap.BUILD_DIR / "tests/support/write-fixture"
 TABLE_ROWS = 200
 SUFFIXES = {"chrome": "trace.json", "pprof": "pb", "folded": "folded", "flamegraph": "html", "sysprof": "syscap"}
+WAIT_LEAVES = {"[waiting for a CPU]": "runnable", "[blocked": "blocked", "[before the profiler": "blocked", "[idle]": "idle"}
+SYSPROF_WAITS = {"Waiting for a CPU": "runnable", "Blocked": "blocked", "Idle": "idle"}
 
 
 def original_name(name):
     """Undoes the escapes, and drops what tells functions of one name apart."""
     name = re.sub(r"(?<=.) \[[^][]+\](?= #\d+$|$)| #\d+$", "", name)
     return re.sub(r"\\x(..)|\\u(202.)", lambda match: chr(int(match[1] or match[2], 16)), name)
+
+
+def sum_by_state(times):
+    """TIMES are those of leaves, whose names tell the state."""
+    sums = Counter()
+    for name, time in times.items():
+        sums[next((state for leaf, state in WAIT_LEAVES.items() if name.startswith(leaf)), "running")] += time
+    return sums
 
 
 class Agreement:
@@ -96,7 +107,7 @@ class Agreement:
             times[leaf] += interval
         self.assert_times(times, self.expected.rounded_cpu)
 
-        waits = [int(mark[2]) / 1e6 for mark in frames["mark"] if mark[0] in ("Waiting for a CPU", "Blocked", "Idle")]
+        waits = [int(mark[2]) / 1e6 for mark in frames["mark"] if mark[0] in SYSPROF_WAITS]
         waited = sum(time for _, time in self.expected.wall) - sum(time for _, time in self.expected.cpu)
         self.assertAlmostEqual(sum(waits), waited, delta=0.05)
 
@@ -109,6 +120,29 @@ class FixtureAgreement(Agreement):
 
 class Full(FixtureAgreement, tap.TestCase):
     fixture = "full"
+
+    def test_each_format_keeps_the_states(self):
+        threads = gecko.load(self.folder / "profile.json").threads
+        expected = {state: sum(thread.ms(state) for thread in threads) for state in ("running", *SYSPROF_WAITS.values())}
+        # Otherwise one state could pass for another.
+        self.assertEqual(len({round(time) for time in expected.values()} - {0}), 4)
+
+        seen = {name: sum_by_state(viewers.sum_tracks(self.seen[name])) for name in ("devtools", "speedscope", "folded_wall")}
+        seen["page"] = sum_by_state({name: time for name, time, _ in self.seen["page"]["wall"]})
+        seen["pprof"] = {
+            state: viewers.pprof_self_times(self.files["pprof"], "-sample_index=wall", f"-tagfocus=state=^{state}$").total()
+            for state in expected
+        }
+        frames = viewers.sysprof(self.files["sysprof"])
+        seen["sysprof"] = {
+            state: sum(int(mark[2]) / 1e6 for mark in frames["mark"] if mark[0] == group)
+            for group, state in SYSPROF_WAITS.items()
+        } | {"running": len(frames["sample"]) * self.expected.interval}
+
+        rounded = {**expected, "running": sum(time for _, time in self.expected.rounded_cpu)}
+        for name, times in seen.items():
+            for state, time in (rounded if name == "sysprof" else expected).items():
+                self.assertAlmostEqual(times[state], time, delta=0.05, msg=f"{state} in {name}")
 
     def test_losses_are_in_every_format_or_are_printed(self):
         loss = "demo-app (100): Lost records (recycled, 120): The ring wrapped"

@@ -10,6 +10,9 @@ import tap
 BUILT = tap.BUILD_DIR / "tests/hazards"
 GUARD = tap.preloadable(BUILT / "libsignal-guard.so")
 
+# The CPU time that timer ticks can miss on a loaded machine; see docs/testing.md.
+SKIPPED_MS = 35
+
 Way = collections.namedtuple("Way", "tick is_linked")
 WAYS = [Way(tick, is_linked) for tick in recording.TICKS for is_linked in (True, False)]
 
@@ -101,6 +104,8 @@ class TestCase(recording.TestCase):
         return profile
 
     def assert_sampled(self, profile, function="ordinary_work"):
-        """Loosely: the tests of accuracy run for long enough to be exact."""
-        self.assertGreater(ms_in(profile, function), 0)
-        self.assertLess(ms_in(profile, function), 1.5 * profile.figures[function] + 20)
+        """FUNCTION has the time that its own clock says, and no few samples stand for all of it."""
+        own = profile.figures[function]
+        self.assertGreater(own, 4 * SKIPPED_MS, "the scenario works too briefly to tell")
+        self.assertAlmostEqual(ms_in(profile, function), own, delta=0.15 * own + SKIPPED_MS)
+        self.assertGreater(sum(function in sample.stack for sample in running(profile)), own / 25)

@@ -102,7 +102,7 @@ class Confinement(hosts.TestCase):
         profile = self.play("stall_while_not_dumpable")
         thread = recording.main_thread(profile)
         self.assertIn("not-dumpable", hosts.warnings(profile))
-        self.assertTrue(any(stall.end - stall.start >= 180 for stall in thread.markers_named("Stall")))
+        self.assertTrue(any(stall.end - stall.start >= 300 for stall in thread.markers_named("Stall")))
         self.assertGreater(thread.ms("blocked"), 100)
         self.assert_sampled(profile)
 

@@ -64,5 +64,7 @@ play_scene (const Scene *scenes, const char *name)
     scenes++;
   g_assert_nonnull (scenes->name);
   scenes->play ();
+  /* For the time on and waiting for a CPU since the program began. */
+  print_clocks (__func__, (Clocks){ 0 });
   return 0;
 }

@@ -4,6 +4,7 @@ import collections
 import functools
 import json
 import subprocess
+from pathlib import Path
 
 import gecko
 import recording
@@ -79,8 +80,8 @@ class TestCase(recording.TestCase):
         """Within 15%, and SLACK milliseconds."""
         self.assertAlmostEqual(measured, expected, delta=0.15 * expected + slack)
 
-    def assertPlantedStalls(self, profile, path):
-        """Those of the example. One can be longer than planted by the time that some thread waited for a CPU."""
+    def assertPlantedStalls(self, profile, path, delay):
+        """Those of the example. One can be longer than planted by DELAY, which comes from `load_delay`."""
         main = recording.main_thread(profile)
         starts = [stall.start for stall in own_stalls(main)]
         listed = zip(main.markers_named("Stall"), self.report(path)["stalls"]["list"], strict=True)
@@ -89,8 +90,7 @@ class TestCase(recording.TestCase):
         found = [(m, row) for m, row in found if row["callback"] or row["cause"] == "computation"]
         story = [*main.markers_named("Stall"), *main.markers_named("Process stopped"), *(s for s in main.samples if s.ms > 45)]
         self.assertEqual([(row["source"], row["callback"]) for _, row in found], [row[:2] for row in PLANTED], story)
-        for (marker, row), (_, _, cause, ms) in zip(found, PLANTED):
-            delay = sum(ms_within(thread, "runnable", marker.start, marker.end) for thread in profile.threads)
+        for (_, row), (_, _, cause, ms) in zip(found, PLANTED):
             self.assertNear(row["duration_ms"], ms, delay)
             causes = [culprit["cause"] for culprit in row["culprits"] if culprit["cause"] != "cpu-wait"]
             self.assertEqual(causes[0], cause)
@@ -117,6 +117,20 @@ def ms_in(thread, function, state=None):
     return thread.total_ms(state).get(function, 0)
 
 
+def read_runnable_ms(pid):
+    """How long the main thread has waited for a CPU, by the kernel's count."""
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[1]) / 1e6
+
+
+def load_delay(runnable_ms):
+    """A bound for how late a thread may be, when the kernel says that the main one waited this long for a CPU.
+
+    It has a ceiling, as a thread that wakes gets a CPU sooner than one that computes. Without that, any result would
+    do on a loaded machine.
+    """
+    return min(15 + 2 * runnable_ms, 60)
+
+
 def watcher_delay(profile):
-    """A bound for how late a look may have been on a loaded machine, where the watcher too waits for a CPU."""
-    return 15 + 2 * profile.main.ms("runnable")
+    """That for the whole scene, by the program's own clocks: the watcher too waits for a CPU."""
+    return load_delay(profile.clocks["play_scene"].runnable)

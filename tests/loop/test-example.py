@@ -30,13 +30,15 @@ class Example(session.TestCase, scenes.TestCase):
     def test_a_capture_over_the_bus_has_the_four_stalls(self, tick):
         example = self.open_window()
         self.gprofctl("start", "--tick", tick, APP_ID)
+        before = scenes.read_runnable_ms(example.pid)
         self.stutter(example)
+        delay = scenes.load_delay(scenes.read_runnable_ms(example.pid) - before)
         self.gprofctl("capture", APP_ID, "-o", "all.json")
         self.gprofctl("capture", APP_ID, "--last", "100ms", "-o", "last.json")
         example.terminate()
         example.wait()
 
-        self.assertPlantedStalls(gecko.load(self.dir / "all.json"), "all.json")
+        self.assertPlantedStalls(gecko.load(self.dir / "all.json"), "all.json", delay)
         last = gecko.load(self.dir / "last.json")
         self.assertAlmostEqual(last.end - last.start, 100, delta=1)
 

@@ -8,7 +8,7 @@ class Loops(scenes.TestCase):
     def assertOneStall(self, profile, thread, source, callback):
         (stall,) = own_stalls(thread)
         self.assertEqual((stall.data["source"], stall.data["callback"]), (source, callback))
-        self.assertNear(stall.end - stall.start, profile.clocks["hold_loop"].wall, thread.ms("runnable"))
+        self.assertNear(stall.end - stall.start, profile.clocks["hold_loop"].wall, scenes.watcher_delay(profile))
         return stall
 
     @in_ways(WAYS)
@@ -19,14 +19,6 @@ class Loops(scenes.TestCase):
         self.assertNear(ms_in(main, "hold_loop", "blocked"), clocks["hold_loop"].wall, slack)
         self.assertNear(main.ms("idle"), 340, slack)
         self.assertNear(ms_in(main, "g_main_loop_run", "idle"), 340, slack)
-
-    def test_each_format_keeps_the_states(self):
-        self.play(WAYS[0], "loops", "states")
-        for suffix in "folded", "trace.json", "pb", "syscap":
-            with self.subTest(suffix):
-                self.gprofctl("convert", self.path, "-o", f"out.{suffix}", *(["-O", "time=wall"] if suffix == "folded" else []))
-                data = (self.dir / f"out.{suffix}").read_bytes()
-                self.assertIn(b"[blocked in clock_nanosleep]", data)
 
     def test_the_firefox_profiler_finds_jank(self):
         profile = self.play(WAYS[-1], "loops", "states")

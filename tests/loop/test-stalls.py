@@ -25,7 +25,8 @@ def continue_later(pid):
 class Stalls(scenes.TestCase):
     @in_ways(WAYS)
     def test_the_report_finds_exactly_the_planted_stalls(self, way):
-        self.assertPlantedStalls(self.play(way, "loops", "stutter"), self.path)
+        profile = self.play(way, "loops", "stutter")
+        self.assertPlantedStalls(profile, self.path, scenes.watcher_delay(profile))
 
     @in_ways(SOME_WAYS)
     def test_the_same_wait_in_turn_after_turn_explains_each_stall(self, way):

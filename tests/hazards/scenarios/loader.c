@@ -121,7 +121,7 @@ SCENARIO (swap_libraries)
 
       say ("same-address", address == dlsym (plugin, "run"));
       address = dlsym (plugin, "run");
-      say (i % 2 == 0 ? "spin_in_alpha" : "spin_in_omega", run_twin (plugin, 40));
+      say (i % 2 == 0 ? "spin_in_alpha" : "spin_in_omega", run_twin (plugin, 75));
       CHECK (dlclose (plugin) == 0);
     }
 }

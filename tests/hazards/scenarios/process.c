@@ -69,7 +69,7 @@ static void *
 work_on_thread (void *name)
 {
   name_thread (name);
-  ordinary_work (100);
+  ordinary_work (150);
   return NULL;
 }
 
@@ -109,7 +109,7 @@ SCENARIO (end_main_thread)
 
 SCENARIO (end_main_thread_behind_libc)
 {
-  ordinary_work (40);
+  ordinary_work (150);
   fflush (stdout);
   syscall (SYS_exit, 7);
 }
@@ -124,7 +124,7 @@ quit (gpointer loop)
 static gboolean
 stall (gpointer loop)
 {
-  ordinary_work (30);
+  ordinary_work (150);
   usleep (150000);
   g_timeout_add (10, quit, loop);
   return G_SOURCE_REMOVE;
@@ -178,7 +178,7 @@ SCENARIO (stall_while_not_dumpable)
 
 SCENARIO (just_work)
 {
-  ordinary_work (60);
+  ordinary_work (150);
   usleep (is_variant ("and-wait") ? LONG_ENOUGH_TO_WARN : 0);
 }
 

@@ -32,7 +32,7 @@ SCENARIO (use_sigprof)
 {
   handle (SIGPROF, count_signal);
   setitimer (ITIMER_PROF, &(struct itimerval){ { 0, 5000 }, { 0, 5000 } }, NULL);
-  ordinary_work (60);
+  ordinary_work (150);
   setitimer (ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
   CHECK (n_own > 0);
 }
@@ -58,7 +58,7 @@ work_and_raise (void)
 {
   for (int i = 0; i < 20; i++)
     {
-      ordinary_work (4);
+      ordinary_work (8);
       raise (SIGURG);
     }
   CHECK (n_own == 20);
