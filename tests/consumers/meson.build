@@ -1,6 +1,6 @@
-sysprof_dep = dependency('sysprof-4', required: get_option('consumers'))
+sysprof_dep = dependency('sysprof-6', 'sysprof-4', required: get_option('consumers'))
 if sysprof_dep.found()
-  read_sysprof = executable('read-sysprof', 'read-sysprof.c', dependencies: sysprof_dep)
+  read_sysprof = executable('read-sysprof', 'read-@0@.c'.format(sysprof_dep.name()), dependencies: sysprof_dep)
 endif
 
 executable('workload', 'workload.c', dependencies: libgprof_dep, override_options: ['debug=true'])
