@@ -15,10 +15,16 @@ static const char toolkit_libraries[] =
     "libc.* libm.* libpthread.* libdl.* librt.* ld-linux* linux-vdso* [vdso] libstdc++.* libgcc_s.* "
     "libcairo* libpixman-* libpango* libharfbuzz* libfreetype.* libfontconfig.* libfribidi.* libexpat.* "
     "libpng* libjpeg.* libz.* libpcre* libdbus-1.* libX* libxcb* libxkb* libwayland-* "
-    "libepoxy.* libGL* libEGL* libglapi.* libgallium* libvulkan* libLLVM* libdrm* libnvidia-* *_dri.so";
+    "libepoxy.* libGL* libEGL* libglapi.* libgallium* libvulkan* libLLVM* libdrm* libnvidia-* *_dri.so "
+    "libVk* libgbm.* libOpenGL.* libSPIRV* libshaderc* libglycin* libpixbufloader* libtiff.* libwebp* "
+    "libgirepository-* libgthread-2.0.* libsysprof-* libgvfs* libdconf* libgioremote-* libmount.* libblkid.* "
+    "libselinux.* libseccomp.* liblcms2.* libbrotli* libbz2.* libzstd.* liblzma.* libthai.* libdatrie.* "
+    "libgraphite2.* libcloudproviders.* libmedia-gstreamer.* libim-* libc++.* libc++abi.* libresolv.* "
+    "libnss_*";
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
 static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
+static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall [*";
 static const char plumbing_names[] =
     "_* start_thread clone clone3 g_thread_proxy g_thread_pool_thread_proxy "
     "g_signal_emit* signal_emit_* g_closure_invoke  g_cclosure_marshal_* ffi_call* "
@@ -51,10 +57,13 @@ static const struct
                            "g_thread_join g_cond_wait* g_async_queue_* g_task_run_in_thread_sync "
                            "pthread_join "
                            "__pthread_clockjoin* pthread_cond_* __pthread_cond_* ___pthread_cond_* "
-                           "pthread_barrier_wait sem_wait sem_timedwait" },
+                           "*pthread_barrier_wait sem_wait sem_timedwait sem_clockwait __new_sem_wait* "
+                           "pthread_timedjoin_np pthread_clockjoin_np cnd_wait cnd_timedwait thrd_join "
+                           "g_once_impl g_once_init_enter* g_thread_pool_free" },
   [GPROF_CAUSE_MUTEX] = { "mutex", N_ ("waiting for a mutex"),
-                          "g_mutex_lock* g_rec_mutex_lock g_rw_lock_* g_bit_lock g_pointer_bit_lock "
-                          "*pthread_mutex_lock *pthread_mutex_timedlock pthread_rwlock_* "
+                          "g_mutex_lock* g_rec_mutex_lock* g_rw_lock_* g_bit_lock* g_pointer_bit_lock* "
+                          "*pthread_mutex_lock* *pthread_mutex_timedlock* *pthread_mutex_clocklock* "
+                          "*pthread_rwlock_* mtx_lock mtx_timedlock "
                           "*lll_lock_wait*" },
   [GPROF_CAUSE_FUTEX] = { "futex", N_ ("waiting for a lock or another thread"), NULL, "futex*" },
   [GPROF_CAUSE_SLEEP] = { "sleep", N_ ("waiting in a sleep"), "g_usleep usleep sleep *nanosleep",
@@ -70,7 +79,7 @@ static const struct
   [GPROF_CAUSE_FILE_SYSTEM] = { "file-system", N_ ("waiting for the file system"), NULL,
                                 "open* *stat statx *fstatat *sync getdents* rename* "
                                 "unlink* mkdir* *access flock" },
-  [GPROF_CAUSE_POLL] = { "poll", N_ ("waiting in a poll"), "g_poll poll __poll",
+  [GPROF_CAUSE_POLL] = { "poll", N_ ("waiting in a poll"), "g_poll poll __poll ppoll",
                          "*poll *select pselect6 epoll_*" },
   [GPROF_CAUSE_BLOCKED] = { "blocked", N_ ("waiting") },
   [GPROF_CAUSE_IDLE] = { "idle", N_ ("idle in the main loop") },
@@ -142,6 +151,54 @@ classify (GprofProfile *profile, const GprofFunction *function, const gboolean *
   return flags;
 }
 
+static gboolean
+is_unnamed_glib (const GprofCode *self, guint32 function)
+{
+  return self->flags[function] & GPROF_CODE_UNNAMED &&
+         g_str_has_prefix (gprof_profile_get_function (self->profile, function)->name, "libglib-2.0.");
+}
+
+/* The caller of STACK's innermost function, if it is the second of two nameless functions of GLib's under one
+ * that runs a loop. */
+static guint32
+find_loop_step (const GprofCode *self, guint32 stack)
+{
+  guint32 functions[3];
+
+  for (guint i = 0; i < G_N_ELEMENTS (functions); i++)
+    {
+      if ((stack = self->stacks->parents[stack]) == GPROF_NONE)
+        return GPROF_NONE;
+      functions[i] = gprof_code_get_leaf (self, stack);
+      if (i < 2 && !is_unnamed_glib (self, functions[i]))
+        return GPROF_NONE;
+    }
+  return (self->flags[functions[2]] & (GPROF_CODE_LOOP | GPROF_CODE_DISPATCH)) == GPROF_CODE_LOOP
+             ? functions[0]
+             : GPROF_NONE;
+}
+
+/* Since GLib 2.78 a loop prepares, polls, checks and dispatches in functions that are not exported, so in a
+ * stripped library they are known by their place. Those that never wait call the loop's sources. */
+static void
+find_unnamed_dispatchers (GprofCode *self)
+{
+  g_autofree guint8 *waits = g_new0 (guint8, gprof_profile_get_n_functions (self->profile));
+
+  for (guint pass = 0; pass < 2; pass++)
+    for (guint32 stack = 0; stack < self->stacks->length; stack++)
+      {
+        guint32 step = find_loop_step (self, stack);
+
+        if (step != GPROF_NONE && pass == 0)
+          waits[step] |=
+              has_name (wait_names,
+                        gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack))->name);
+        else if (step != GPROF_NONE && !waits[step])
+          self->flags[step] |= GPROF_CODE_DISPATCH | GPROF_CODE_LOOP | GPROF_CODE_PLUMBING;
+      }
+}
+
 void
 gprof_code_init (GprofCode *self, GprofProfile *profile)
 {
@@ -157,6 +214,7 @@ gprof_code_init (GprofCode *self, GprofProfile *profile)
                        gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_EARLIER_TIME_KEY) != NULL };
   for (guint32 i = 0; i < n_functions; i++)
     self->flags[i] = classify (profile, gprof_profile_get_function (profile, i), is_toolkit);
+  find_unnamed_dispatchers (self);
 }
 
 void
@@ -237,7 +295,7 @@ is_glib_mutex (const GprofCode *self, guint32 stack)
       const GprofFunction *function = gprof_profile_get_function (self->profile, index);
 
       if (function->kind != GPROF_FUNCTION_WAIT && !g_str_equal (function->name, "syscall"))
-        return self->flags[index] & GPROF_CODE_UNNAMED && g_str_has_prefix (function->name, "libglib-2.0.");
+        return is_unnamed_glib (self, index);
     }
   return FALSE;
 }

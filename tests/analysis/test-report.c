@@ -140,6 +140,19 @@ test_causes_and_callbacks (void)
     { DISPATCH "modal " GTK "gtk_dialog_run " GLIB "g_main_context_dispatch inner [blocked]", "blocked",
       "inner" },
     { DISPATCH GTK "+0x1 libX11.so.6:XSync libxcb.so.1:+0x2 [blocked-in-poll]", "display", "" },
+    { DISPATCH "f " GLIB "g_bit_lock_and_get " LIBC "syscall [blocked-in-futex]", "mutex", "f" },
+    { DISPATCH "f " GLIB "g_pointer_bit_lock_and_get " LIBC "syscall [blocked-in-futex]", "mutex", "f" },
+    { DISPATCH "f " GLIB "g_once_init_enter_pointer " LIBC "syscall [blocked-in-futex]", "thread", "f" },
+    { DISPATCH GTK "+0x1 libglycin-2.so.0:gly_loader_load [blocked]", "blocked", "" },
+    { DISPATCH GTK "+0x1 libVkLayer_MESA_device_select.so:+0x2 [blocked]", "blocked", "" },
+    /* A stripped GLib of 2.78 or later. */
+    { UNDER_LOOP GLIB "+0x200 " GLIB "+0x300 f [blocked]", "blocked", "f" },
+    { UNDER_LOOP GLIB "+0x200 modal " GLIB "g_main_context_iteration " GLIB "+0x100 " GLIB "+0x200 " GTK
+                      "+0x1 [blocked]",
+      "blocked", "" },
+    { UNDER_LOOP GLIB "+0x200 f " GIO "g_bus_get_sync " GLIB "g_main_loop_run " GLIB "+0x100 " GLIB
+                      "+0x400 " LIBC "ppoll [blocked-in-ppoll]",
+      "dbus", "f" },
     { "[blocked]", "blocked", "" },
   };
 
