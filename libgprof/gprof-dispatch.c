@@ -1,15 +1,19 @@
+/* Times dispatches by replacing function pointers. GLib takes a reference to a source's callback just before
+ * it dispatches the source, and drops it just after, through one table for all that g_source_set_callback()
+ * has made. The few sources with a closure or no callback need a stand-in for their kind's dispatch function.
+ */
+
 #include "gprof-dispatch-private.h"
 
-#include <glib-unix.h>
+#include <dlfcn.h>
 
+#include "gprof-calibration-private.h"
 #include "gprof-markers-private.h"
 #include "recorder/gprof-loop.h"
 #include "recorder/gprof-patch.h"
 
 #define MAX_KINDS 64
-/* Ids rise by one, so after this many unused ones there are probably no more. */
-#define LOOK_AHEAD 32
-#define MAX_IDS_PER_SCAN 4096
+#define CALLER_SP() ((uintptr_t) __builtin_dwarf_cfa ())
 
 typedef gboolean (*DispatchFunc) (GSource *source, GSourceFunc callback, gpointer user_data);
 
@@ -17,40 +21,67 @@ typedef struct
 {
   const GSourceFuncs *funcs;
   DispatchFunc original;
-  const char *name; /* for its sources that have none */
 } Kind;
 
 static GMutex wrapping;
 static Kind kinds[MAX_KINDS];
 static guint n_kinds;
-static const GSourceFuncs *refused[16];
+static GSourceCallbackFuncs original_callback_funcs;
+static const GSourceCallbackFuncs *timed_callback_funcs;
 
-static GPROF_THREAD_LOCAL guint last_dispatched_id;
-static GPROF_THREAD_LOCAL GMainContext *current_context;
+/* GLib also gets callbacks when it searches for a source, but takes no reference then. */
+static GPROF_THREAD_LOCAL gpointer about_to_dispatch;
 
-void
-gprof_dispatch_set_current (GMainContext *context)
+static void
+ref_callback (gpointer data)
 {
-  if (current_context != context)
-    last_dispatched_id = 0;
-  current_context = context;
+  about_to_dispatch = data;
+  original_callback_funcs.ref (data);
+}
+
+static void
+get_callback (gpointer data, GSource *source, GSourceFunc *callback, gpointer *user_data)
+{
+  original_callback_funcs.get (data, source, callback, user_data);
+  if (g_steal_pointer (&about_to_dispatch) == data && gprof_markers_are_on ())
+    gprof_loop_begin_dispatch ((const GprofSource *) source, (uintptr_t) *callback, CALLER_SP (), data);
+}
+
+static void
+unref_callback (gpointer data)
+{
+  gprof_loop_end_dispatch (CALLER_SP (), data);
+  original_callback_funcs.unref (data);
+}
+
+static void
+wrap_plain_callbacks (void)
+{
+  g_autoptr (GSource) source = g_idle_source_new ();
+
+  /* Never called: any function does. */
+  g_source_set_callback (source, G_SOURCE_FUNC (ref_callback), NULL, NULL);
+
+  GSourceCallbackFuncs *funcs = source->callback_funcs;
+  original_callback_funcs = *funcs;
+  /* In this order, no dispatch begins without an end. */
+  if (gprof_patch_pointer (&funcs->unref, unref_callback) &&
+      gprof_patch_pointer (&funcs->get, get_callback) && gprof_patch_pointer (&funcs->ref, ref_callback))
+    g_atomic_pointer_set (&timed_callback_funcs, funcs);
 }
 
 static G_GNUC_NO_INLINE gboolean
-timed_dispatch (GSource *source, GSourceFunc callback, gpointer user_data, const Kind *kind)
+timed_dispatch (GSource *source, GSourceFunc callback, gpointer user_data, const Kind *kind, uintptr_t sp)
 {
-  GprofDispatch outer;
-
-  if (source->context != current_context || !gprof_markers_are_on () ||
-      !gprof_loop_begin_dispatch (source->name ?: kind->name,
-                                  callback != NULL ? (uintptr_t) callback : (uintptr_t) kind->original,
-                                  &outer))
+  if (!gprof_markers_are_on () ||
+      (callback != NULL && source->callback_funcs == g_atomic_pointer_get (&timed_callback_funcs)))
     return kind->original (source, callback, user_data);
 
-  int priority = source->priority;
-  last_dispatched_id = source->source_id;
+  gprof_loop_begin_dispatch ((const GprofSource *) source,
+                             callback != NULL ? (uintptr_t) callback : (uintptr_t) kind->original, sp,
+                             source);
   gboolean result = kind->original (source, callback, user_data);
-  gprof_loop_end_dispatch (&outer, priority);
+  gprof_loop_end_dispatch (sp, source);
   return result;
 }
 
@@ -64,7 +95,7 @@ timed_dispatch (GSource *source, GSourceFunc callback, gpointer user_data, const
   FOR_EIGHT (macro, 04) FOR_EIGHT (macro, 05) FOR_EIGHT (macro, 06) FOR_EIGHT (macro, 07)
 #define DEFINE_STAND_IN(octal) \
   static gboolean stand_in_##octal (GSource *source, GSourceFunc callback, gpointer user_data) \
-  { return timed_dispatch (source, callback, user_data, &kinds[octal]); }
+  { return timed_dispatch (source, callback, user_data, &kinds[octal], CALLER_SP ()); }
 #define LIST_STAND_IN(octal) stand_in_##octal,
 
 FOR_EACH_KIND (DEFINE_STAND_IN)
@@ -72,78 +103,38 @@ static const DispatchFunc stand_ins[MAX_KINDS] = { FOR_EACH_KIND (LIST_STAND_IN)
 /* clang-format on */
 
 static void
-wrap (GSourceFuncs *funcs, const char *name)
+wrap (const GSourceFuncs *funcs)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&wrapping);
-  guint verdict = ((uintptr_t) funcs >> 4) % G_N_ELEMENTS (refused);
   guint index = 0;
 
-  if (refused[verdict] == funcs)
-    return;
   while (index < n_kinds && kinds[index].funcs != funcs)
     index++;
   if (index < n_kinds || index == MAX_KINDS)
     return;
 
-  /* Only static data: a table on the heap may be gone at any time. */
-  kinds[index] = (Kind){ funcs, funcs->dispatch, name };
-  if (funcs->dispatch != NULL && gprof_patch_pointer (&funcs->dispatch, stand_ins[index]))
-    n_kinds++;
-  else
-    refused[verdict] = funcs;
-}
-
-static void
-wrap_common_kinds (void)
-{
-  wrap (&g_idle_funcs, "idle");
-  wrap (&g_timeout_funcs, "timeout");
-  wrap (&g_io_watch_funcs, "I/O watch");
-  wrap (&g_child_watch_funcs, "child watch");
-  wrap (&g_unix_fd_source_funcs, "descriptor");
-  wrap (&g_unix_signal_funcs, "signal");
-}
-
-/* GLib lends no reference, so another thread may free the source as we read it. Ids are not reused: if it is
- * still there afterwards, what we read was true. */
-static __attribute__ ((no_sanitize ("address", "thread"))) gboolean
-look_at_source (GMainContext *context, guint id)
-{
-  GSource *source = g_main_context_find_source_by_id (context, id);
-  const GSourceFuncs *funcs = source != NULL ? source->source_funcs : NULL;
-
-  if (funcs != NULL && funcs != &g_idle_funcs && funcs != &g_timeout_funcs &&
-      g_main_context_find_source_by_id (context, id) == source)
-    wrap ((GSourceFuncs *) funcs, NULL);
-  return source != NULL;
+  kinds[index] = (Kind){ funcs, funcs->dispatch };
+  n_kinds += funcs->dispatch != NULL && gprof_patch_pointer ((void *) &funcs->dispatch, stand_ins[index]);
 }
 
 void
-gprof_dispatch_scan_newest (GprofSourceScan *scan)
+gprof_dispatch_update (void)
 {
-  for (guint i = 0; i < LOOK_AHEAD && scan->next_id != 0 && look_at_source (scan->context, scan->next_id);
-       i++)
+  static gsize has_begun;
+  struct dl_find_object object;
+  void *dispatch;
+
+  if (g_once_init_enter (&has_begun))
     {
-      scan->highest_id = MAX (scan->highest_id, scan->next_id);
-      scan->next_id++;
+      wrap_plain_callbacks ();
+      for (const GprofSourceKind *kind = gprof_calibration.facts.kinds; kind->name != NULL; kind++)
+        wrap (kind->funcs);
+      g_once_init_leave (&has_begun, TRUE);
     }
-}
 
-void
-gprof_dispatch_scan (GprofSourceScan *scan)
-{
-  guint budget = MAX_IDS_PER_SCAN;
-
-  if (scan->next_id == 0)
-    wrap_common_kinds ();
-  if (current_context == scan->context)
-    scan->highest_id = MAX (scan->highest_id, last_dispatched_id);
-
-  /* The oldest sources first, which last; after that, only the newest are worth catching up with. */
-  guint id =
-      scan->next_id == 0 ? 1 : MAX (scan->next_id, scan->highest_id - MIN (scan->highest_id, budget / 2));
-  for (; budget > 0 && id != 0 && id <= scan->highest_id + LOOK_AHEAD; id++, budget--)
-    if (look_at_source (scan->context, id))
-      scan->highest_id = MAX (scan->highest_id, id);
-  scan->next_id = MIN (id, scan->highest_id + 1);
+  /* Only static data: a table on the heap may be gone by now, and another library may have taken its place.
+   */
+  const GSourceFuncs *funcs = gprof_loop_take_untimed_kind (&dispatch);
+  if (funcs != NULL && _dl_find_object ((void *) funcs, &object) == 0 && (void *) funcs->dispatch == dispatch)
+    wrap (funcs);
 }

@@ -9,6 +9,7 @@ public_headers = files(
   'gprof-version.h',
 )
 core_sources = files(
+  'gprof-calibration.c',
   'gprof-dispatch.c',
   'gprof-error.c',
   'gprof-gtk.c',

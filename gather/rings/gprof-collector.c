@@ -30,7 +30,8 @@ typedef struct
   GprofRingView view;
   GprofRingCopy *copy;
   guint64 arrival;
-  gsize charge; /* against the budget */
+  guint32 stall_serial; /* the last that was news */
+  gsize charge;         /* against the budget */
 } Member;
 
 struct _GprofCollector
@@ -102,14 +103,18 @@ note_fault (GprofCollector *self, pid_t pid, const char *fault)
 }
 
 static void
-read_news (GprofCollector *self, const GprofRingHeader *header)
+read_news (GprofCollector *self, Member *member, const GprofRingHeader *header)
 {
   GprofCollectorNews *news = &self->news;
   gint64 start, end;
+  guint32 serial = gprof_ring_read_stall (header, &start, &end);
 
   news->has_drawn |= header->has_drawn != 0;
-  if (gprof_ring_read_stall (header, &start, &end) == 0 || start < news->stall_start || start > gprof_now ())
+  /* A ring's next stall is news even if it began earlier, as another loop's may have. */
+  if (serial == 0 || (serial == member->stall_serial && start != news->stall_start) || start < 0 ||
+      start > gprof_now ())
     return;
+  member->stall_serial = serial;
   news->stall_serial += start != news->stall_start;
   news->stall_start = start;
   news->stall_end = CLAMP (end, 0, GPROF_MAX_TIME);
@@ -175,7 +180,7 @@ bury (GprofCollector *self, Member *member, int status)
 {
   member->copy = copy_ring (member, gprof_now ());
   set_ending (member->copy, status);
-  read_news (self, &member->copy->header);
+  read_news (self, member, &member->copy->header);
   gprof_private_foreign_ring_unmap (&member->view);
   self->n_watched -= member->pidfd >= 0;
   close_fd (self, &member->pidfd);
@@ -507,7 +512,7 @@ gprof_private_collector_get_news (GprofCollector *self)
   g_autoptr (GMutexLocker) locker = catch_up (self);
 
   for (GList *link = self->live.head; link != NULL; link = link->next)
-    read_news (self, &((Member *) link->data)->view.tables->header);
+    read_news (self, link->data, &((Member *) link->data)->view.tables->header);
   self->news.has_first = self->first_arrival != 0;
   return self->news;
 }

@@ -232,37 +232,26 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
 
   if (shape == GPROF_SHAPE_BEGIN)
     begin_interval (self, id, hold (self, thread->index, marker, n_values));
-  else if (shape == GPROF_SHAPE_SPAN && is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL))
+  else if (shape == GPROF_SHAPE_SPAN && (is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL) ||
+                                         is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR)))
     g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
-  else if (shape != GPROF_SHAPE_SPAN || !is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR))
+  else
     add_marker (self, thread->index, marker);
-  else if (marker.end > thread->stall_so_far.end)
-    thread->stall_so_far = hold (self, thread->index, marker, n_values).marker;
   return TRUE;
 }
 
-static gboolean
-lacks_stall (GprofDecoder *self, gint64 start)
-{
-  for (guint i = 0; start > 0 && i < self->stalls->len; i++)
-    if (g_array_index (self->stalls, HeldMarker, i).marker.start == start)
-      return FALSE;
-  return start > 0;
-}
-
-static void
-add_unfinished_stall (GprofDecoder *self, GprofDecodedThread *thread)
+void
+gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
 {
   const GprofOpenStall *stall = &thread->entry->stall;
-  const GprofValue values[] = { { .text = gprof_ring_copy_get_string (self->ring, stall->source) },
-                                { .text = "" } };
 
-  /* The watcher may not have seen yet that it is over. */
-  if (stall->start >= self->until || !lacks_stall (self, stall->start))
+  if (stall->start <= 0 || stall->start >= self->until)
     return;
 
+  char *source = g_strndup (stall->source, sizeof stall->source);
+  const GprofValue values[] = { { .text = source }, { .text = "" } };
   GprofMarker marker = {
-    GPROF_MARKER_STALL,
+    GPROF_MARKER_STALL_SO_FAR,
     GPROF_CATEGORY_LOOP,
     stall->start,
     self->until,
@@ -271,17 +260,63 @@ add_unfinished_stall (GprofDecoder *self, GprofDecodedThread *thread)
     find_schema (self, GPROF_SCHEMA_STALL),
     values,
   };
+  g_ptr_array_add (self->kept_values, source);
   g_array_append_vals (self->stalls,
                        (HeldMarker[]){ hold (self, thread->index, marker, G_N_ELEMENTS (values)) }, 1);
 }
 
-void
-gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
+static gboolean
+is_final (const HeldMarker *stall)
 {
-  add_unfinished_stall (self, thread);
-  thread->stall_so_far.name = GPROF_MARKER_STALL;
-  if (lacks_stall (self, thread->stall_so_far.start))
-    g_array_append_vals (self->stalls, &(HeldMarker){ thread->stall_so_far, thread->index, TRUE }, 1);
+  return g_str_equal (stall->marker.name, GPROF_MARKER_STALL);
+}
+
+/* By turn, and of one turn's accounts the best first: the loop's own at its end, or else the latest. */
+static int
+compare_stalls (gconstpointer a, gconstpointer b)
+{
+  const HeldMarker *first = a, *second = b;
+
+  if (first->thread != second->thread)
+    return first->thread < second->thread ? -1 : 1;
+  if (first->marker.start != second->marker.start)
+    return first->marker.start < second->marker.start ? -1 : 1;
+  return is_final (second) - is_final (first)
+             ?: (first->marker.end < second->marker.end) - (first->marker.end > second->marker.end);
+}
+
+static gboolean
+has_culprit (GprofDecoder *self, const GprofMarker *stall)
+{
+  return stall->stack != GPROF_NONE ||
+         (stall->schema == find_schema (self, GPROF_SCHEMA_STALL) && *stall->values[0].text != '\0');
+}
+
+/* Makes one stall of the accounts of the turn at *NEXT, and moves on. If the best names no culprit, one that
+ * covers most of the stall may. */
+static HeldMarker
+merge_accounts (GprofDecoder *self, guint *next)
+{
+  const HeldMarker *all = (const HeldMarker *) self->stalls->data;
+  HeldMarker stall = all[(*next)++];
+  GprofMarker *best = &stall.marker;
+
+  for (; *next < self->stalls->len && all[*next].thread == stall.thread &&
+         all[*next].marker.start == best->start;
+       ++*next)
+    {
+      const GprofMarker *other = &all[*next].marker;
+
+      if (!has_culprit (self, best) && best->phase != GPROF_MARKER_UNFINISHED &&
+          other->end - other->start > (best->end - best->start) / 2)
+        {
+          best->stack = other->stack;
+          best->schema = other->schema;
+          best->values = other->values;
+        }
+    }
+  best->name = GPROF_MARKER_STALL;
+  return stall;
 }
 
 static int
@@ -338,8 +373,9 @@ gprof_decode_markers_end (GprofDecoder *self)
   if (header->pause_time != 0)
     g_array_append_vals (self->gaps, &(Gap){ header->pause_time, GPROF_MAX_TIME }, 1);
   g_array_sort (self->gaps, compare_gaps);
-  for (guint i = 0; i < self->stalls->len; i++)
-    add_stall (self, &g_array_index (self->stalls, HeldMarker, i));
+  g_array_sort (self->stalls, compare_stalls);
+  for (guint next = 0; next < self->stalls->len;)
+    add_stall (self, (HeldMarker[]){ merge_accounts (self, &next) });
 
   if (header->exec_time != 0 && header->whole_since == 0)
     add_from_header (self, "Process", "Startup", self->since, header->startup_end, GPROF_MARKER_INTERVAL);

@@ -23,7 +23,6 @@ typedef struct
   gboolean has_markers; /* or counters */
   guint32 index;        /* in the profile */
   GArray *samples;
-  GprofMarker stall_so_far; /* the latest */
 } GprofDecodedThread;
 
 /* A process, which has one ring for each program that it has run. */

@@ -76,7 +76,7 @@ capture_stack (const GprofEvent *event, const GprofThread *thread, GprofLane *la
       gprof_walk_count_loss (frames, depth);
     }
   else
-    frames[0] = gprof_walk_describe (&walk, event->function);
+    frames[0] = event->frame ?: gprof_walk_describe (&walk, event->function);
   errno = saved_errno;
   return depth;
 }
@@ -116,7 +116,9 @@ enter_interval_names (uint32_t names)
 static inline __attribute__ ((always_inline)) uint64_t
 write_event (const GprofEvent *event)
 {
-  const GprofThread *thread = event->on_main_thread ? get_main_thread () : gprof_threads_get_current ();
+  const GprofThread *thread = event->on_main_thread ? get_main_thread ()
+                              : event->tid != 0     ? gprof_thread_find (event->tid)
+                                                    : gprof_threads_get_current ();
   GprofLane *lane = acquire_lane (&thread);
 
   if (lane == NULL)
@@ -128,7 +130,7 @@ write_event (const GprofEvent *event)
   GprofStringRef name_reference = gprof_strings_add (name, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
   uint32_t names = category_reference | (uint32_t) name_reference << 16;
   bool is_begin = event->shape == GPROF_SHAPE_BEGIN;
-  bool has_stack = event->caller != NULL || event->function != 0;
+  bool has_stack = event->caller != NULL || event->function != 0 || event->frame != 0;
   bool has_references = category_reference != 0 && name_reference != 0;
   uint64_t index = is_begin && has_references ? enter_interval_names (names) : 0;
   uint64_t id = is_begin ? index << GPROF_SERIAL_BITS | take_serial (lane) : 0;

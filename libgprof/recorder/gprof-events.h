@@ -26,6 +26,8 @@ typedef struct
   const GprofRegisters *caller; /* where its stack begins, */
   uintptr_t function;           /* or else the one function that is its stack */
   bool on_main_thread;
+  int32_t tid;         /* or on this one, if it is not zero */
+  GprofRawFrame frame; /* the function, if it has been looked up already */
 } GprofEvent;
 
 /* These return the id of an interval that they begin, and otherwise 0. */

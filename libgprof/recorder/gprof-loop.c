@@ -1,51 +1,84 @@
+/* Times the turns of a main loop, and the dispatches that it is told of, on the loop's own thread. */
+
 #include "gprof-loop.h"
+
+#include <errno.h>
 
 #include "gprof-events.h"
 #include "gprof-threads.h"
 #include "signal/gprof-handler.h"
 
 #define DISPATCH_THRESHOLD GPROF_MS
+/* A shorter dispatch is not worth the copying of its name. */
+#define SHORTEST_CULPRIT (100 * GPROF_US)
 
 static GPROF_THREAD_LOCAL struct
 {
   GprofFastClock clock;
-  GprofDispatch current;
-  GprofDispatch longest;
+  int64_t weighed_until;
   int64_t longest_duration;
   int64_t total_duration;
 } turn;
 
-static _Atomic int64_t last_stall_start;
-static _Atomic int64_t last_stall_end;
-
 static void
-write_span (const char *name, const char *schema, const char *letters, const GprofDispatch *dispatch,
+write_span (const char *name, const char *schema, const char *letters, const GprofCulpritName *culprit,
             int64_t start, int64_t end, int priority)
 {
   /* The callback gets its name with the rest of the stacks. */
-  const GprofRawValue values[] = { { .text = gprof_ring->strings +
-                                             (size_t) dispatch->source * GPROF_STRING_ALIGNMENT },
-                                   { .text = "" },
-                                   { priority } };
+  const GprofRawValue values[] = { { .text = culprit->source }, { .text = "" }, { priority } };
 
   gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, name, start, end, schema, letters,
-                                     values, .function = dispatch->callback });
+                                     values, .function = culprit->callback });
 }
 
-/* A stall is blamed on the dispatch that had the most of its turn. */
 static void
-weigh_current (int64_t turn_start, int64_t now)
+name_dispatch (const GprofTimedDispatch *dispatch, GprofCulpritName *name)
 {
-  int64_t duration = now - GPROF_MAX (turn.current.start, turn_start);
+  name->callback = gprof_load (&dispatch->callback);
+  gprof_sources_copy_name (gprof_load (&dispatch->source), name->source);
+}
 
-  if (turn.current.start == 0)
-    return;
+/* A stall is blamed on the dispatch that was the innermost for the longest stretch of its turn. */
+static void
+weigh (GprofLoopState *loop, const GprofTimedDispatch *dispatch, int64_t now)
+{
+  int64_t duration = now - GPROF_MAX (turn.weighed_until, gprof_load (&loop->turn_start));
+
   turn.total_duration += duration;
-  if (duration > turn.longest_duration)
+  if (duration > SHORTEST_CULPRIT && duration > turn.longest_duration)
     {
-      turn.longest = turn.current;
+      name_dispatch (dispatch, &loop->longest);
       turn.longest_duration = duration;
     }
+}
+
+/* Whether the innermost dispatch on our own stack is this one, and not one that a jump has led back to. */
+static __attribute__ ((noinline)) bool
+is_innermost (const GprofThread *thread, const GprofTimedDispatch *dispatch)
+{
+  int saved_errno = errno;
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), 0);
+
+  if (lane == NULL)
+    return false;
+
+  GprofWalk walk = { .registers = GPROF_CALLER (), .at_return = true, .cache = &lane->walk_cache };
+  gprof_memory_init_own (&walk.memory);
+  uintptr_t sp = gprof_dispatcher_find (&walk).sp;
+  gprof_lane_release (lane);
+  errno = saved_errno;
+  return sp == gprof_load (&dispatch->sp);
+}
+
+/* Dispatches from SP inwards must have been jumped out of. Returns how many others there are. */
+static uint32_t
+drop_abandoned (GprofLoopState *loop, uintptr_t sp)
+{
+  uint32_t count = gprof_load (&loop->n_timed);
+
+  while (count > 0 && gprof_load (&loop->timed[count - 1].sp) <= sp)
+    gprof_store (&loop->n_timed, --count);
+  return count;
 }
 
 static bool
@@ -57,23 +90,28 @@ is_stall (int64_t turn_start, int64_t now)
 }
 
 static void
-write_stall (const char *name, int64_t start, int64_t end)
+write_stall (const GprofLoopState *loop, const char *name, int64_t start, int64_t end)
 {
-  /* None is to blame if more time went to what we cannot see. */
-  bool has_culprit = turn.longest_duration >= end - start - turn.total_duration;
+  static const GprofCulpritName nobody;
+  /* None is to blame if more time went to what was not timed. */
+  bool has_culprit = turn.longest_duration >= GPROF_MAX (end - start - turn.total_duration, 1);
 
-  write_span (name, GPROF_SCHEMA_STALL, "ss", has_culprit ? &turn.longest : &(GprofDispatch){ 0 }, start, end,
-              0);
+  write_span (name, GPROF_SCHEMA_STALL, "ss", has_culprit ? &loop->longest : &nobody, start, end, 0);
 }
 
-static void
-note_stall (int64_t start, int64_t end)
+static __attribute__ ((noinline)) void
+note_stall (GprofThread *thread, int64_t start, int64_t end)
 {
-  gprof_store (&last_stall_start, start);
-  weigh_current (start, end);
-  write_stall (GPROF_MARKER_STALL, start, end);
+  GprofLoopState *loop = &thread->loop;
+  uint32_t count = gprof_load (&loop->n_timed);
 
-  gprof_release (&last_stall_end, end);
+  gprof_store (&loop->stall_start, start);
+  turn.weighed_until = GPROF_MAX (turn.weighed_until, start);
+  if (count > 0 && is_innermost (thread, &loop->timed[count - 1]))
+    weigh (loop, &loop->timed[count - 1], end);
+  write_stall (loop, GPROF_MARKER_STALL, start, end);
+
+  gprof_release (&loop->stall_end, end);
   gprof_rouse_watcher ();
 }
 
@@ -87,17 +125,31 @@ gprof_loop_begin_poll (void)
     return 0;
 
   int64_t now = gprof_fast_clock_read (&turn.clock);
+  uint32_t count = gprof_load (&thread->loop.n_timed);
   gprof_store (&thread->loop.idle, gprof_load (&thread->loop.idle) - now);
+  gprof_store (&thread->loop.poll_key,
+               (uintptr_t) __builtin_dwarf_cfa () +
+                   (count > 0 ? gprof_load (&thread->loop.timed[count - 1].callback) : 0));
   gprof_store (&thread->loop.turn_start, -now);
   if (GPROF_UNLIKELY (start == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
   else if (GPROF_UNLIKELY (is_stall (start, now)))
-    note_stall (start, now);
+    note_stall (thread, start, now);
   return now;
 }
 
+static void
+add_context (GprofLoopState *loop, const void *context)
+{
+  if (GPROF_LIKELY (gprof_loop_state_has_context (loop, context)))
+    return;
+  for (size_t i = GPROF_LENGTH (loop->contexts); --i > 0;)
+    gprof_store (&loop->contexts[i], gprof_load (&loop->contexts[i - 1]));
+  gprof_store (&loop->contexts[0], context);
+}
+
 int64_t
-gprof_loop_end_poll (void)
+gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uintptr_t dispatcher_sp)
 {
   GprofThread *thread = gprof_threads_get_current ();
 
@@ -106,6 +158,9 @@ gprof_loop_end_poll (void)
 
   int64_t now = gprof_fast_clock_read (&turn.clock), idle = gprof_load (&thread->loop.idle);
   gprof_store (&thread->loop.idle, idle < 0 ? idle + now : idle);
+  gprof_store (&thread->loop.record, record);
+  add_context (&thread->loop, context);
+  drop_abandoned (&thread->loop, dispatcher_sp);
   /* The watch may begin after a poll, as it does in a guest. */
   if (GPROF_UNLIKELY (gprof_load (&thread->loop.turn_start) == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
@@ -116,51 +171,91 @@ gprof_loop_end_poll (void)
   return now;
 }
 
-static void
-publish_current (GprofThread *thread)
+void
+gprof_loop_expect (int32_t tid, const void *context, const GprofDispatchRecord *record)
 {
-  gprof_store (&thread->loop.source, turn.current.source);
-  gprof_store (&thread->loop.callback, turn.current.callback);
-  gprof_store (&thread->loop.is_dispatching, turn.current.start != 0);
-}
-
-bool
-gprof_loop_begin_dispatch (const char *source, uintptr_t callback, GprofDispatch *outer)
-{
-  GprofThread *thread = gprof_this_thread;
+  GprofThread *thread = gprof_thread_find (tid);
 
   if (thread == NULL)
-    return false;
-
-  *outer = turn.current;
-  turn.current = (GprofDispatch){ gprof_fast_clock_read (&turn.clock), callback,
-                                  source != NULL ? gprof_events_keep_name (source) : 0 };
-  publish_current (thread);
-  return true;
+    return;
+  add_context (&thread->loop, context);
+  if (record != NULL)
+    gprof_store (&thread->loop.record, record);
+  atomic_compare_exchange_strong (&thread->loop.unseen_since, &(int64_t){ 0 }, gprof_now ());
+  gprof_rouse_watcher ();
 }
 
 void
-gprof_loop_end_dispatch (const GprofDispatch *outer, int priority)
+gprof_loop_begin_dispatch (const GprofSource *source, uintptr_t callback, uintptr_t sp, const void *token)
 {
-  GprofThread *thread = gprof_this_thread;
+  GprofLoopState *loop = gprof_this_thread != NULL ? &gprof_this_thread->loop : NULL;
+
+  if (loop == NULL || !gprof_loop_state_has_context (loop, source->context))
+    return;
+
+  /* What an outer dispatch did before it ran this loop belongs to an earlier turn. */
+  uint32_t count = drop_abandoned (loop, sp);
+  turn.weighed_until = gprof_fast_clock_read (&turn.clock);
+  if (count == GPROF_LENGTH (loop->timed))
+    return;
+
+  GprofTimedDispatch *dispatch = &loop->timed[count];
+  gprof_store (&dispatch->sp, sp);
+  gprof_store (&dispatch->source, source);
+  gprof_store (&dispatch->callback, callback);
+  dispatch->token = token;
+  dispatch->start = turn.weighed_until;
+  gprof_release (&loop->n_timed, count + 1);
+}
+
+static __attribute__ ((noinline)) void
+write_dispatch (const GprofLoopState *loop, const GprofTimedDispatch *dispatch, int64_t end)
+{
+  const GprofSource *source = gprof_load (&dispatch->source);
+  int64_t turn_start = gprof_load (&loop->turn_start);
+  GprofCulpritName name;
+
+  name_dispatch (dispatch, &name);
+  write_span ("Dispatch", GPROF_SCHEMA_DISPATCH, "ssi", &name, dispatch->start, end, source->priority);
+  if (is_stall (turn_start, end))
+    write_stall (loop, GPROF_MARKER_STALL_SO_FAR, turn_start, end);
+}
+
+void
+gprof_loop_end_dispatch (uintptr_t sp, const void *token)
+{
+  GprofLoopState *loop = gprof_this_thread != NULL ? &gprof_this_thread->loop : NULL;
+  uint32_t count = loop != NULL ? gprof_load (&loop->n_timed) : 0, level = count;
+
+  while (level > 0 &&
+         (gprof_load (&loop->timed[level - 1].sp) != sp || loop->timed[level - 1].token != token))
+    level--;
+  if (level == 0)
+    return;
+
+  const GprofTimedDispatch *dispatch = &loop->timed[level - 1];
   int64_t now = gprof_fast_clock_read (&turn.clock);
 
-  if (thread != NULL)
-    {
-      int64_t turn_start = gprof_load (&thread->loop.turn_start);
+  /* Otherwise an inner one was jumped out of, at a time that only the watcher can know. */
+  if (level == count)
+    weigh (loop, dispatch, now);
+  turn.weighed_until = now;
+  if (GPROF_UNLIKELY (now - dispatch->start > DISPATCH_THRESHOLD))
+    write_dispatch (loop, dispatch, now);
+  gprof_release (&loop->n_timed, level - 1);
+}
 
-      weigh_current (turn_start, now);
-      if (GPROF_UNLIKELY (now - turn.current.start > DISPATCH_THRESHOLD))
-        {
-          write_span ("Dispatch", GPROF_SCHEMA_DISPATCH, "ssi", &turn.current, turn.current.start, now,
-                      priority);
-          if (is_stall (turn_start, now))
-            write_stall (GPROF_MARKER_STALL_SO_FAR, turn_start, now);
-        }
-    }
-  turn.current = *outer;
-  if (thread != NULL)
-    publish_current (thread);
+const void *
+gprof_loop_take_untimed_kind (void **dispatch)
+{
+  GprofThread *thread = gprof_this_thread;
+
+  if (thread == NULL || gprof_load (&thread->loop.untimed_funcs) == NULL)
+    return NULL;
+
+  const void *funcs = atomic_exchange (&thread->loop.untimed_funcs, NULL);
+  *dispatch = gprof_load (&thread->loop.untimed_dispatch);
+  return funcs;
 }
 
 void
@@ -178,16 +273,14 @@ gprof_loop_note_frame (void)
   gprof_release (&gprof_ring->header.has_drawn, true);
 }
 
-bool
-gprof_loop_take_stall (int64_t *start, int64_t *end)
-{
-  *end = gprof_load (&last_stall_end) != 0 ? atomic_exchange (&last_stall_end, 0) : 0;
-  *start = gprof_load (&last_stall_start);
-  return *end > *start;
-}
-
 int64_t
 gprof_loop_peek_stall (void)
 {
-  return gprof_load (&last_stall_start);
+  int64_t latest = 0;
+
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      latest = GPROF_MAX (latest, gprof_load (&thread->loop.stall_start));
+    }
+  return latest;
 }

@@ -3,30 +3,31 @@
 /* Times the turns of a main loop. A turn lasts from one poll to the next, so a nested loop ends the turn that
  * runs it. The loop's own thread calls these while recording. */
 
-#include "signal/gprof-layout.h"
+#include "gprof-sources.h"
 
-typedef struct
-{
-  int64_t start;
-  uintptr_t callback;
-  GprofStringRef source;
-} GprofDispatch;
-
-/* Both return the time, or 0 if there is nothing to note. */
+/* Both return the time, or 0 if there is nothing to note. DISPATCHER_SP is about where the stack pointer will
+ * be when this turn dispatches a source. */
 GPROF_RECORDER_API int64_t gprof_loop_begin_poll (void);
-GPROF_RECORDER_API int64_t gprof_loop_end_poll (void);
+GPROF_RECORDER_API int64_t gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record,
+                                                uintptr_t dispatcher_sp);
 
-/* *OUTER keeps the dispatch that this one is nested in. The end is due only after true. */
-GPROF_RECORDER_API bool gprof_loop_begin_dispatch (const char *source, uintptr_t callback,
-                                                   GprofDispatch *outer);
-GPROF_RECORDER_API void gprof_loop_end_dispatch (const GprofDispatch *outer, int priority);
+/* For any thread, once recording has begun: thread TID may be in the middle of a turn of CONTEXT. */
+GPROF_RECORDER_API void gprof_loop_expect (int32_t tid, const void *context,
+                                           const GprofDispatchRecord *record);
+
+/* Optional. SP is the dispatcher's. An end counts only with the SP and TOKEN of a beginning, and may never
+ * come. */
+GPROF_RECORDER_API void gprof_loop_begin_dispatch (const GprofSource *source, uintptr_t callback,
+                                                   uintptr_t sp, const void *token);
+GPROF_RECORDER_API void gprof_loop_end_dispatch (uintptr_t sp, const void *token);
+/* The GSourceFuncs of a dispatch that the watcher has seen and that was not timed, or NULL. It may be gone.
+ */
+GPROF_RECORDER_API const void *gprof_loop_take_untimed_kind (void **dispatch);
 
 /* Start-up ends with the first frame; until there is one, with the first time that the loop has nothing to
  * do. */
 GPROF_RECORDER_API void gprof_loop_note_first_wait (void);
 GPROF_RECORDER_API void gprof_loop_note_frame (void);
 
-/* For the watcher: takes the last stall that has ended, if there is a new one. */
-bool gprof_loop_take_stall (int64_t *start, int64_t *end);
 /* When the last stall that has ended began, or 0. */
 int64_t gprof_loop_peek_stall (void);

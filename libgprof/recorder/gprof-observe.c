@@ -56,6 +56,7 @@ gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *ob
   if (begin_walk (&walk))
     {
       walk.registers = (GprofRegisters){ strtoull (pc, NULL, 16), strtoull (sp, NULL, 16), 0 };
+      observation->registers = walk.registers;
       walk.fp_is_unknown = true;
       walk.labels = &thread->labels;
       observation->depth = walk.registers.pc != 0 ? gprof_walk (&walk, frames) : 0;
@@ -70,14 +71,13 @@ gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofOb
   static struct
   {
     uint32_t serial;
-    uintptr_t callback; /* which tells a nested loop from the outer one */
+    uintptr_t key;
     GprofObservation seen;
     GprofRawFrame frames[64];
   } last;
-  uintptr_t callback = gprof_load (&thread->loop.callback);
+  uintptr_t key = gprof_load (&thread->loop.poll_key);
 
-  if (last.serial == gprof_load (&thread->serial) && last.callback == callback &&
-      now - last.seen.time < POLL_MEMORY)
+  if (last.serial == gprof_load (&thread->serial) && last.key == key && now - last.seen.time < POLL_MEMORY)
     {
       *observation = last.seen;
       return true;
@@ -88,11 +88,27 @@ gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofOb
   if (observation->depth <= GPROF_LENGTH (last.frames) && gprof_load (&thread->loop.turn_start) < 0)
     {
       last.serial = gprof_load (&thread->serial);
-      last.callback = callback;
+      last.key = key;
       last.seen = *observation;
       last.seen.frames = memcpy (last.frames, frames, observation->depth * sizeof *frames);
     }
   return true;
+}
+
+bool
+gprof_observe_position (const GprofThread *thread, int64_t cpu, GprofLoopPosition *position)
+{
+  GprofObservation seen;
+  GprofWalk walk;
+
+  if (!gprof_observe_wait (thread, cpu, &seen) || seen.depth == 0 || !begin_walk (&walk))
+    return false;
+
+  walk.registers = seen.registers;
+  walk.fp_is_unknown = true;
+  *position = gprof_dispatcher_find (&walk);
+  gprof_proc_close (walk.memory.fd);
+  return gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT)) == cpu;
 }
 
 GprofRawFrame

@@ -10,6 +10,7 @@ typedef struct
   uint32_t depth;       /* zero when the stack cannot be had */
   const GprofRawFrame *frames;
   int64_t time; /* when the thread was last known to be asleep */
+  GprofRegisters registers;
 } GprofObservation;
 
 bool gprof_observe_is_asleep (const GprofThread *thread);
@@ -18,4 +19,6 @@ bool gprof_observe_is_asleep (const GprofThread *thread);
 bool gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *observation);
 /* The same for a thread that is in its loop's poll, from memory if it was seen there a moment ago. */
 bool gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofObservation *observation);
+/* Where a sleeping thread is in its main loops. False as above, and without a stack. */
+bool gprof_observe_position (const GprofThread *thread, int64_t cpu, GprofLoopPosition *position);
 GprofRawFrame gprof_observe_function (uintptr_t address);

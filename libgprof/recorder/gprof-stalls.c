@@ -1,12 +1,44 @@
+/* Follows each long turn of a main loop from outside, and tells the ring's readers of it. */
+
 #include "gprof-stalls.h"
 
 #include "gprof-events.h"
-#include "gprof-loop.h"
 #include "gprof-observe.h"
+#include "gprof-sighting.h"
 #include "gprof-threads.h"
 
+/* A turn is followed once it has lasted this fraction of the threshold. */
+#define EARLY 4
+/* Readers look at the announcement at least twice in this time. */
+#define ANNOUNCEMENT_LIFE (2 * GPROF_SECOND)
+
+/* Sightings in a row of one dispatch. */
+typedef struct
+{
+  const void *source;
+  GprofCulpritName name;
+  GprofRawFrame callback;
+  int64_t duration;
+} Run;
+
+typedef struct
+{
+  uint32_t serial;
+  int64_t start;
+  int64_t last_look;
+  int64_t last_inside;  /* the loop, as against after it, */
+  int64_t unsure_since; /* or zero */
+  int64_t written_until;
+  int n_announcements;
+  GprofSighting sighting;
+  Run current;
+  Run longest;
+} Turn;
+
+static Turn turns[GPROF_MAX_THREADS];
 static int64_t gap_start;
 static int64_t gap_end;
+static int64_t last_announcement;
 
 void
 gprof_stalls_note_gap (int64_t start, int64_t end)
@@ -23,7 +55,7 @@ is_stall (int64_t start, int64_t end)
   int64_t threshold = gprof_ring->header.stall_threshold;
   int64_t overlap = GPROF_MAX (GPROF_MIN (end, gap_end) - GPROF_MAX (start, gap_start), 0);
 
-  return threshold != 0 && end - start - overlap > threshold;
+  return threshold != 0 && start >= gprof_ring->header.start_time && end - start - overlap > threshold;
 }
 
 static void
@@ -31,39 +63,165 @@ announce (int64_t start, int64_t end)
 {
   GprofRingHeader *header = &gprof_ring->header;
 
+  gprof_sequence_begin (&header->stall_sequence);
   gprof_store (&header->stall_end, end);
   if (atomic_exchange (&header->stall_start, start) != start)
     atomic_fetch_add (&header->stall_serial, 1);
+  gprof_sequence_end (&header->stall_sequence);
+  last_announcement = gprof_now ();
+}
+
+/* The start is written first, so if it is already the next stall's, the two are in the wrong order. */
+static void
+announce_ended (GprofLoopState *loop)
+{
+  int64_t end = gprof_load (&loop->stall_end) != 0 ? atomic_exchange (&loop->stall_end, 0) : 0;
+  int64_t start = gprof_load (&loop->stall_start);
+
+  if (is_stall (start, end))
+    announce (start, end);
+}
+
+/* The header has room for one stall. If another loop's has taken the place of ours and ended, readers must
+ * still learn that ours goes on. */
+static void
+announce_open (Turn *turn, int64_t now)
+{
+  if (turn->n_announcements == 0 || (turn->n_announcements == 1 && gprof_ring->header.stall_end != 0 &&
+                                     now - last_announcement > ANNOUNCEMENT_LIFE))
+    {
+      turn->n_announcements++;
+      announce (turn->start, 0);
+    }
+}
+
+static void
+publish (GprofThread *thread, int64_t start, const Run *run)
+{
+  const GprofOpenStall *published = &gprof_thread_get_entry (thread)->stall;
+
+  if (start == published->start && (start == 0 || (run->callback == published->callback &&
+                                                   strcmp (run->name.source, published->source) == 0)))
+    return;
+
+  GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
+  entry->stall.start = start;
+  entry->stall.callback = run->callback;
+  memcpy (entry->stall.source, run->name.source, sizeof entry->stall.source);
+  gprof_threads_end_edit (entry);
+}
+
+/* What was seen stands in for the loop's own account, where that is missing or names nothing. */
+static void
+close_stall (Turn *turn, GprofThread *thread)
+{
+  if (turn->last_inside > turn->written_until && is_stall (turn->start, turn->last_inside))
+    {
+      const GprofRawValue values[] = { { .text = turn->longest.name.source }, { .text = "" } };
+
+      gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR,
+                                         turn->start, turn->last_inside, GPROF_SCHEMA_STALL, "ss", values,
+                                         .frame = turn->longest.callback, .tid = gprof_load (&thread->tid) });
+      turn->written_until = turn->last_inside;
+      turn->n_announcements = 0;
+      announce (turn->start, turn->last_inside);
+    }
+  publish (thread, 0, &turn->current);
+}
+
+static void
+extend_run (Turn *turn, int64_t now)
+{
+  const GprofSighting *sighting = &turn->sighting;
+  Run *run = &turn->current;
+
+  /* A source that removes itself has no callback for the rest of its dispatch. */
+  if (sighting->source != run->source ||
+      (sighting->name.callback != run->name.callback && sighting->name.callback != 0))
+    *run = (Run){ sighting->source, sighting->name, gprof_observe_function (sighting->name.callback) };
+  memcpy (run->name.source, sighting->name.source, sizeof run->name.source);
+  run->duration += now - turn->last_look;
+  if (run->duration > turn->longest.duration)
+    turn->longest = *run;
+}
+
+/* Returns whether the thread is still in its loop, which it may simply have left for good. */
+static bool
+follow (Turn *turn, int64_t now)
+{
+  GprofSightingKind kind = turn->sighting.kind;
+
+  turn->unsure_since = kind == GPROF_SIGHTING_UNSURE ? turn->unsure_since ?: now : 0;
+  if (kind != GPROF_SIGHTING_OUTSIDE)
+    extend_run (turn, now);
+  turn->last_look = now;
+  if (kind == GPROF_SIGHTING_OUTSIDE ||
+      (kind == GPROF_SIGHTING_UNSURE && !is_stall (turn->unsure_since, now)))
+    return false;
+  turn->last_inside = now;
+  return true;
+}
+
+static int64_t
+get_turn_start (const GprofLoopState *loop)
+{
+  return gprof_load (&loop->turn_start) ?: gprof_acquire (&loop->unseen_since);
+}
+
+/* Takes up a turn that began before the recording, unless the loop has just spoken for itself. */
+static void
+adopt_turn (GprofLoopState *loop, int64_t start)
+{
+  if (gprof_load (&loop->turn_start) == 0 &&
+      atomic_compare_exchange_strong (&loop->turn_start, &(int64_t){ 0 }, start))
+    gprof_store (&gprof_ring->header.has_loop, true);
 }
 
 void
-gprof_stalls_check_ended (void)
+gprof_stalls_end_thread (GprofThread *thread)
 {
-  int64_t start, end;
+  Turn *turn = &turns[gprof_thread_get_index (thread)];
 
-  if (gprof_loop_take_stall (&start, &end) && is_stall (start, end))
-    announce (start, end);
+  if (turn->start != 0 && turn->serial == gprof_load (&thread->serial))
+    close_stall (turn, thread);
+  if (turn->start != 0)
+    turn->start = 0;
+  announce_ended (&thread->loop);
 }
 
 void
 gprof_stalls_check_thread (GprofThread *thread, int64_t now)
 {
-  const GprofOpenStall *published = &gprof_thread_get_entry (thread)->stall;
-  GprofOpenStall stall = { gprof_load (&thread->loop.turn_start), 0, gprof_load (&thread->loop.source) };
+  Turn *turn = &turns[gprof_thread_get_index (thread)];
+  int64_t start = get_turn_start (&thread->loop), threshold = gprof_ring->header.stall_threshold;
+  bool is_long = start > 0 && threshold != 0 && now - start > threshold / EARLY;
 
-  /* Outside a dispatch, the loop may simply have been left for good. */
-  if (stall.start <= 0 || !gprof_load (&thread->loop.is_dispatching) || !is_stall (stall.start, now))
-    stall = (GprofOpenStall){ 0 };
-  if (stall.start == published->start && stall.source == published->source)
+  if (!is_long || start != turn->start || turn->serial != gprof_load (&thread->serial))
+    gprof_stalls_end_thread (thread);
+  if (is_long != gprof_load (&thread->loop.wants_position))
+    gprof_store (&thread->loop.wants_position, is_long);
+  if (!is_long)
     return;
 
-  if (stall.start != 0)
-    {
-      stall.callback = gprof_observe_function (gprof_load (&thread->loop.callback));
-      announce (stall.start, 0);
-    }
+  if (turn->start == 0)
+    *turn = (Turn){ gprof_load (&thread->serial), start, start };
+  gprof_sighting_update (&turn->sighting, thread, start);
+  if (get_turn_start (&thread->loop) != start)
+    return;
 
-  GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
-  entry->stall = stall;
-  gprof_threads_end_edit (entry);
+  if (!follow (turn, now))
+    {
+      close_stall (turn, thread);
+      /* Without a stack or a record, nothing has been seen yet. */
+      if (turn->unsure_since == 0 &&
+          (turn->sighting.position_time != 0 || gprof_load (&thread->loop.record) != NULL))
+        gprof_store (&thread->loop.unseen_since, 0);
+      return;
+    }
+  adopt_turn (&thread->loop, start);
+  if (is_stall (start, now))
+    {
+      publish (thread, start, &turn->current);
+      announce_open (turn, now);
+    }
 }

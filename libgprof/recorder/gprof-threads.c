@@ -173,6 +173,7 @@ open_account (GprofThread *thread, bool is_newborn)
   gprof_store (&thread->account.has_sample, false);
   gprof_store (&thread->loop.turn_start, 0);
   gprof_store (&thread->loop.idle, 0);
+  gprof_store (&thread->loop.unseen_since, 0);
   gprof_store (&thread->is_settled, false);
   if (is_newborn && read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)
     settle (thread, false);
@@ -257,7 +258,10 @@ enter (int32_t tid, bool is_newborn)
   gprof_store (&thread->is_own, gprof_own_threads_contain (tid));
   gprof_store (&thread->perf_fd, 0);
   gprof_store (&thread->labels.depth, 0);
-  gprof_store (&thread->loop.is_dispatching, false);
+  gprof_store (&thread->loop.n_timed, 0);
+  gprof_store (&thread->loop.record, NULL);
+  for (size_t i = 0; i < GPROF_LENGTH (thread->loop.contexts); i++)
+    gprof_store (&thread->loop.contexts[i], NULL);
   gprof_store (&thread->account.origin, 0);
   gprof_release (&thread->tid, tid);
   gprof_release (&gprof_n_thread_slots, n_slots);

@@ -74,6 +74,7 @@ end_watch (Watch *watch, GprofThread *thread)
   int64_t ran = gprof_load (&thread->account.accounted) - watch->waits.cpu;
 
   gprof_waits_close (thread, GPROF_MAX (end - watch->waits.time - GPROF_MAX (ran, 0), 0));
+  gprof_stalls_end_thread (thread);
 }
 
 /* One of our own threads has no waits worth a look, only CPU time to be counted. */
@@ -186,7 +187,6 @@ make_round (Round *round)
 
   /* The threads that we pass over are unlikely to have come to rest. */
   round->saw_movement = round->is_thrifty;
-  gprof_stalls_check_ended ();
   GPROF_FOR_EACH_THREAD (thread)
     {
       look_at (thread, round);

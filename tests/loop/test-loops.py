@@ -38,9 +38,8 @@ class Loops(scenes.TestCase):
         self.assertGreaterEqual(min(marker.end - marker.start for marker in slow.values()), 5)
         self.assertLess(sum(marker.data["source"] == "quick" for marker in dispatches), 10)
 
-        # No other source is blamed for the one that cannot be wrapped, and the stack names its callback.
         stall = max(self.report()["stalls"]["list"], key=lambda row: row["duration_ms"])
-        self.assertEqual((stall["source"] or "", stall["callback"]), ("", "hold_loop"))
+        self.assertEqual((stall["source"], stall["callback"]), ("on the heap", "hold_loop"))
 
     @in_ways(WAYS)
     def test_a_nested_loop_is_no_stall_but_what_follows_it_is(self, way):

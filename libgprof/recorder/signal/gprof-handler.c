@@ -7,6 +7,7 @@
 
 /* In kernel ticks: how much CPU time may wait for a tick in a system call to claim it. */
 #define MAX_UNCLAIMED_TICKS 12
+#define POSITION_PERIOD (3 * GPROF_MS)
 
 GprofSampling gprof_sampling;
 
@@ -132,6 +133,22 @@ walk_interrupted (GprofThread *thread, GprofLane *lane, const ucontext_t *contex
   return depth;
 }
 
+/* The watcher cannot walk the stack of a thread that is running. */
+static __attribute__ ((noinline)) void
+publish_position (GprofLoopState *loop, GprofLane *lane, const ucontext_t *context, int64_t now)
+{
+  GprofWalk walk = {
+    .registers = gprof_arch_get_registers (context),
+    .context = (uintptr_t) context,
+    .in_handler = true,
+    .cache = &lane->walk_cache,
+  };
+
+  gprof_memory_init_own (&walk.memory);
+  gprof_store (&loop->position, gprof_dispatcher_find (&walk).bits);
+  gprof_release (&loop->position_time, now);
+}
+
 static void
 take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
 {
@@ -170,6 +187,9 @@ take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
       gprof_thread_write_sample (thread, lane, &sample);
       gprof_store (&account->has_sample, true);
     }
+  if (gprof_load (&thread->loop.wants_position) &&
+      sample.time - gprof_load (&thread->loop.position_time) > POSITION_PERIOD)
+    publish_position (&thread->loop, lane, context, sample.time);
   note_cost (&gprof_ring->tick_costs[lane - gprof_writer->lanes], gprof_now () - sample.time);
   gprof_lane_release (lane);
 }

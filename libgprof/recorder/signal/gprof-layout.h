@@ -20,6 +20,7 @@
 #define GPROF_HISTORY_LENGTH 256
 #define GPROF_HISTORY_COUNTERS 16
 #define GPROF_FINGERPRINT_SIZE 512
+#define GPROF_SOURCE_NAME_SIZE 260 /* a name that was cut, with its ellipsis */
 
 /* A string's offset in the table, in units of its alignment. Zero says that the table has not got it. */
 typedef uint16_t GprofStringRef;
@@ -124,6 +125,7 @@ typedef struct
   _Atomic uint32_t has_loop;
   _Atomic uint32_t has_drawn;
 
+  _Atomic uint32_t stall_sequence; /* odd while the next three change */
   _Atomic uint32_t stall_serial;
   _Atomic int64_t stall_start;
   _Atomic int64_t stall_end;
@@ -215,7 +217,7 @@ typedef struct
 {
   int64_t start; /* zero when there is none */
   uint64_t callback;
-  GprofStringRef source;
+  char source[GPROF_SOURCE_NAME_SIZE];
 } GprofOpenStall;
 
 typedef struct
@@ -300,13 +302,13 @@ gprof_hash_bytes (const void *bytes, size_t length, uint64_t hash)
   return hash;
 }
 
-/* Returns the latest stall's serial number, or 0. */
+/* Returns the latest stall's serial number, or 0: also while it is being replaced, so ask again later. */
 static inline uint32_t
 gprof_ring_read_stall (const GprofRingHeader *header, int64_t *start, int64_t *end)
 {
-  uint32_t serial = gprof_acquire (&header->stall_serial);
+  uint32_t sequence = gprof_acquire (&header->stall_sequence), serial = gprof_acquire (&header->stall_serial);
 
   *start = gprof_acquire (&header->stall_start);
   *end = gprof_acquire (&header->stall_end);
-  return serial;
+  return sequence % 2 == 0 && gprof_acquire (&header->stall_sequence) == sequence ? serial : 0;
 }

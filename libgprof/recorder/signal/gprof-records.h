@@ -70,7 +70,8 @@ _Static_assert((uint64_t) GPROF_MAX_INTERVAL_NAMES << GPROF_SERIAL_BITS <= UINT6
 #define GPROF_CATEGORY_LOOP "Main loop"
 #define GPROF_CATEGORY_PROFILER "Profiler"
 #define GPROF_MARKER_STALL "Stall"
-/* Never shown: it becomes a stall if its turn gets none, as when the loop quits instead of polling again. */
+/* Never shown: it becomes a stall if its turn gets none, as when the loop quits instead of polling again, and
+ * lends its culprit to one that has none. */
 #define GPROF_MARKER_STALL_SO_FAR "Stall so far"
 #define GPROF_MARKER_PAUSED "Profiler paused"
 #define GPROF_MARKER_STOPPED "Process stopped"

@@ -2,6 +2,7 @@
 
 /* What the recorder keeps of each thread, beside its entry in the ring. */
 
+#include "gprof-dispatcher.h"
 #include "gprof-ring-writer.h"
 #include "gprof-walk.h"
 
@@ -17,15 +18,58 @@ typedef struct
   _Atomic bool has_sample;
 } GprofAccount;
 
-/* A watched main loop. Its thread writes this, and the handler and the watcher read it. */
+/* What a stall is blamed on. */
 typedef struct
 {
-  _Atomic int64_t turn_start; /* zero without a loop; while it polls, minus the time when that began */
-  _Atomic int64_t idle;       /* the time spent polling; while it polls, less the time when that began */
-  _Atomic bool is_dispatching;
+  uintptr_t callback;
+  char source[GPROF_SOURCE_NAME_SIZE];
+} GprofCulpritName;
+
+/* A dispatch that was seen to begin, and has not been seen to end. */
+typedef struct
+{
+  _Atomic uintptr_t sp; /* the dispatcher's */
+  const void *_Atomic source;
   _Atomic uintptr_t callback;
-  _Atomic GprofStringRef source;
+  const void *token;
+  int64_t start;
+} GprofTimedDispatch;
+
+/* A thread's watched main loops. It writes this, except where noted, and the handler and the watcher read it.
+ */
+typedef struct
+{
+  _Atomic int64_t turn_start;      /* zero without a loop; while it polls, minus the time when that began */
+  _Atomic int64_t idle;            /* the time spent polling; while it polls, less the time when that began */
+  _Atomic uintptr_t poll_key;      /* tells a nested loop's poll from the outer one's */
+  const void *_Atomic record;      /* GLib's, of the dispatch that is going on */
+  const void *_Atomic contexts[4]; /* the last that it has run */
+  _Atomic int64_t stall_start;     /* of the last that has ended; */
+  _Atomic int64_t stall_end;       /* the watcher clears this */
+
+  /* From whoever starts the recording: when that was. It may have been in the middle of a turn. */
+  _Atomic int64_t unseen_since;
+  /* From the watcher: a kind of source that it has met and that is not timed, and its dispatch function. */
+  const void *_Atomic untimed_funcs;
+  void *_Atomic untimed_dispatch;
+  /* While the watcher wants it, the handler publishes the bits of a GprofLoopPosition. */
+  _Atomic bool wants_position;
+  _Atomic uint64_t position;
+  _Atomic int64_t position_time;
+
+  _Atomic uint32_t n_timed;
+  GprofTimedDispatch timed[8]; /* outermost first */
+  GprofCulpritName longest;    /* in this turn */
 } GprofLoopState;
+
+static inline bool
+gprof_loop_state_has_context (const GprofLoopState *loop, const void *context)
+{
+  for (size_t i = 0; i < GPROF_LENGTH (loop->contexts); i++)
+    if (gprof_load (&loop->contexts[i]) == context)
+      return context != NULL;
+  return false;
+}
 
 typedef struct
 {

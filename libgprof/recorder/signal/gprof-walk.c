@@ -171,6 +171,22 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
   return out - frames;
 }
 
+bool
+gprof_walk_step (GprofWalk *walk, const GprofMapping **mapping, bool *is_root)
+{
+  GprofRawFrame frame;
+
+  if (*mapping == NULL)
+    {
+      *mapping = &no_mapping;
+      walk->cache->mappings.walk++;
+    }
+
+  GprofStepResult result = step_slowly (walk, mapping, &frame);
+  *is_root = result == GPROF_STEP_ROOT;
+  return result == GPROF_STEP_DONE;
+}
+
 GprofRawFrame
 gprof_walk_describe (GprofWalk *walk, uintptr_t function)
 {

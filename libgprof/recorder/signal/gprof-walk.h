@@ -60,6 +60,9 @@ extern uintptr_t gprof_fiber_return;
  * ends in a frame that says so. */
 uint32_t gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES]);
 
+/* Goes to the caller's frame, and returns whether there is one to be had. *MAPPING is NULL at first. */
+bool gprof_walk_step (GprofWalk *walk, const GprofMapping **mapping, bool *is_root);
+
 /* The frame for the start of a function. */
 GprofRawFrame gprof_walk_describe (GprofWalk *walk, uintptr_t function);
 

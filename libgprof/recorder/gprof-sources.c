@@ -1,0 +1,72 @@
+/* Reads GLib's sources without calling GLib. */
+
+#include "gprof-sources.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "signal/gprof-strings.h"
+
+static const void *plain_callback_funcs;
+static const GprofSourceKind *kinds;
+
+void
+gprof_sources_set_up (const GprofGlibFacts *facts)
+{
+  plain_callback_funcs = facts->plain_callback_funcs;
+  kinds = facts->kinds;
+  gprof_dispatcher_code.check_return = facts->code.check_return;
+  gprof_dispatcher_code.start = facts->code.start;
+  gprof_release (&gprof_dispatcher_code.size, facts->code.size);
+}
+
+static const char *
+name_kind (const void *funcs)
+{
+  for (const GprofSourceKind *kind = kinds; kind != NULL && kind->name != NULL; kind++)
+    if (kind->funcs == funcs)
+      return kind->name;
+  return "";
+}
+
+static void
+put_name (char name[GPROF_SOURCE_NAME_SIZE], const char *text)
+{
+  gprof_put_text ((uint8_t *) name, text, GPROF_MAX_NAME);
+}
+
+void
+gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE])
+{
+  put_name (name, source->name ?: name_kind (source->source_funcs));
+}
+
+bool
+gprof_sources_fetch (int memory, const void *address, void *out, size_t size)
+{
+  return address != NULL && syscall (SYS_pread64, memory, out, size, address) == (long) size;
+}
+
+bool
+gprof_sources_fetch_name (int memory, const GprofSource *address, GprofSource *source, GprofCulpritName *name)
+{
+  char text[GPROF_SOURCE_NAME_SIZE] = "";
+  GprofPlainCallback callback = { 0 };
+  GprofSource later;
+
+  if (!gprof_sources_fetch (memory, address, source, sizeof *source))
+    return false;
+
+  /* This may be cut short by the end of a mapping. */
+  gprof_sources_fetch (memory, source->name, text, sizeof text - 1);
+  if (source->callback_funcs == plain_callback_funcs)
+    gprof_sources_fetch (memory, source->callback_data, &callback, sizeof callback);
+  /* Both can be replaced during a dispatch. */
+  if (!gprof_sources_fetch (memory, address, &later, sizeof later) || later.name != source->name ||
+      later.callback_data != source->callback_data)
+    return false;
+
+  name->callback = callback.function;
+  put_name (name->source, source->name != NULL ? text : name_kind (source->source_funcs));
+  return true;
+}

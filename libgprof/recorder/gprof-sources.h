@@ -1,0 +1,60 @@
+#pragma once
+
+/* Reads GLib's sources, and its record of the one that a thread is dispatching, without calling GLib. */
+
+#include "signal/gprof-thread.h"
+
+/* GLib's own, of which each thread has one. */
+typedef struct
+{
+  int depth;
+  const void *source;
+} GprofDispatchRecord;
+
+/* The first members of GSource, which are part of GLib's ABI. */
+typedef struct
+{
+  const void *callback_data;
+  const void *callback_funcs;
+  const void *source_funcs;
+  unsigned ref_count;
+  const void *context;
+  int priority;
+  unsigned flags;
+  unsigned id;
+  const void *links[3];
+  const char *name;
+} GprofSource;
+
+/* What g_source_set_callback() makes a source's callback_data. */
+typedef struct
+{
+  int ref_count;
+  uintptr_t function;
+} GprofPlainCallback;
+
+typedef struct
+{
+  const void *funcs;
+  const char *name; /* for its sources that have none */
+} GprofSourceKind;
+
+/* What libgprof has found out about the GLib that is loaded. */
+typedef struct
+{
+  GprofDispatcherCode code;
+  const void *plain_callback_funcs; /* NULL unless they go with a GprofPlainCallback */
+  const GprofSourceKind *kinds;     /* up to one without a name */
+} GprofGlibFacts;
+
+/* Once, before any loop is watched. */
+GPROF_RECORDER_API void gprof_sources_set_up (const GprofGlibFacts *facts);
+
+/* On the thread that is dispatching SOURCE. */
+void gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE]);
+
+/* For other threads. MEMORY is /proc/self/mem, so nothing faults, but the caller must check afterwards that
+ * the dispatch is still going on: only that keeps a source alive. */
+GPROF_RECORDER_API bool gprof_sources_fetch (int memory, const void *address, void *out, size_t size);
+bool gprof_sources_fetch_name (int memory, const GprofSource *address, GprofSource *source,
+                               GprofCulpritName *name);
