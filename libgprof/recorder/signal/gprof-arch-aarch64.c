@@ -41,9 +41,10 @@ gprof_arch_ends_in_call (const uint8_t *code)
 bool
 gprof_arch_is_bare_stub (uint32_t instruction)
 {
-  /* adrp x16; ldr x17, [x16, #N]; add x16, x16, #N; br x16 or x17 */
-  return (instruction & 0x9f00001f) == 0x90000010 || (instruction & 0xffc003ff) == 0xf9400211 ||
-         (instruction & 0xffc003ff) == 0x91000210 || (instruction & 0xffffffdf) == 0xd61f0200;
+  /* bti c or autia1716; adrp x16; ldr x17, [x16, #N]; add x16, x16, #N; br x16 or x17 */
+  return instruction == 0xd503245f || instruction == 0xd503219f || (instruction & 0x9f00001f) == 0x90000010 ||
+         (instruction & 0xffc003ff) == 0xf9400211 || (instruction & 0xffc003ff) == 0x91000210 ||
+         (instruction & 0xffffffdf) == 0xd61f0200;
 }
 
 size_t

@@ -1,6 +1,7 @@
 #include "gprof-rules.h"
 
 #include "gprof-ring-writer.h"
+#include "gprof-stubs.h"
 #include "gprof-unwinder.h"
 #include "gprof-workshop.h"
 
@@ -66,6 +67,8 @@ learn (void *data)
   else if (!gprof_unwinder_find_rule (lesson->memory, lesson->mapping, lesson->address, GPROF_ARCH_FP,
                                       &lesson->rule, NULL))
     return;
+  if (lesson->rule.kind == GPROF_RULE_UNKNOWN && !lesson->is_return)
+    gprof_stubs_find_rule (lesson->memory, lesson->address, &lesson->rule);
 
   GprofRuleEntry *entry = choose_victim (gprof_rule_bucket (key));
   if (lesson->is_return)
