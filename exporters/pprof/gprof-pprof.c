@@ -157,13 +157,48 @@ get_library_base (guint32 library)
   return (library + G_GUINT64_CONSTANT (1)) << 40;
 }
 
+/* What the frames of a library have. */
+typedef struct
+{
+  gboolean has_unnamed;
+  gboolean has_named;
+  gboolean has_files;
+  gboolean has_lines;
+} Detail;
+
+static Detail *
+survey_libraries (GprofProfile *profile)
+{
+  Detail *details = g_new0 (Detail, gprof_profile_get_n_libraries (profile));
+
+  for (guint32 i = 0; i < gprof_profile_get_n_frames (profile); i++)
+    {
+      const GprofFrame *frame = gprof_profile_get_frame (profile, i);
+      const GprofFunction *function = gprof_profile_get_function (profile, frame->function);
+
+      if (function->library == GPROF_NONE)
+        continue;
+
+      const char *library = gprof_profile_get_library (profile, function->library)->name;
+      gboolean is_offset = g_str_has_prefix (function->name, library) &&
+                           g_str_has_prefix (function->name + strlen (library), "+0x");
+      Detail *detail = &details[function->library];
+      detail->has_unnamed |= is_offset;
+      detail->has_named |= !is_offset;
+      detail->has_files |= function->file != NULL;
+      detail->has_lines |= frame->line != 0;
+    }
+  return details;
+}
+
+/* Tools look up names only in a mapping that does not claim to have them, so one offset is enough to deny it.
+ */
 static void
-write_mapping (Pprof *self, guint32 index)
+write_mapping (Pprof *self, guint32 index, const Detail *detail)
 {
   const GprofLibrary *library = gprof_profile_get_library (self->profile, index);
   guint64 path = intern (self, library->path);
   guint64 build_id = intern (self, library->build_id);
-  gboolean has_lines = library->symbols == GPROF_SYMBOLS_LINES;
   /* id, start, limit, offset, file, build id, and whether it has functions, files, lines and inlines */
   const guint64 fields[] = {
     index + 1,
@@ -172,10 +207,10 @@ write_mapping (Pprof *self, guint32 index)
     0,
     path,
     build_id,
-    TRUE,
-    has_lines,
-    has_lines,
-    has_lines,
+    detail->has_named && !detail->has_unnamed,
+    detail->has_files,
+    detail->has_lines,
+    detail->has_files && library->symbols == GPROF_SYMBOLS_LINES,
   };
 
   add_numbers (self->message, fields, G_N_ELEMENTS (fields));
@@ -188,13 +223,14 @@ write_mappings (Pprof *self)
 {
   guint32 n_libraries = gprof_profile_get_n_libraries (self->profile);
   const char *executable = gprof_profile_lookup_metadata (self->profile, GPROF_NONE, "executable");
+  g_autofree Detail *details = survey_libraries (self->profile);
   guint32 program = 0;
 
   for (guint32 i = 0; i < n_libraries; i++)
     if (gprof_profile_get_library (self->profile, i)->path == executable)
       program = i;
   for (guint32 i = 0; i < n_libraries; i++)
-    write_mapping (self, (program + i) % n_libraries);
+    write_mapping (self, (program + i) % n_libraries, &details[(program + i) % n_libraries]);
 }
 
 static void
