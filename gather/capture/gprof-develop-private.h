@@ -11,6 +11,7 @@ typedef struct
   gint64 until;
   gint64 last;
   gboolean debuginfod;
+  gboolean owns_environment; /* see GprofSymbolOptions */
 } GprofDevelopOptions;
 
 /* Decodes RECORDING, cuts it and names its frames. It frees RECORDING as soon as it can. */

@@ -30,7 +30,8 @@ gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOpt
                                 const GprofMonitor *monitor, GError **error)
 {
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
-                                              .memory_changed = gprof_memory_set_symbols };
+                                              .memory_changed = gprof_memory_set_symbols,
+                                              .owns_environment = options->owns_environment };
   g_autoptr (GprofProfile) whole = gprof_private_recording_decode (recording, monitor, error);
 
   gprof_private_recording_free (recording);

@@ -57,7 +57,8 @@ run (const GprofCommand *self, int argc, char **argv)
       !gprof_cli_output_prepare (output, NULL, &error))
     return gprof_cli_fail (error);
 
-  const GprofSymbolOptions symbols = { (const char *const *) debug_dirs, use_debuginfod };
+  const GprofSymbolOptions symbols = { (const char *const *) debug_dirs, use_debuginfod,
+                                       .owns_environment = TRUE };
   symbolicate |= debug_dirs != NULL || use_debuginfod;
   g_autoptr (GprofProfile) profile = load (argv[1], &select.selection, symbolicate ? &symbols : NULL, &error);
   return profile != NULL && gprof_cli_output_write (output, profile, &error) ? 0 : gprof_cli_fail (error);

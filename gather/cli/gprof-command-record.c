@@ -258,7 +258,8 @@ write_and_free (Record *self, GprofRecording *recording, const GprofCollectorNew
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GprofProfile) profile = gprof_private_develop_and_free (
-      recording, &(GprofDevelopOptions){ .debuginfod = self->debuginfod }, gprof_cli_get_monitor (), &error);
+      recording, &(GprofDevelopOptions){ .debuginfod = self->debuginfod, .owns_environment = TRUE },
+      gprof_cli_get_monitor (), &error);
 
   if (profile != NULL && !self->quiet)
     gprof_cli_print_summary (profile);

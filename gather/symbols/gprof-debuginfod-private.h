@@ -6,7 +6,7 @@
 typedef struct _GprofDebuginfod GprofDebuginfod;
 
 /* Returns NULL if there is no server to ask, or no client library to ask with. */
-GprofDebuginfod *gprof_debuginfod_new (const GprofMonitor *monitor);
+GprofDebuginfod *gprof_debuginfod_new (const GprofMonitor *monitor, gboolean owns_environment);
 void gprof_debuginfod_free (GprofDebuginfod *self);
 
 /* Returns the path of the file in the user's cache, or NULL. */

@@ -27,7 +27,9 @@ struct _GprofDebuginfod
   const GprofMonitor *monitor;
   gint64 timeout;
   gint64 last_progress_time;
+  char **given_environment; /* while ours stands in for it */
   long n_bytes_done;
+  gboolean has_data;
   gboolean has_timed_out;
   gboolean has_warned;
 };
@@ -46,12 +48,13 @@ on_progress (Client *client, long done, long total)
 {
   GprofDebuginfod *self = downloading;
 
-  /* Without a total, DONE may merely count the client's turns. */
-  if (total > 0 && done != self->n_bytes_done)
+  /* Until a server answers, there is no total and DONE counts these calls. A server need not give a total. */
+  if (done != self->n_bytes_done && (total > 0 || done > self->n_bytes_done + 1))
     {
-      self->n_bytes_done = done;
+      self->has_data = TRUE;
       self->last_progress_time = g_get_monotonic_time ();
     }
+  self->n_bytes_done = done;
   gprof_monitor_progress (self->monitor, "download", total > 0 ? CLAMP ((double) done / total, 0, 1) : 0);
   return is_overdue (self) || g_cancellable_is_cancelled (gprof_monitor_get_cancellable (self->monitor));
 }
@@ -72,8 +75,23 @@ load_client (ClientFunctions *call)
          call->set_progressfn != NULL;
 }
 
+/* The client gives up on a download below 100 KiB a second, and only this variable turns that off. Other
+ * threads may be in getenv(), so the environment is exchanged whole and neither is freed. Returns the old
+ * one. */
+static char **
+lift_speed_limit (void)
+{
+  static GSList *environments;
+  char **given = environ;
+
+  environments =
+      g_slist_prepend (environments, g_environ_setenv (g_get_environ (), "DEBUGINFOD_TIMEOUT", "0", TRUE));
+  g_atomic_pointer_set (&environ, (char **) environments->data);
+  return given;
+}
+
 GprofDebuginfod *
-gprof_debuginfod_new (const GprofMonitor *monitor)
+gprof_debuginfod_new (const GprofMonitor *monitor, gboolean owns_environment)
 {
   const char *urls = secure_getenv ("DEBUGINFOD_URLS") ?: "";
   ClientFunctions call;
@@ -94,14 +112,18 @@ gprof_debuginfod_new (const GprofMonitor *monitor)
     seconds = DEFAULT_TIMEOUT_SECONDS;
 
   call.set_progressfn (client, on_progress);
-  return g_memdup2 (&(GprofDebuginfod){ call, client, monitor, seconds * G_USEC_PER_SEC },
-                    sizeof (GprofDebuginfod));
+
+  const GprofDebuginfod self = { call, client, monitor, seconds * G_USEC_PER_SEC,
+                                 .given_environment = owns_environment ? lift_speed_limit () : NULL };
+  return g_memdup2 (&self, sizeof self);
 }
 
 void
 gprof_debuginfod_free (GprofDebuginfod *self)
 {
   self->call.end (self->client);
+  if (self->given_environment != NULL)
+    g_atomic_pointer_set (&environ, self->given_environment);
   g_free (self);
 }
 
@@ -111,9 +133,12 @@ report_failure (GprofDebuginfod *self, int code)
   g_autofree char *message = NULL;
 
   /* One wait is enough: a profile has dozens of libraries. */
-  self->has_timed_out = code == ETIME || is_overdue (self);
+  self->has_timed_out = (code == ETIME && !self->has_data) || is_overdue (self);
   if (self->has_timed_out)
     message = g_strdup (_ ("Stopped downloading symbols: the debuginfod server does not answer"));
+  else if (code == ETIME && !self->has_warned)
+    message = g_strdup (_ ("A download of symbols was too slow for libdebuginfod; “gprofctl convert "
+                           "--debuginfod” waits for it"));
   else if (code != ENOENT && !self->has_warned)
     message = g_strdup_printf (_ ("Could not download symbols: %s"), g_strerror (code));
   else
@@ -133,6 +158,7 @@ gprof_debuginfod_fetch (GprofDebuginfod *self, const char *build_id)
     return NULL;
 
   self->n_bytes_done = 0;
+  self->has_data = FALSE;
   self->last_progress_time = g_get_monotonic_time ();
   downloading = self;
   int fd = self->call.find_debuginfo (self->client, (const unsigned char *) build_id, 0, &path);

@@ -112,6 +112,7 @@ index_children (GprofDwarfNames *self, Dwarf_Die *parent, Dwarf_Die *enclosing, 
         index_children (self, &die, enclosing, depth + 1);
         break;
       case DW_TAG_namespace:
+      case DW_TAG_module:
       case DW_TAG_class_type:
       case DW_TAG_structure_type:
       case DW_TAG_union_type:
@@ -155,7 +156,9 @@ qualify_name (GprofDwarfNames *self, Dwarf_Die *die, const char *name)
 
   for (guint i = 0; i < MAX_REFERENCES && (die = find_enclosing (self, die)) != NULL; i++)
     {
-      const char *unnamed = dwarf_tag (die) == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}";
+      const char *unnamed = dwarf_tag (die) == DW_TAG_namespace               ? "(anonymous namespace)"
+                            : g_str_has_prefix (qualified->str, "operator()") ? "{lambda}"
+                                                                              : "{unnamed type}";
 
       g_string_prepend (qualified, "::");
       g_string_prepend (qualified, dwarf_diename (die) ?: unnamed);
@@ -171,6 +174,10 @@ gprof_dwarf_names_describe (GprofDwarfNames *self, Dwarf_Die *die, GprofScope *s
   const char *linkage_name =
       dwarf_formstring (dwarf_attr_integrate (die, DW_AT_linkage_name, &attribute)
                             ?: dwarf_attr_integrate (die, DW_AT_MIPS_linkage_name, &attribute));
+
+  /* gcc names an OpenMP region after the linker's name for its function. */
+  if (linkage_name == NULL && name != NULL && gprof_name_is_mangled (name))
+    linkage_name = name;
 
   /* In C a linkage name is an internal alias, such as __GI___libc_read. */
   scope->lacks_linkage_name = linkage_name == NULL || !gprof_name_is_mangled (linkage_name);

@@ -12,7 +12,8 @@ typedef struct
   GprofDwarfNames *names;
   guint64 base;
   Dwarf_Die unit;
-  gboolean unit_is_c;
+  /* Whether to look for functions inside those that hold no place. */
+  gboolean seeks_nested;
   /* Up to this address, the unit's line table mixes real rows with those of discarded functions. */
   Dwarf_Addr discarded_end;
 } Walk;
@@ -69,12 +70,41 @@ is_piece_of_caller (Dwarf_Die *die, const GprofScope *scope)
                gprof_dwarf_get_number (dwarf_attr_integrate (die, DW_AT_decl_column, &attribute))));
 }
 
-/* Assembly has functions, but says only in the line table where they come from. */
+/* Not dwarf_getsrc_die(), which gives the last row for an address: that of a call inlined there. */
+static Dwarf_Line *
+find_first_row (Walk *self, Dwarf_Addr address)
+{
+  Dwarf_Lines *rows;
+  Dwarf_Addr found;
+  gsize low = 0, high;
+
+  if (dwarf_getsrclines (&self->unit, &rows, &high) != 0)
+    return NULL;
+  while (low < high)
+    {
+      gsize middle = low + (high - low) / 2;
+      Dwarf_Line *row = dwarf_onesrcline (rows, middle);
+      bool is_end;
+
+      if (dwarf_lineaddr (row, &found) != 0 || dwarf_lineendsequence (row, &is_end) != 0)
+        return NULL;
+      if (found < address || (found == address && is_end))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+
+  Dwarf_Line *row = dwarf_onesrcline (rows, low);
+  return dwarf_lineaddr (row, &found) == 0 && found == address ? row
+                                                               : dwarf_getsrc_die (&self->unit, address);
+}
+
+/* Of assembly and of functions that the compiler made, only the line table says where they come from. */
 static void
 locate_by_first_line (Walk *self, Dwarf_Die *die, GprofScope *scope)
 {
-  Dwarf_Addr start;
-  Dwarf_Line *row = dwarf_lowpc (die, &start) == 0 ? dwarf_getsrc_die (&self->unit, start) : NULL;
+  Dwarf_Addr base, start, end;
+  Dwarf_Line *row = dwarf_ranges (die, 0, &base, &start, &end) > 0 ? find_first_row (self, start) : NULL;
   int line;
 
   if (dwarf_lineno (row, &line) != 0)
@@ -129,8 +159,7 @@ walk_children (Walk *self, Dwarf_Die *parent, const GprofScope *scope, guint dep
 {
   Dwarf_Die die;
 
-  /* Where no place is, only a function's local classes and lambdas can matter, and C has none. */
-  if (depth > GPROF_DWARF_MAX_DEPTH || (depth > 0 && scope == NULL && self->unit_is_c))
+  if (depth > GPROF_DWARF_MAX_DEPTH || (depth > 0 && scope == NULL && !self->seeks_nested))
     return;
 
   for (int status = dwarf_child (parent, &die); status == 0; status = dwarf_siblingof (&die, &die))
@@ -147,6 +176,8 @@ walk_children (Walk *self, Dwarf_Die *parent, const GprofScope *scope, guint dep
             walk_children (self, &die, inlined, depth + 1);
           break;
         case DW_TAG_lexical_block:
+        case DW_TAG_try_block:
+        case DW_TAG_catch_block:
         case DW_TAG_namespace:
         case DW_TAG_module:
         case DW_TAG_class_type:
@@ -167,7 +198,7 @@ resolve_unit (Walk *self)
   gboolean is_walked = FALSE;
 
   self->discarded_end = 0;
-  self->unit_is_c = gprof_dwarf_unit_is_c (&self->unit);
+  self->seeks_nested = !gprof_dwarf_unit_is_c (&self->unit);
   for (GprofPlace *place; (place = next_place (self, &iter)) != NULL;)
     {
       /* Every unit that uses a C++ inline function claims the one copy that the linker kept. */
@@ -176,6 +207,12 @@ resolve_unit (Walk *self)
       if (!is_walked)
         walk_children (self, &self->unit, NULL, 0);
       is_walked = TRUE;
+      /* In C they are rare enough for a second walk: OpenMP regions, and gcc's nested functions. */
+      if (place->scope == NULL && !self->seeks_nested)
+        {
+          self->seeks_nested = TRUE;
+          walk_children (self, &self->unit, NULL, 0);
+        }
       if (place->scope == NULL)
         continue;
 

@@ -1,15 +1,17 @@
 #pragma once
 
+#include "gprof-debug-index-private.h"
 #include "gprof-debuginfod-private.h"
 #include "gprof-elf-private.h"
 #include "gprof-profile-types.h"
 
 #define GPROF_VDSO_PATH "[vdso]"
 
-/* Where to look. Either member may be NULL. */
+/* Where to look. Only the index is never NULL. */
 typedef struct
 {
   const char *const *debug_dirs;
+  GprofDebugIndex *index; /* of DEBUG_DIRS */
   GprofDebuginfod *debuginfod;
 } GprofFileSearch;
 

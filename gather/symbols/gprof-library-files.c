@@ -7,13 +7,43 @@
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define FLATPAK_APP_DEBUG_DIR "/app/lib/debug"
 #define MAX_BUILD_ID_LENGTH 128
+#define REPLACEMENT_CHARACTER "\ufffd"
 
 /* Paths to try, in order. */
 typedef GPtrArray Candidates;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Candidates, g_ptr_array_unref)
 
 #define candidates_new() g_ptr_array_new_with_free_func (g_free)
-#define add_candidate(candidates, ...) g_ptr_array_add (candidates, g_strconcat (__VA_ARGS__, NULL))
+#define add_candidate(candidates, ...) take_path (candidates, g_strconcat (__VA_ARGS__, NULL), 0)
+
+/* A profile's text is UTF-8, with U+FFFD for any other byte. So this adds the paths that would be spelled as
+ * PATH is, whose first N_EXACT bytes are known to be right. */
+static void
+take_path (Candidates *candidates, char *path, gsize n_exact)
+{
+  const char *start = strstr (path + n_exact, REPLACEMENT_CHARACTER);
+
+  if (start == NULL)
+    {
+      g_ptr_array_add (candidates, path);
+      return;
+    }
+  while (start > path && start[-1] != '/')
+    start--;
+
+  const char *rest = strchrnul (start, '/');
+  g_autofree char *folder = g_strndup (path, start - path);
+  g_autofree char *wanted = g_utf8_make_valid (start, rest - start);
+  g_autoptr (GDir) dir = g_dir_open (*folder != '\0' ? folder : ".", 0, NULL);
+  for (const char *name; dir != NULL && (name = g_dir_read_name (dir)) != NULL;)
+    {
+      g_autofree char *spelling = g_utf8_make_valid (name, -1);
+
+      if (g_str_equal (spelling, wanted))
+        take_path (candidates, g_strconcat (folder, name, rest, NULL), strlen (folder) + strlen (name));
+    }
+  g_free (path);
+}
 
 /* It becomes part of paths and of a URL, and a profile can claim anything. */
 static gboolean
@@ -37,7 +67,7 @@ open_first (Candidates *candidates, const char *build_id)
 {
   GprofElf *file = NULL;
 
-  for (guint i = 0; i < candidates->len && file == NULL; i++)
+  for (guint i = 0; candidates != NULL && i < candidates->len && file == NULL; i++)
     file = keep_if_build_id (gprof_elf_open (g_ptr_array_index (candidates, i)), build_id);
   return file;
 }
@@ -81,10 +111,12 @@ add_by_build_id (Candidates *candidates, Candidates *roots, const char *build_id
 static GprofElf *
 find_binary_without_build_id (const GprofLibrary *library)
 {
-  if (!g_path_is_absolute (library->path) || g_str_has_suffix (library->path, DELETED_SUFFIX))
-    return NULL;
+  g_autoptr (Candidates) candidates = candidates_new ();
 
-  g_autoptr (GprofElf) file = keep_if_build_id (gprof_elf_open (library->path), "");
+  if (g_path_is_absolute (library->path) && !g_str_has_suffix (library->path, DELETED_SUFFIX))
+    add_candidate (candidates, library->path);
+
+  g_autoptr (GprofElf) file = candidates->len == 1 ? open_first (candidates, "") : NULL;
   guint64 page = getpagesize ();
   if (file == NULL || (library->size != 0 && (library->size - 1) / page != (file->span - 1) / page))
     return NULL;
@@ -116,9 +148,13 @@ static void
 add_by_name (Candidates *candidates, Candidates *roots, const char *path, const char *name)
 {
   g_autofree char *folder = g_path_get_dirname (path);
+  /* Flatpak keeps the debug file of /app/bin/NAME as /app/lib/debug/bin/NAME.debug, and likewise for /usr. */
+  gboolean has_prefix = g_str_has_prefix (folder, "/app/") || g_str_has_prefix (folder, "/usr/");
 
   for (guint i = 0; i < roots->len; i++)
     {
+      if (has_prefix)
+        add_candidate (candidates, g_ptr_array_index (roots, i), folder + strlen ("/app"), "/", name);
       add_candidate (candidates, g_ptr_array_index (roots, i), "/", name);
       add_candidate (candidates, g_ptr_array_index (roots, i), "/", folder, "/", name);
     }
@@ -126,19 +162,35 @@ add_by_name (Candidates *candidates, Candidates *roots, const char *path, const 
   add_candidate (candidates, folder, "/.debug/", name);
 }
 
-static Candidates *
-list_debug_files (const char *build_id, const char *path, const char *link, Candidates *roots)
+static void
+add_by_path (Candidates *candidates, Candidates *roots, const char *path, const char *link)
 {
-  Candidates *candidates = candidates_new ();
   g_autofree char *usual_name = g_strconcat (basename (path), ".debug", NULL);
 
-  add_by_build_id (candidates, roots, build_id);
   if (link != NULL)
     add_by_name (candidates, roots, path, link);
   add_by_name (candidates, roots, path, usual_name);
   /* The library as it was before stripping. */
   add_by_name (candidates, roots, path, basename (path));
-  return candidates;
+}
+
+/* Returns the first with debug information. The first with only a symbol table goes in NAMES_ONLY. */
+static GprofElf *
+open_debug_file (Candidates *candidates, const char *build_id, guint32 crc, GprofElf **names_only)
+{
+  for (guint i = 0; candidates != NULL && i < candidates->len; i++)
+    {
+      g_autoptr (GprofElf) file =
+          keep_if_build_id (gprof_elf_open (g_ptr_array_index (candidates, i)), build_id);
+
+      if (file == NULL || (*build_id == '\0' && !gprof_elf_has_crc (file, crc)))
+        continue;
+      if (gprof_elf_has_dwarf (file))
+        return g_steal_pointer (&file);
+      if (*names_only == NULL && gprof_elf_has_symbol_table (file))
+        *names_only = g_steal_pointer (&file);
+    }
+  return NULL;
 }
 
 static GprofElf *
@@ -147,26 +199,25 @@ find_debug_file (const GprofLibrary *library, const char *path, GprofElf *binary
 {
   GElf_Word crc = 0;
   const char *link = binary != NULL ? dwelf_elf_gnu_debuglink (binary->elf, &crc) : NULL;
-  gboolean has_build_id = *library->build_id != '\0';
+  const char *id = library->build_id;
 
-  if (!has_build_id && link == NULL)
+  if (*id == '\0' && link == NULL)
     return NULL;
 
-  g_autoptr (Candidates) candidates = list_debug_files (library->build_id, path, link, roots);
-  g_autoptr (GprofElf) names_only = NULL;
-  for (guint i = 0; i < candidates->len; i++)
-    {
-      g_autoptr (GprofElf) file =
-          keep_if_build_id (gprof_elf_open (g_ptr_array_index (candidates, i)), library->build_id);
+  g_autoptr (Candidates) candidates = candidates_new ();
+  add_by_build_id (candidates, roots, id);
+  add_by_path (candidates, roots, path, link);
 
-      if (file == NULL || (!has_build_id && !gprof_elf_has_crc (file, crc)))
-        continue;
-      if (gprof_elf_has_dwarf (file))
-        return g_steal_pointer (&file);
-      if (names_only == NULL && gprof_elf_has_symbol_table (file))
-        names_only = g_steal_pointer (&file);
-    }
-  return download (search, library->build_id) ?: g_steal_pointer (&names_only);
+  /* A library is loaded through a link with its soname, and its debug file is named after the file. */
+  g_autofree char *real_path = binary != NULL && binary->path != NULL ? realpath (binary->path, NULL) : NULL;
+  if (real_path != NULL && !g_str_equal (real_path, path))
+    add_by_path (candidates, roots, real_path, link);
+
+  g_autoptr (GprofElf) names_only = NULL;
+  GprofElf *file =
+      open_debug_file (candidates, id, crc, &names_only)
+          ?: open_debug_file (gprof_debug_index_lookup (search->index, id), id, crc, &names_only);
+  return file ?: download (search, id) ?: g_steal_pointer (&names_only);
 }
 
 static GprofElf *
@@ -188,7 +239,7 @@ find_alt_file (GprofElf *file, const char *link, const char *build_id, Candidate
 
       add_candidate (candidates, folder, "/", link);
     }
-  return open_first (candidates, build_id) ?: download (search, build_id);
+  return open_first (candidates, build_id) ?: open_first (gprof_debug_index_lookup (search->index, build_id), build_id) ?: download (search, build_id);
 }
 
 GprofLibraryFiles

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <glib.h>
+#include "gprof-demangle-private.h"
 
 /* Turns a linker's name into the function's: demangled, without parameters, version or compiler's suffix. */
 char *gprof_name_clean (const char *name);
-
-gboolean gprof_name_is_mangled (const char *name);
 
 /* The length of NAME without its version and without the suffix that marks a piece or copy of a function. */
 gsize gprof_name_get_whole_length (const char *name);

@@ -1,31 +1,37 @@
+/* Reads the suffixes that compilers and linkers put on a function's name. */
+
 #include "gprof-names-private.h"
 
-#ifdef DEMANGLE_HEADER
-#define HAVE_DECL_BASENAME 1
-#include DEMANGLE_HEADER
-#endif
-
-/* Compilers split a function, or specialize copies of it, under these. */
-static const char *const piece_suffixes[] = { "cold",       "constprop",   "isra", "part",
-                                              "localalias", "specialized", NULL };
+/* Compilers split a function, or specialize copies of it, under these. A number follows a final dot. */
+static const char *const piece_suffixes[] = { ".cold",         ".constprop.", ".isra.",
+                                              ".part.",        ".localalias", ".clone.",
+                                              ".specialized.", ".__part.",    ".argprom",
+                                              ".argelim",      NULL };
 /* With these, link-time optimization tells static functions of one name apart. */
-static const char *const unique_suffixes[] = { "lto_priv", "llvm", "__uniq", NULL };
+static const char *const unique_suffixes[] = { ".lto_priv.", ".llvm.", ".__uniq.", NULL };
+
+/* Rust and Go have dots in their names, as in `image..cold..Cache` and `main.part`. */
+static gboolean
+starts_with_suffix (const char *text, const char *suffix)
+{
+  gsize length = strlen (suffix);
+
+  if (strncmp (text, suffix, length) != 0)
+    return FALSE;
+  if (suffix[length - 1] == '.')
+    return g_ascii_isdigit (text[length]);
+  return text[length] == '\0' || text[length] == '@' || (text[length] == '.' && text[length + 1] != '.');
+}
 
 static gsize
 length_before (const char *name, const char *const *suffixes)
 {
   gsize length = strcspn (name, ".@");
 
-  while (name[length] == '.')
-    {
-      const char *word = name + length + 1;
-      gsize word_length = strcspn (word, ".@");
-
-      for (const char *const *suffix = suffixes; *suffix != NULL; suffix++)
-        if (length > 0 && strlen (*suffix) == word_length && memcmp (word, *suffix, word_length) == 0)
-          return length;
-      length += 1 + word_length;
-    }
+  for (; name[length] == '.'; length += 1 + strcspn (name + length + 1, ".@"))
+    for (const char *const *suffix = suffixes; *suffix != NULL; suffix++)
+      if (length > 0 && starts_with_suffix (name + length, *suffix))
+        return length;
   return length;
 }
 
@@ -41,21 +47,14 @@ gprof_name_is_piece (const char *name)
   return name[gprof_name_get_whole_length (name)] == '.';
 }
 
-gboolean
-gprof_name_is_mangled (const char *name)
+/* A bare number, as in `parse.0`, keeps nested or merged functions of one name apart. */
+static void
+cut_number (char *name)
 {
-  return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
-}
+  char *dot = strchr (name, '.');
 
-static char *
-demangle (const char *name)
-{
-#ifdef DEMANGLE_HEADER
-  /* Rust first: its older names are also valid, but ugly, C++ names. */
-  if (gprof_name_is_mangled (name))
-    return rust_demangle (name, DMGL_NO_OPTS) ?: cplus_demangle_v3 (name, DMGL_NO_OPTS);
-#endif
-  return NULL;
+  if (dot != NULL && dot > name && dot[1] != '\0' && dot[1 + strspn (dot + 1, G_CSET_DIGITS)] == '\0')
+    *dot = '\0';
 }
 
 char *
@@ -64,6 +63,13 @@ gprof_name_clean (const char *name)
   gsize whole_length = gprof_name_get_whole_length (name);
   gsize unique_length = length_before (name, unique_suffixes);
   g_autofree char *bare = g_strndup (name, MIN (whole_length, unique_length));
+  /* mold gives its stubs symbols. */
+  gboolean is_stub = g_str_has_suffix (bare, "$plt") || g_str_has_suffix (bare, "$pltgot");
 
-  return demangle (bare) ?: g_steal_pointer (&bare);
+  if (is_stub)
+    *strrchr (bare, '$') = '\0';
+  cut_number (bare);
+
+  g_autofree char *demangled = gprof_demangle (bare);
+  return g_strconcat (demangled ?: bare, is_stub ? "@plt" : "", NULL);
 }

@@ -2,7 +2,7 @@
 
 #include "gprof-symbol-table-private.h"
 
-/* The stubs through which a library calls others. No symbol table has them. */
+/* The stubs through which a library calls others. Few linkers give them symbols. */
 typedef struct _GprofPlt GprofPlt;
 
 GprofPlt *gprof_plt_new (GprofElf *file, GprofSymbolTable *symbols);

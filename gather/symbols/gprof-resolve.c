@@ -113,10 +113,10 @@ resolve_place (Resolver *self, GprofPlace *place)
   GprofElfSymbol stub;
   guint64 start;
 
-  if (symbol != NULL)
-    apply_symbol (self, place, symbol);
-  else if (self->plt != NULL && gprof_plt_lookup (self->plt, address, &stub))
+  if (self->plt != NULL && gprof_plt_lookup (self->plt, address, &stub))
     apply_stub (self, place, &stub);
+  else if (symbol != NULL)
+    apply_symbol (self, place, symbol);
   else if (gprof_unwind_table_lookup (&self->unwind_table, address, &start))
     apply_function_start (self, place, start);
 }

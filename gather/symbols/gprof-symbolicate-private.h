@@ -12,6 +12,8 @@ typedef struct
   gboolean use_debuginfod;
   /* Called with the bytes that the symbol readers hold, as that changes; may be NULL. */
   void (*memory_changed) (gsize bytes);
+  /* Whether the process is our own tool, whose environment may be changed for libdebuginfod. */
+  gboolean owns_environment;
 } GprofSymbolOptions;
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what

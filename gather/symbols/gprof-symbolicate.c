@@ -305,6 +305,7 @@ static void
 symbolicator_clear (Symbolicator *self)
 {
   g_clear_pointer (&self->search.debuginfod, gprof_debuginfod_free);
+  g_clear_pointer (&self->search.index, gprof_debug_index_free);
   gprof_private_builder_free (self->builder);
   g_free (self->replacements);
   g_free (self->levels);
@@ -338,7 +339,9 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
 
   gprof_private_init_i18n ();
   self.search.debug_dirs = self.options.debug_dirs;
+  self.search.index =
+      gprof_debug_index_new (self.options.debug_dirs, gprof_monitor_get_cancellable (monitor));
   if (self.options.use_debuginfod)
-    self.search.debuginfod = gprof_debuginfod_new (monitor);
+    self.search.debuginfod = gprof_debuginfod_new (monitor, self.options.owns_environment);
   return resolve_all (&self, error) ? build_profile (&self) : NULL;
 }

@@ -1,5 +1,7 @@
 gather_sources += files(
+  'gprof-debug-index.c',
   'gprof-debuginfod.c',
+  'gprof-demangle.c',
   'gprof-dwarf-names.c',
   'gprof-dwarf.c',
   'gprof-elf.c',
