@@ -16,6 +16,7 @@ typedef struct
   gboolean seeks_nested;
   /* Up to this address, the unit's line table mixes real rows with those of discarded functions. */
   Dwarf_Addr discarded_end;
+  GHashTable *vala_functions; /* from the names of those in the unit to their first rows */
 } Walk;
 
 /* Steps through the places in a DIE's ranges. */
@@ -70,47 +71,88 @@ is_piece_of_caller (Dwarf_Die *die, const GprofScope *scope)
                gprof_dwarf_get_number (dwarf_attr_integrate (die, DW_AT_decl_column, &attribute))));
 }
 
-/* Not dwarf_getsrc_die(), which gives the last row for an address: that of a call inlined there. */
-static Dwarf_Line *
-find_first_row (Walk *self, Dwarf_Addr address)
+/* The index of the first row at or after ADDRESS, leaving out the end of the code before it. */
+static gsize
+find_row (Dwarf_Lines *rows, gsize n_rows, Dwarf_Addr address)
 {
-  Dwarf_Lines *rows;
-  Dwarf_Addr found;
-  gsize low = 0, high;
+  gsize low = 0, high = n_rows;
 
-  if (dwarf_getsrclines (&self->unit, &rows, &high) != 0)
-    return NULL;
   while (low < high)
     {
       gsize middle = low + (high - low) / 2;
       Dwarf_Line *row = dwarf_onesrcline (rows, middle);
-      bool is_end;
+      Dwarf_Addr found = 0;
+      bool is_end = false;
 
-      if (dwarf_lineaddr (row, &found) != 0 || dwarf_lineendsequence (row, &is_end) != 0)
-        return NULL;
+      dwarf_lineaddr (row, &found);
+      dwarf_lineendsequence (row, &is_end);
       if (found < address || (found == address && is_end))
         low = middle + 1;
       else
         high = middle;
     }
-
-  Dwarf_Line *row = dwarf_onesrcline (rows, low);
-  return dwarf_lineaddr (row, &found) == 0 && found == address ? row
-                                                               : dwarf_getsrc_die (&self->unit, address);
+  return low;
 }
 
-/* Of assembly and of functions that the compiler made, only the line table says where they come from. */
-static void
-locate_by_first_line (Walk *self, Dwarf_Die *die, GprofScope *scope)
+/* The first row of DIE's code, in a file that IS_WANTED if that is given. Not dwarf_getsrc_die(), which gives
+ * the last row for an address: that of a call inlined there. */
+static Dwarf_Line *
+find_first_row (Walk *self, Dwarf_Die *die, gboolean (*is_wanted) (const char *file))
 {
-  Dwarf_Addr base, start, end;
-  Dwarf_Line *row = dwarf_ranges (die, 0, &base, &start, &end) > 0 ? find_first_row (self, start) : NULL;
+  Dwarf_Addr base, start, end, address;
+  Dwarf_Lines *rows;
+  gsize n_rows;
+
+  if (dwarf_ranges (die, 0, &base, &start, &end) <= 0 || start <= self->base + 1 ||
+      dwarf_getsrclines (&self->unit, &rows, &n_rows) != 0)
+    return NULL;
+  for (gsize i = find_row (rows, n_rows, start);
+       dwarf_lineaddr (dwarf_onesrcline (rows, i), &address) == 0 && address < end; i++)
+    if (is_wanted == NULL || is_wanted (dwarf_linesrc (dwarf_onesrcline (rows, i), NULL, NULL)))
+      return dwarf_onesrcline (rows, i);
+  return NULL;
+}
+
+/* ROW may be NULL. */
+static void
+locate_at (Walk *self, Dwarf_Line *row, GprofScope *scope)
+{
   int line;
 
   if (dwarf_lineno (row, &line) != 0)
     return;
   scope->file = gprof_dwarf_names_get_path (self->names, self->unit.cu, dwarf_linesrc (row, NULL, NULL));
   scope->line = line;
+}
+
+static gboolean
+is_vala (const char *file)
+{
+  return file != NULL && (g_str_has_suffix (file, ".vala") || g_str_has_suffix (file, ".gs"));
+}
+
+/* valac declares a function in the C file that it writes, and places only its statements in the source. */
+static void
+index_vala_functions (Walk *self)
+{
+  Dwarf_Files *files;
+  gsize n_files;
+  Dwarf_Die die;
+
+  if (dwarf_getsrcfiles (&self->unit, &files, &n_files) != 0)
+    return;
+  while (n_files > 0 && !is_vala (dwarf_filesrc (files, n_files - 1, NULL, NULL)))
+    n_files--;
+
+  for (int status = dwarf_child (&self->unit, &die); status == 0 && n_files > 0;
+       status = dwarf_siblingof (&die, &die))
+    {
+      const char *name = dwarf_tag (&die) == DW_TAG_subprogram ? dwarf_diename (&die) : NULL;
+      Dwarf_Line *row = name != NULL ? find_first_row (self, &die, is_vala) : NULL;
+
+      if (row != NULL)
+        g_hash_table_insert (self->vala_functions, (gpointer) name, row);
+    }
 }
 
 /* Returns NULL for a function without a name. */
@@ -124,8 +166,10 @@ make_scope (Walk *self, Dwarf_Die *die, const GprofScope *caller)
   if (scope.name == NULL)
     return NULL;
 
+  locate_at (self, g_hash_table_lookup (self->vala_functions, scope.name), &scope);
+  /* Of assembly and of functions that the compiler made, only the line table says where they come from. */
   if (caller == NULL && scope.file == NULL)
-    locate_by_first_line (self, die, &scope);
+    locate_at (self, find_first_row (self, die, NULL), &scope);
   if (caller != NULL)
     {
       if (is_same_file (gprof_dwarf_get_file (dwarf_attr (die, DW_AT_call_file, &attribute)), caller->file))
@@ -205,7 +249,11 @@ resolve_unit (Walk *self)
       if (place->detail == GPROF_DETAIL_SOURCE)
         continue;
       if (!is_walked)
-        walk_children (self, &self->unit, NULL, 0);
+        {
+          g_hash_table_remove_all (self->vala_functions);
+          index_vala_functions (self);
+          walk_children (self, &self->unit, NULL, 0);
+        }
       is_walked = TRUE;
       /* In C they are rare enough for a second walk: OpenMP regions, and gcc's nested functions. */
       if (place->scope == NULL && !self->seeks_nested)
@@ -273,7 +321,8 @@ gboolean
 gprof_dwarf_resolve (GprofElf *file, GprofElf *alt, GprofPlaces *places, GCancellable *cancellable)
 {
   g_autoptr (GprofDwarfNames) names = gprof_dwarf_names_new (places);
-  Walk self = { places, names, file->base };
+  g_autoptr (GHashTable) vala_functions = g_hash_table_new (g_str_hash, g_str_equal);
+  Walk self = { places, names, file->base, .vala_functions = vala_functions };
   Dwarf *dwarf = begin_dwarf (file);
   Dwarf *alt_dwarf = alt != NULL ? begin_dwarf (alt) : NULL;
   gboolean has_units = FALSE;
