@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/analysis/gprof-select-private.h"
+#include "gather/rings/gprof-loaded-files-private.h"
 #include "gather/symbols/gprof-symbolicate-private.h"
 #include "gprof-error.h"
 #include "gprof-memory-private.h"
@@ -31,7 +32,8 @@ gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOpt
 {
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
                                               .memory_changed = gprof_memory_set_symbols,
-                                              .owns_environment = options->owns_environment };
+                                              .owns_environment = options->owns_environment,
+                                              .open_loaded_file = gprof_loaded_files_open };
   g_autoptr (GprofProfile) whole = gprof_private_recording_decode (recording, monitor, error);
 
   gprof_private_recording_free (recording);

@@ -5,6 +5,7 @@
 #include "gather/capture/gprof-stall-saver-private.h"
 #include "gather/export/gprof-rescue-private.h"
 #include "gather/rings/gprof-collector-private.h"
+#include "gather/rings/gprof-loaded-files-private.h"
 #include "gather/rings/gprof-preloading-private.h"
 #include "gprof-cli-advice.h"
 #include "gprof-cli-guest.h"
@@ -131,6 +132,7 @@ prepare_environment (Record *self, const char *command, GError **error)
   gboolean loader_warns = FALSE;
   char socket_name[64];
 
+  gprof_private_loaded_files_start_keeping ();
   self->collector = gprof_private_collector_new (gprof_handoff_listen (socket_name), error);
   if (self->collector == NULL || !apply_settings (self, error))
     return FALSE;

@@ -14,6 +14,7 @@
 #include "gather/export/gprof-sink-private.h"
 #include "gather/rings/gprof-collector-private.h"
 #include "gather/rings/gprof-foreign-ring-private.h"
+#include "gather/rings/gprof-loaded-files-private.h"
 #include "gprof-error.h"
 #include "libgprof/gprof-paths-private.h"
 #include "libgprof/recorder/gprof-shutdown.h"
@@ -78,6 +79,7 @@ write_when_parent_ends (const char *path, GError **error)
 
   /* Freeing it lets an exiting parent go, so it lasts until this process ends. */
   static GprofCollector *collector;
+  gprof_private_loaded_files_start_keeping ();
   collector = gprof_private_collector_new (GPROF_COLLECT_FD, error);
   if (collector == NULL || !gprof_private_collector_start (collector, parent, error))
     return FALSE;

@@ -12,6 +12,7 @@
 #include "gprof-error.h"
 #include "gprof-fate-private.h"
 #include "gprof-foreign-ring-private.h"
+#include "gprof-loaded-files-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-own-threads.h"
 
@@ -32,6 +33,7 @@ typedef struct
   guint64 arrival;
   guint32 stall_serial; /* the last that was news */
   gsize charge;         /* against the budget */
+  guint32 n_modules_seen;
 } Member;
 
 struct _GprofCollector
@@ -179,6 +181,7 @@ static void
 bury (GprofCollector *self, Member *member, int status)
 {
   member->copy = copy_ring (member, gprof_now ());
+  gprof_loaded_files_keep (member->pid, member->view.tables, &member->n_modules_seen);
   set_ending (member->copy, status);
   read_news (self, member, &member->copy->header);
   gprof_private_foreign_ring_unmap (&member->view);
@@ -325,6 +328,19 @@ check_unwatched (GprofCollector *self)
     }
 }
 
+/* Returns whether to come again. */
+static gboolean
+keep_loaded_files (GprofCollector *self)
+{
+  for (GList *link = self->live.head; link != NULL && gprof_loaded_files_are_kept (); link = link->next)
+    {
+      Member *member = link->data;
+
+      gprof_loaded_files_keep (member->pid, member->view.tables, &member->n_modules_seen);
+    }
+  return self->live.length > 0 && gprof_loaded_files_are_kept ();
+}
+
 static gpointer
 run (gpointer data)
 {
@@ -345,6 +361,8 @@ run (gpointer data)
           next_check = gprof_now () + UNWATCHED_POLL_MS * GPROF_MS;
         }
       timeout = self->n_watched < self->live.length ? UNWATCHED_POLL_MS : -1;
+      if (keep_loaded_files (self))
+        timeout = GPROF_LOADED_FILES_POLL_MS;
     }
   gprof_own_threads_leave ();
   return NULL;

@@ -4,6 +4,9 @@
 
 #include "libgprof/recorder/signal/gprof-arch.h"
 
+/* The kernel's mark on the path of a file that has none any more. */
+#define DELETED_SUFFIX " (deleted)"
+
 const char *
 gprof_name_system_call (guint number)
 {
@@ -40,10 +43,12 @@ add_library (GprofDecoder *self, guint module)
   g_autofree char *name =
       *loaded_from != '\0' ? g_path_get_basename (loaded_from) : g_strdup ("[unknown library]");
   g_autofree char *path =
-      g_strconcat (loaded_from, self->ring->module_is_replaced[module] ? " (deleted)" : "", NULL);
+      g_strconcat (loaded_from, self->ring->module_is_replaced[module] ? DELETED_SUFFIX : "", NULL);
   g_autoptr (GString) build_id = g_string_new (NULL);
 
   self->process->losses[GPROF_LOSS_NAMES_FULL].count += entry->path == 0;
+  if (g_str_has_suffix (name, DELETED_SUFFIX))
+    name[strlen (name) - strlen (DELETED_SUFFIX)] = '\0';
   for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
     g_string_append_printf (build_id, "%02x", entry->build_id[i]);
   return gprof_private_builder_add_library (

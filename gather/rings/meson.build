@@ -10,6 +10,8 @@ gather_sources += files(
   'gprof-family.c',
   'gprof-fate.c',
   'gprof-foreign-ring.c',
+  'gprof-loaded-files.c',
+  'gprof-memory-image.c',
   'gprof-preloading.c',
   'gprof-recording.c',
   'gprof-ring-copy.c',

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <gelf.h>
-#include <glib.h>
+
+#include "gprof-loaded-file-private.h"
 
 /* An ELF file. It is read and never mapped, so one that is truncated meanwhile gives errors, not SIGBUS. */
 typedef struct
 {
   Elf *elf;
-  char *path;     /* NULL for an image in memory */
+  char *path;     /* NULL unless it was opened by one */
   char *build_id; /* lower-case hex, or empty */
   guint64 base;   /* the link-time address of its first page */
   guint64 span;   /* the bytes from there to the end of its last segment */
@@ -19,6 +20,7 @@ typedef struct
 
 /* Each returns NULL for anything that is not a readable ELF file. PATH may come from anybody. */
 GprofElf *gprof_elf_open (const char *path);
+GprofElf *gprof_elf_take_loaded (GprofLoadedFile file);
 GprofElf *gprof_elf_open_own_vdso (void);
 GprofElf *gprof_elf_open_mini_debug_info (GprofElf *self);
 void gprof_elf_free (GprofElf *self);

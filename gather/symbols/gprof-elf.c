@@ -90,6 +90,15 @@ gprof_elf_open (const char *path)
 }
 
 GprofElf *
+gprof_elf_take_loaded (GprofLoadedFile file)
+{
+  gsize size = 0;
+  gpointer image = file.image != NULL ? g_bytes_unref_to_data (file.image, &size) : NULL;
+
+  return file.fd >= 0 || image != NULL ? elf_new (file.fd, image, size) : NULL;
+}
+
+GprofElf *
 gprof_elf_open_own_vdso (void)
 {
   const Elf64_Ehdr *header = (const Elf64_Ehdr *) getauxval (AT_SYSINFO_EHDR);

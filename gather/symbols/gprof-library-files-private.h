@@ -13,6 +13,7 @@ typedef struct
   const char *const *debug_dirs;
   GprofDebugIndex *index; /* of DEBUG_DIRS */
   GprofDebuginfod *debuginfod;
+  GprofLoadedFileFunc open_loaded_file;
 } GprofFileSearch;
 
 /* The files that were shown to belong to one library. Any may be NULL. */

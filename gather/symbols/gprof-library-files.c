@@ -141,7 +141,12 @@ find_binary (const GprofLibrary *library, const char *path, const GprofFileSearc
     }
   /* A program that captures itself can still read its own file after a rebuild. */
   add_candidate (candidates, "/proc/self/exe");
-  return open_first (candidates, library->build_id);
+
+  GprofElf *file = open_first (candidates, library->build_id);
+  if (file != NULL || search->open_loaded_file == NULL)
+    return file;
+  return keep_if_build_id (gprof_elf_take_loaded (search->open_loaded_file (library->build_id)),
+                           library->build_id);
 }
 
 static void

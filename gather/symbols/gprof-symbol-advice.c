@@ -30,16 +30,18 @@ compare_by_unnamed (gconstpointer a, gconstpointer b, gpointer data)
 /* Lists the libraries at LEVEL, those that matter most first. */
 static void
 append_libraries (GString *text, const char *heading, GprofProfile *profile, const guint32 *n_unnamed,
-                  GprofSymbolLevel level)
+                  const gboolean *is_gone, GprofSymbolLevel level)
 {
   g_autoptr (GArray) indices = g_array_new (FALSE, FALSE, sizeof (guint32));
 
   for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
     {
       const GprofLibrary *library = gprof_profile_get_library (profile, i);
+      GprofSymbolLevel found =
+          is_gone[i] && library->symbols == GPROF_SYMBOLS_EXPORTED ? GPROF_SYMBOLS_NONE : library->symbols;
 
       /* The vDSO is always stripped, and no advice helps. */
-      if (n_unnamed[i] > 0 && library->symbols == level && !g_str_equal (library->path, GPROF_VDSO_PATH))
+      if (n_unnamed[i] > 0 && found == level && !g_str_equal (library->path, GPROF_VDSO_PATH))
         g_array_append_val (indices, i);
     }
   if (indices->len == 0)
@@ -72,7 +74,7 @@ name_debug_extension (const char *runtime)
 }
 
 static void
-append_remedy (GString *text, GprofProfile *profile)
+append_remedy (GString *text, GprofProfile *profile, gboolean has_unnamed_in_app)
 {
   g_autofree char *extension =
       name_debug_extension (gprof_profile_lookup_metadata (profile, GPROF_NONE, "flatpak-runtime") ?: "");
@@ -84,6 +86,9 @@ append_remedy (GString *text, GprofProfile *profile)
                               "To add names, run `flatpak install %s` and then `" CONVERT
                               " --debug-dir \"$(flatpak info --show-location %s)/files\"`.",
                               extension, extension);
+      if (has_unnamed_in_app)
+        g_string_append (text,
+                         " For what is in /app, do the same with the application's own .Debug extension.");
       return;
     }
 
@@ -101,14 +106,18 @@ append_remedy (GString *text, GprofProfile *profile)
 }
 
 char *
-gprof_advise_on_symbols (GprofProfile *profile, const guint32 *n_unnamed)
+gprof_advise_on_symbols (GprofProfile *profile, const guint32 *n_unnamed, const gboolean *is_gone)
 {
   GString *text = g_string_new (NULL);
+  gboolean has_unnamed_in_app = FALSE;
 
-  append_libraries (text, "Stripped of symbols: ", profile, n_unnamed, GPROF_SYMBOLS_EXPORTED);
+  for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
+    has_unnamed_in_app |=
+        n_unnamed[i] > 0 && g_str_has_prefix (gprof_profile_get_library (profile, i)->path, "/app/");
+  append_libraries (text, "Stripped of symbols: ", profile, n_unnamed, is_gone, GPROF_SYMBOLS_EXPORTED);
   append_libraries (text, "Missing or changed since they were loaded, so without symbols: ", profile,
-                    n_unnamed, GPROF_SYMBOLS_NONE);
+                    n_unnamed, is_gone, GPROF_SYMBOLS_NONE);
   if (text->len > 0)
-    append_remedy (text, profile);
+    append_remedy (text, profile, has_unnamed_in_app);
   return g_string_free (text, text->len == 0);
 }

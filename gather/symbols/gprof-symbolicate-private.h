@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gather/gprof-monitor-private.h"
+#include "gprof-loaded-file-private.h"
 #include "gprof-profile.h"
 #include "libgprof/gprof-private.h"
 
@@ -14,6 +15,8 @@ typedef struct
   void (*memory_changed) (gsize bytes);
   /* Whether the process is our own tool, whose environment may be changed for libdebuginfod. */
   gboolean owns_environment;
+  /* Asked for a library that no path leads to; may be NULL. */
+  GprofLoadedFileFunc open_loaded_file;
 } GprofSymbolOptions;
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what

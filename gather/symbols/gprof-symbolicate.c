@@ -33,6 +33,7 @@ typedef struct
   Replacement *replacements; /* by frame */
   GprofSymbolLevel *levels;  /* by library */
   guint32 *n_unnamed;        /* by library */
+  gboolean *is_gone;         /* by library: only what was in memory could be read */
   GprofPlace *places;
   GPtrArray *scopes;
   GStringChunk *strings;
@@ -99,8 +100,10 @@ report_memory (Symbolicator *self, gsize bytes)
 
 /* Only one library's files are open at a time, and none afterwards. */
 static GprofSymbolLevel
-read_library (Symbolicator *self, const GprofLibrary *library, GprofPlaces *places)
+read_library (Symbolicator *self, guint32 index, GprofPlaces *places)
 {
+  const GprofLibrary *library = gprof_profile_get_library (self->source, index);
+
   /* Nothing could show that today's file is still the one that gave these names. */
   if (*library->build_id == '\0' && library->symbols != GPROF_SYMBOLS_NONE)
     return GPROF_SYMBOLS_NONE;
@@ -109,6 +112,7 @@ read_library (Symbolicator *self, const GprofLibrary *library, GprofPlaces *plac
   GprofSymbolLevel level =
       gprof_resolve_places (library, &files, places, gprof_monitor_get_cancellable (self->monitor));
   report_memory (self, gprof_library_files_count_bytes_read (&files));
+  self->is_gone[index] = files.binary != NULL && files.binary->image != NULL;
   return level;
 }
 
@@ -122,7 +126,7 @@ resolve_library (Symbolicator *self, const Site *sites, guint length, GprofPlace
   for (guint i = 0; i < length; i++)
     if (i == 0 || sites[i].address != sites[i - 1].address)
       places.items[places.length++].address = sites[i].address;
-  self->levels[library] = read_library (self, gprof_profile_get_library (self->source, library), &places);
+  self->levels[library] = read_library (self, library, &places);
 
   /* An address's frames are replaced together, inlined ones included, and only by something as good. */
   const GprofPlace *place = places.items;
@@ -293,7 +297,7 @@ build_profile (Symbolicator *self)
   gprof_copier_copy_all (copier);
 
   g_autofree char *advice =
-      gprof_advise_on_symbols (gprof_private_builder_peek (self->builder), self->n_unnamed);
+      gprof_advise_on_symbols (gprof_private_builder_peek (self->builder), self->n_unnamed, self->is_gone);
   if (advice != NULL)
     gprof_private_builder_add_note (
         self->builder, &(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, GPROF_MISSING_SYMBOLS_KEY, advice });
@@ -310,6 +314,7 @@ symbolicator_clear (Symbolicator *self)
   g_free (self->replacements);
   g_free (self->levels);
   g_free (self->n_unnamed);
+  g_free (self->is_gone);
   g_free (self->places);
   g_ptr_array_unref (self->scopes);
   g_string_chunk_free (self->strings);
@@ -331,6 +336,7 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
     .replacements = g_new0 (Replacement, gprof_profile_get_n_frames (profile)),
     .levels = g_new0 (GprofSymbolLevel, gprof_profile_get_n_libraries (profile)),
     .n_unnamed = g_new0 (guint32, gprof_profile_get_n_libraries (profile)),
+    .is_gone = g_new0 (gboolean, gprof_profile_get_n_libraries (profile)),
     .scopes = g_ptr_array_new_with_free_func (g_free),
     .strings = g_string_chunk_new (16 << 10),
     .new_frames = g_array_new (FALSE, FALSE, sizeof (guint32)),
@@ -339,6 +345,7 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
 
   gprof_private_init_i18n ();
   self.search.debug_dirs = self.options.debug_dirs;
+  self.search.open_loaded_file = self.options.open_loaded_file;
   self.search.index =
       gprof_debug_index_new (self.options.debug_dirs, gprof_monitor_get_cancellable (monitor));
   if (self.options.use_debuginfod)

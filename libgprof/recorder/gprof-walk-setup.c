@@ -58,12 +58,16 @@ describe_program (void)
   const uintptr_t permanent[] = { headers, getauxval (AT_BASE), getauxval (AT_SYSINFO_EHDR),
                                   (uintptr_t) getauxval };
 
+  uintptr_t base = headers & -(uintptr_t) GPROF_PAGE;
+
   /* Started as an argument of the loader, the process's executable is the loader. */
-  if (permanent[1] == 0 || readlink ("/proc/self/exe", path, sizeof program - 1) <= 0)
-    if (realpath (permanent[1] == 0 ? program_invocation_name : (const char *) getauxval (AT_EXECFN), path) ==
-        NULL)
-      strncpy (path, program_invocation_name, sizeof program - 1);
-  gprof_modules_init (path, headers & -(uintptr_t) GPROF_PAGE, permanent);
+  bool is_known = permanent[1] != 0 && readlink ("/proc/self/exe", path, sizeof program - 1) > 0;
+  if (!is_known &&
+      !gprof_modules_read_path (base, (const ElfW (Phdr) *) headers, getauxval (AT_PHNUM), path) &&
+      realpath (permanent[1] == 0 ? program_invocation_name : (const char *) getauxval (AT_EXECFN), path) ==
+          NULL)
+    strncpy (path, program_invocation_name, sizeof program - 1);
+  gprof_modules_init (path, base, permanent);
 }
 
 const char *

@@ -177,33 +177,49 @@ put_hex (char *out, uintptr_t value)
   return out;
 }
 
-/* The loader keeps the name that dlopen was given, and the process may have changed folder since. */
-static void
-make_absolute (const Headers *headers, uintptr_t base, char *path)
+bool
+gprof_modules_read_path (uintptr_t base, const ElfW (Phdr) * segments, unsigned n_segments, char *path)
 {
   char link[64] = "/proc/self/map_files/";
   char target[PATH_MAX];
   uintptr_t page_mask = getpagesize () - 1;
   unsigned first = 0;
 
-  while (first + 1 < headers->n_segments && headers->segments[first].p_type != PT_LOAD)
+  while (first + 1 < n_segments && segments[first].p_type != PT_LOAD)
     first++;
 
   char *out = put_hex (link + strlen (link), base);
   *out++ = '-';
-  put_hex (out, (base + headers->segments[first].p_filesz + page_mask) & ~page_mask);
+  put_hex (out, (base + segments[first].p_filesz + page_mask) & ~page_mask);
 
   ssize_t length = readlink (link, target, sizeof target - 1);
-  if (length <= 0)
-    {
-      length = syscall (SYS_getcwd, target, sizeof target);
-      if (length <= 0 || length + strlen (path) >= sizeof target)
-        return;
-      target[length - 1] = '/';
-      length = gprof_put_bytes ((uint8_t *) target + length, path, strlen (path)) - (uint8_t *) target;
-    }
-  memcpy (path, target, length);
-  path[length] = '\0';
+  if (length > 0)
+    *gprof_put_bytes ((uint8_t *) path, target, length) = '\0';
+  return length > 0;
+}
+
+static void
+prepend_current_folder (char *path)
+{
+  char whole[PATH_MAX];
+  ssize_t length = syscall (SYS_getcwd, whole, sizeof whole);
+
+  if (length <= 0 || length + strlen (path) >= sizeof whole)
+    return;
+  whole[length - 1] = '/';
+  memcpy (whole + length, path, strlen (path) + 1);
+  memcpy (path, whole, strlen (whole) + 1);
+}
+
+/* The loader keeps the name that dlopen was given. The process may have changed folder since, and a name such
+ * as /proc/self/fd/3 means another file to everybody else. */
+static void
+make_lasting (const Headers *headers, uintptr_t base, char *path)
+{
+  if (path[0] == '/' && strncmp (path, "/proc/", 6) != 0 && strncmp (path, "/dev/fd/", 8) != 0)
+    return;
+  if (!gprof_modules_read_path (base, headers->segments, headers->n_segments, path) && path[0] != '/')
+    prepend_current_folder (path);
 }
 
 static uint32_t
@@ -227,8 +243,8 @@ enter_module (const GprofMemory *memory, Headers *headers, uintptr_t base)
   read_name (memory, (uintptr_t) headers->link.l_name, path);
   if (strncmp (path, "linux-vdso.so", 13) == 0)
     memcpy (path, "[vdso]", sizeof "[vdso]");
-  else if (path[0] != '/' && base != program_base)
-    make_absolute (headers, base, path);
+  else if (base != program_base)
+    make_lasting (headers, base, path);
   entry->path = gprof_strings_add (base == program_base ? program_path : path, PATH_MAX, GPROF_STRING_PATH);
 
   gprof_ring->modules[count] = *entry;

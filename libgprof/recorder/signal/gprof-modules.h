@@ -3,6 +3,8 @@
 /* Finds the module that holds an address, and enters it in the ring when it is first seen. A module is known
  * by its build id and not by its address, so rules and frames stay right when another takes its place. */
 
+#include <link.h>
+
 #include "gprof-memory.h"
 
 /* Where a module is loaded at the moment. */
@@ -41,6 +43,10 @@ typedef enum
 
 /* Not for signal time: notes the program's path and which modules can never be unloaded. */
 void gprof_modules_init (const char *program_path, uintptr_t program_base, const uintptr_t permanent[4]);
+
+/* Asks the kernel for the path of the module at BASE. PATH has PATH_MAX bytes, and is left alone on failure.
+ */
+bool gprof_modules_read_path (uintptr_t base, const ElfW (Phdr) * segments, unsigned n_segments, char *path);
 
 GprofLookup gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr_t address,
                                 bool in_handler, const GprofMapping **mapping);
