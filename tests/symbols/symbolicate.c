@@ -1,7 +1,7 @@
 /* Symbolicates addresses of one library, for the tests in Python:
  *
- *   symbolicate [--debuginfod] [--cancel-in STAGE] [--meta KEY=TEXT]… [--size N] [--pass DEBUG-DIR]…
- *               PATH BUILD-ID <HEX-ADDRESSES
+ *   symbolicate [--debuginfod] [--host] [--cancel-in STAGE] [--meta KEY=TEXT]… [--size N]
+ *               [--pass DEBUG-DIR]… PATH BUILD-ID <HEX-ADDRESSES
  *
  * Each --pass works on the result of the one before. Each address becomes a sample below a label, and the
  * callback of a Stall. What comes out is a line of tab-separated words for each fact. */
@@ -12,6 +12,7 @@
 #include "gather/symbols/gprof-symbolicate-private.h"
 
 static gboolean use_debuginfod;
+static gboolean is_host;
 static char *cancel_stage;
 static char **metadata;
 static char **passes;
@@ -118,6 +119,7 @@ main (int argc, char **argv)
 {
   const GOptionEntry entries[] = {
     { "debuginfod", .arg = G_OPTION_ARG_NONE, .arg_data = &use_debuginfod },
+    { "host", .arg = G_OPTION_ARG_NONE, .arg_data = &is_host },
     { "cancel-in", .arg = G_OPTION_ARG_STRING, .arg_data = &cancel_stage },
     { "meta", .arg = G_OPTION_ARG_STRING_ARRAY, .arg_data = &metadata },
     { "pass", .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &passes },
@@ -140,8 +142,8 @@ main (int argc, char **argv)
       const char *dirs[] = { passes != NULL && *passes[i] != '\0' ? passes[i] : NULL, NULL };
       g_autoptr (GprofProfile) before = profile;
 
-      profile = gprof_private_symbolicate (before, &(GprofSymbolOptions){ dirs, use_debuginfod, on_memory },
-                                           &monitor, &error);
+      profile = gprof_private_symbolicate (
+          before, &(GprofSymbolOptions){ dirs, use_debuginfod, on_memory, !is_host }, &monitor, &error);
     }
   g_assert_cmpuint (count_descriptors (), ==, n_descriptors);
 

@@ -1,10 +1,14 @@
 """Which files are used for a library, and which never are."""
 
+import contextlib
+import http.server
 import os
 import random
 import shutil
 import socket
 import tempfile
+import threading
+import time
 
 import symbols
 import tap
@@ -16,6 +20,7 @@ class DebugFiles(symbols.TestCase):
         for place in (lambda program, root: program.under_build_id(root),
                       lambda program, root: program.under_build_id(root / "usr/lib/debug"),
                       lambda program, root: root / "program.debug",
+                      lambda program, root: root / "lib/any/libprogram.so.0.86.0.debug",
                       lambda program, root: root / f"usr/lib/debug{program.path}.debug",
                       lambda program, root: root / "program"):
             program = self.program("clang", "-g")
@@ -29,6 +34,30 @@ class DebugFiles(symbols.TestCase):
         program.split_off(program.under_build_id(self.dir))
         program.path.unlink()
         self.assert_has_lines(program, self.symbolicate(program, "--pass", self.dir))
+
+    def test_a_flatpaks_debug_extension_is_found_inside_its_sandbox(self):
+        program = self.program("gcc", "-g")
+        app = self.dir / "app"
+        debug_file = program.split_off(app / "lib/debug/lib/plugins/libprogram.so.1.2.debug")
+        (app / "lib/plugins").mkdir()
+        output("objcopy", f"--add-gnu-debuglink={debug_file}", program.path, app / "lib/plugins/libprogram.so.1.2")
+        (app / "lib/libprogram.so.1").symlink_to("plugins/libprogram.so.1.2")
+        binds = [word for name in os.listdir("/") if name != "app" for word in ("--dev-bind-try", *2 * [f"/{name}"])]
+        result = self.command("bwrap", *binds, "--bind", app, "/app", symbols.SYMBOLICATE, "/app/lib/libprogram.so.1",
+                              program.build_id, input="".join(f"{at:x}\n" for at in program.addresses.values()))
+        self.assert_has_lines(program, symbols.Result(program.addresses, result.stdout))
+
+    def test_a_path_need_not_be_utf_8(self):
+        for identity in ("-Wl,--build-id", "-Wl,--build-id=none"):
+            program = self.program("gcc", "-g", identity)
+            folder = program.path.parent / os.fsdecode(b"caf\xe9")
+            folder.mkdir()
+            program.path = program.path.rename(folder / os.fsdecode(b"\xff"))
+            self.assert_has_lines(program, self.symbolicate(program))
+
+            # A profile spells both folders alike, so only a build id can tell which it was.
+            shutil.copytree(folder, folder.with_name(os.fsdecode(b"caf\xe8")))
+            self.assertEqual(self.symbolicate(program).level, symbols.LINES if program.build_id else symbols.NONE)
 
     def test_a_debuglink_is_followed_only_to_the_right_file(self):
         for identity in ("-Wl,--build-id", "-Wl,--build-id=none"):
@@ -192,6 +221,34 @@ class Debuginfod(symbols.TestCase):
         result = self.download(DEBUGINFOD_TIMEOUT=1)
         self.assertEqual(result.level, symbols.EXPORTED)
         self.assertIn("does not answer", result.facts["warning"][0])
+
+    def serve_slowly(self):
+        """Serves the debug file over six seconds, without saying how large it is."""
+        content = (self.dir / "served/program.debug").read_bytes()
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(200)
+                self.end_headers()
+                with contextlib.suppress(ConnectionError):
+                    for i in range(60):
+                        self.wfile.write(content[len(content) * i // 60:len(content) * (i + 1) // 60])
+                        time.sleep(0.1)
+
+            def log_message(self, *args):
+                pass
+
+        server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever).start()
+        self.addCleanup(server.shutdown)
+        return {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "DEBUGINFOD_TIMEOUT": 3}
+
+    def test_a_slow_download_goes_on(self):
+        self.assert_has_lines(self.stripped, self.download(**self.serve_slowly()))
+
+    def test_in_an_application_a_slow_download_says_what_to_do(self):
+        result = self.download("--host", **self.serve_slowly(), DEBUGINFOD_RETRY_LIMIT=0)
+        self.assertRegex(result.facts["warning"][0], "too slow.*gprofctl convert")
 
     def test_a_download_can_be_cancelled(self):
         result = self.download("--cancel-in", "download", DEBUGINFOD_TIMEOUT=1000)
