@@ -31,10 +31,9 @@ gprof_decode_markers_begin (GprofDecoder *self)
 static const char *
 take_text (GprofCursor *cursor)
 {
-  const guint8 *text =
-      gprof_take_bytes (cursor, strnlen ((const char *) cursor->next, cursor->end - cursor->next) + 1);
+  const char *text = (const char *) cursor->next;
 
-  return text != NULL ? (const char *) text : "";
+  return gprof_skip_bytes (cursor, strnlen (text, cursor->end - cursor->next) + 1) ? text : "";
 }
 
 static const char *
