@@ -343,12 +343,44 @@ play_freed_context (void)
 }
 #endif
 
+/* Each source has a name of its own, and together they would fill the ring's table of names. */
+static gboolean
+add_next_of_many (gpointer last_callback)
+{
+  static guint n_left = 10000;
+  g_autofree char *name = g_strdup_printf ("download of item number %u from the server", n_left);
+
+  if (n_left-- > 0)
+    g_source_set_name_by_id (g_idle_add (add_next_of_many, last_callback), name);
+  else
+    add_named (NULL, g_timeout_source_new (20), "the last of the many sources that this program has named",
+               last_callback);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+play_many_names (void)
+{
+  g_timeout_add (50, add_next_of_many, hold_in_callback);
+  g_main_loop_run (loop);
+}
+
+static void
+play_many_names_hang (void)
+{
+  expect_hang (NULL);
+  g_timeout_add (50, add_next_of_many, hang_in_callback);
+  g_main_loop_run (loop);
+}
+
 int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
     { "bare", play_bare },
     { "crowd", play_crowd },
+    { "many-names", play_many_names },
+    { "many-names-hang", play_many_names_hang },
     { "destroy", play_destroy },
     { "check", play_check },
     { "bare-quitting", play_bare_quitting },

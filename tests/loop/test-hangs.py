@@ -34,6 +34,11 @@ class Hangs(scenes.TestCase):
         self.assertStall("bare", "bare", "hang_in_dispatch", True)
         self.assertStall("crowd", "crowd", "hang_in_callback", True)
 
+    def test_a_source_has_its_name_after_thousands_of_others(self):
+        name = "the last of the many sources that this program has named"
+        self.assertStall("many-names", name, "hold_in_callback", False)
+        self.assertStall("many-names-hang", name, "hang_in_callback", True)
+
     def test_a_hang_between_dispatches_is_found(self):
         self.assertStall("destroy", "", "hang_in_destroy", True)
         self.assertStall("check", "", "hang_in_check", True)
