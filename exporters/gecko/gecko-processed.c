@@ -114,7 +114,7 @@ put_thread (Gecko *self, guint32 index, GeckoStrings *strings)
   gecko_put_thread_identity (self, index);
   put_boolean (out, "isMainThread", thread->is_main && self->processes[thread->process].main_thread == index);
   put_time (out, "processStartupTime", process->start);
-  put_time_if (out, "processShutdownTime", process->ending != GPROF_ENDING_NONE, process->end);
+  put_time_if (out, "processShutdownTime", gecko_knows_shutdown_time (self, process), process->end);
   put_boolean (out, "showMarkersInTimeline", thread->is_main);
   gecko_put_pauses (self, thread->process);
 

@@ -254,7 +254,7 @@ put_further_process (Raw *self, guint32 index)
   /* With the first process's start time, so that all share one time base. */
   put_json (gecko->out, NULL, "{\"meta\":{");
   gecko_put_meta_basics (gecko);
-  put_time_if (gecko->out, "shutdownTime", process->ending != GPROF_ENDING_NONE, process->end);
+  put_time_if (gecko->out, "shutdownTime", gecko_knows_shutdown_time (gecko, process), process->end);
   put_json (gecko->out, "markerSchema", "[]},\"libs\":[],\"processes\":[]");
   put_process (self, index);
   end_object (gecko->out);

@@ -104,3 +104,12 @@ void gecko_put_extension (Gecko *self);
 void gecko_write_processed (Gecko *self);
 gboolean gecko_check_raw (Gecko *self, GError **error);
 void gecko_write_raw (Gecko *self);
+
+/* A selection keeps how a process ended, but may cut it off before that. */
+static inline gboolean
+gecko_knows_shutdown_time (const Gecko *self, const GprofProcess *process)
+{
+  return process->ending != GPROF_ENDING_NONE &&
+         (process->end < self->info->end ||
+          gprof_profile_lookup_metadata (self->profile, GPROF_NONE, "selection") == NULL);
+}

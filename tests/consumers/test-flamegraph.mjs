@@ -141,6 +141,12 @@ pageTest('a click on a stall or a late frame shows its thread’s wall time', 'f
   assert.equal(await text('#status'), 'All 198 ms (100.0%)');
 });
 
+pageTest('ticks that overlap hold no more than the range', 'full', async () => {
+  const sum = range => page.evaluate(chosen =>
+    sumSamples([{samples: [4000, 4000, RUNNING, 7000, 4000, RUNNING], weight: 1}], chosen, true).total[TOP], range);
+  assert.deepEqual([await sum([1000, 6000]), await sum([0, 9000]), await sum(null)], [5000, 8000, 8000]);
+});
+
 pageTest('losses, warnings and growth are visible', 'full', async () => {
   assert.match(await text('#caveats'), /^1 killed process, 1 warning, 2 losses, 1 unsampled thread.*signal 11/s);
   await page.click('summary');

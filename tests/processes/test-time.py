@@ -104,6 +104,13 @@ class Accounts(actors.TestCase):
             if earlier.state != "running" or later.state != "running":
                 self.assertGreater(later.time - later.ms, earlier.time - 0.11, (earlier, later))
 
+    def test_a_selection_keeps_how_a_process_ended_and_does_not_move_that(self):
+        profile = self.record_script("PLAIN burn=100 exit=3", status=3)
+        self.gprofctl("convert", profile.path, "--range", "..50ms", "-o", "part.json")
+        part = gecko.load(self.dir / "part.json")
+        self.assertEqual(part.processes[0][4:6], ("exit", 3))
+        self.assertIsNone(part.threads[0].json["processShutdownTime"])
+
     def test_advice_names_a_pause_only_if_there_was_one(self):
         paused = self.record_script("LINKED pause burn=400").result.stderr
         self.assertIn("was paused", paused)
