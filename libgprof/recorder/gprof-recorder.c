@@ -142,6 +142,7 @@ empty_ring (const GprofSettings *wanted)
   if (gprof_writer != NULL && !gprof_ring_writer_close (gprof_writer, WRITER_TIMEOUT))
     return (GprofFailure){ GPROF_MESSAGE ("A thread is stuck in the middle of a marker"), 0 };
 
+  gprof_time_find_offsets ();
   pthread_mutex_lock (&metadata_mutex);
   failure = gprof_ring_prepare (wanted->buffer_size);
   pthread_mutex_unlock (&metadata_mutex);
@@ -154,7 +155,6 @@ empty_ring (const GprofSettings *wanted)
       header->executable = gprof_strings_add (gprof_walk_get_program (), PATH_MAX, GPROF_STRING_PATH);
       header->interval = settings.interval;
       header->stall_threshold = settings.stall_threshold;
-      gprof_time_find_offsets ();
       header->suspended = gprof_time_read_suspended ();
       header->own_cpu = 0;
       header->start_time = gprof_now ();

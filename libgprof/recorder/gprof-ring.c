@@ -10,6 +10,7 @@
 
 #include "gprof-handoff.h"
 #include "gprof-proc.h"
+#include "gprof-time.h"
 #include "signal/gprof-ring-writer.h"
 
 /* The smallest holds the deepest stack. */
@@ -105,16 +106,13 @@ gprof_ring_get_pid_namespace (void)
 static void
 describe_process (GprofRing *ring, const GprofRing *old)
 {
-  char stat_text[1024];
-
   ring->header.pid = getpid ();
   /* The one that forked us may be gone already. */
   ring->header.parent_pid = old == NULL          ? getppid ()
                             : chunk_data == NULL ? old->header.pid
                                                  : old->header.parent_pid;
   ring->header.pid_namespace = gprof_ring_get_pid_namespace ();
-  gprof_proc_read ("/proc/self/stat", stat_text, sizeof stat_text);
-  ring->header.birth_ticks = strtoull (gprof_proc_find_stat_field (stat_text, 22), NULL, 10);
+  ring->header.birth_ticks = gprof_time_read_birth_ticks ();
 
   long length = gprof_proc_read ("/proc/self/cmdline", ring->arguments, sizeof ring->arguments);
   if (length <= 0)

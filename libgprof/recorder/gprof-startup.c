@@ -7,6 +7,7 @@
 #include "gprof-handoff.h"
 #include "gprof-settings.h"
 #include "gprof-shutdown.h"
+#include "gprof-time.h"
 
 static bool is_loading;
 static bool started_at_load;
@@ -41,7 +42,7 @@ gprof_startup_describe (GprofRing *ring)
   /* The kernel gives the process's birth only to a clock tick, and it cannot have run for longer than it has
    * lived. */
   int64_t tick = GPROF_SECOND / sysconf (_SC_CLK_TCK);
-  int64_t age = gprof_read_clock (CLOCK_BOOTTIME) - ((int64_t) header->birth_ticks + 1) * tick;
+  int64_t age = gprof_time_read_uptime () - ((int64_t) header->birth_ticks + 1) * tick;
   header->cpu_before_start = gprof_read_clock (CLOCK_THREAD_CPUTIME_ID);
   header->exec_time =
       header->start_time - GPROF_MAX (header->birth_ticks != 0 ? age : 0, header->cpu_before_start);

@@ -6,6 +6,7 @@
 #include <gnu/lib-names.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "gprof-events.h"
 #include "gprof-proc.h"
@@ -82,6 +83,23 @@ gprof_time_get_host_correction (void)
 }
 
 int64_t
+gprof_time_read_uptime (void)
+{
+  return gprof_read_clock (CLOCK_BOOTTIME) - gprof_load (&boot_offset);
+}
+
+uint64_t
+gprof_time_read_birth_ticks (void)
+{
+  char text[1024];
+
+  if (gprof_proc_read ("/proc/self/stat", text, sizeof text) <= 0)
+    return 0;
+  return strtoull (gprof_proc_find_stat_field (text, 22), NULL, 10) -
+         gprof_load (&boot_offset) / (GPROF_SECOND / sysconf (_SC_CLK_TCK));
+}
+
+int64_t
 gprof_time_read_suspended (void)
 {
   int64_t now, boot;
@@ -90,7 +108,7 @@ gprof_time_read_suspended (void)
   do
     {
       now = gprof_now ();
-      boot = gprof_read_clock (CLOCK_BOOTTIME) - gprof_load (&boot_offset);
+      boot = gprof_time_read_uptime ();
     }
   while (gprof_now () - now > GPROF_MS);
   return boot - now;

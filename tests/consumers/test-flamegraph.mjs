@@ -4,6 +4,7 @@ import {execFileSync} from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import {after, test} from 'node:test';
+import vm from 'node:vm';
 import {launchBrowser, readTable} from './browser.mjs';
 
 const ROW_HEIGHT = 21;
@@ -141,10 +142,13 @@ pageTest('a click on a stall or a late frame shows its thread’s wall time', 'f
   assert.equal(await text('#status'), 'All 198 ms (100.0%)');
 });
 
-pageTest('ticks that overlap hold no more than the range', 'full', async () => {
-  const sum = range => page.evaluate(chosen =>
-    sumSamples([{samples: [4000, 4000, RUNNING, 7000, 4000, RUNNING], weight: 1}], chosen, true).total[TOP], range);
-  assert.deepEqual([await sum([1000, 6000]), await sum([0, 9000]), await sum(null)], [5000, 8000, 8000]);
+test('ticks that overlap hold no more than the range', () => {
+  const thread = {process: 0, markers: [], samples: [4000, 4000, 0, 3000, 4000, 0]};
+  const data = {functions: [{}], nodeParents: [-1], nodeFunctions: [0], threads: [thread], processes: [{}]};
+  const model = fs.readFileSync(new URL('../../exporters/flamegraph/page/model.js', import.meta.url));
+  const sum = vm.runInNewContext(`${model}; range => sumSamples(threads, range, true).total[TOP]`,
+    {byId: () => ({textContent: JSON.stringify(data), remove() {}})});
+  assert.deepEqual([sum([1000, 6000]), sum([0, 9000]), sum(null)], [5000, 8000, 8000]);
 });
 
 pageTest('losses, warnings and growth are visible', 'full', async () => {

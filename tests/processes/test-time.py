@@ -56,6 +56,10 @@ class Clocks(actors.TestCase):
                 self.assertTrue(real < date(profile) < time.time())
                 self.assertEqual([actors.burnt_ms(process) > 25 for process in profile.processes], [True, True])
 
+    def test_a_process_that_enters_a_namespace_by_exec_stays_one(self):
+        profile = self.record(*SHIFTS["namespace ahead"][:-1], actors.PLAIN, "burn=50")
+        self.assertEqual([actors.burnt_ms(process) > 25 for process in profile.processes], [True])
+
     def test_a_shift_that_cannot_be_learned_is_named(self):
         hide_proc = ("--mount", "sh", "-c", 'mount -t tmpfs none /proc && exec "$0" burn=20', actors.PLAIN)
         profile = self.record(*SHIFTS["namespace ahead"], *hide_proc)
