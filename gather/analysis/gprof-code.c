@@ -19,7 +19,8 @@ static const char toolkit_libraries[] =
     "libVk* libgbm.* libOpenGL.* libSPIRV* libshaderc* libglycin* libpixbufloader* libtiff.* libwebp* "
     "libgirepository-* libgthread-2.0.* libsysprof-* libgvfs* libdconf* libgioremote-* libmount.* libblkid.* "
     "libselinux.* libseccomp.* liblcms2.* libbrotli* libbz2.* libzstd.* liblzma.* libthai.* libdatrie.* "
-    "libgraphite2.* libcloudproviders.* libmedia-gstreamer.* libim-* libc++.* libc++abi.* libresolv.* "
+    "libgraphite2.* libxml2.* libicu* libcloudproviders.* libmedia-gstreamer.* libim-* libc++.* libc++abi.* "
+    "libresolv.* "
     "libnss_*";
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";

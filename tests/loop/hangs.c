@@ -1,5 +1,6 @@
 /* Stalls in places that are hard to see into: odd sources, nested loops, jumps, and before the recording. */
 
+#include <glib-unix.h>
 #include <setjmp.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -296,6 +297,12 @@ play_left_before (void)
   g_main_context_iteration (NULL, FALSE);
 }
 
+static gboolean
+leave (gpointer unused)
+{
+  exit (0);
+}
+
 static gpointer
 run_second_loop (gpointer unused)
 {
@@ -305,6 +312,7 @@ run_second_loop (gpointer unused)
   gprof_profiler_watch_context (gprof_profiler_get_default (), context);
   g_async_queue_pop (hanging);
   add_named (context, g_timeout_source_new (200), "second", hold_in_callback);
+  add_named (context, g_unix_fd_source_new (STDIN_FILENO, G_IO_HUP), "leaver", leave);
   g_main_loop_run (second);
   return NULL;
 }

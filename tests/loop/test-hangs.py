@@ -68,8 +68,8 @@ class Hangs(scenes.TestCase):
     def test_two_loops_have_their_own_stalls(self):
         folder = self.dir / "stalls"
         process = self.start(LINKED, "hangs", "two-loops", {"GPROF_STALL_DIR": folder})
-        self.addCleanup(process.kill)
         profile = gecko.load(tap.wait_until(lambda: min(folder.glob("*.json.gz"), default=None), "a saved stall"))
+        self.finish(process)
         (first,), (second,) = own_stalls(recording.main_thread(profile)), own_stalls(profile.thread("second"))
         self.assertEqual((first.data["source"], first.phase), ("first", "unfinished"))
         self.assertEqual((second.data["source"], second.phase), ("second", "interval"))
