@@ -1,8 +1,10 @@
 /* Tries each thing that the profiler needs, for real and on this process. */
 
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
+#include "gather/export/gprof-sink-private.h"
 #include "gather/read/gprof-read-private.h"
 #include "gather/rings/gprof-preloading-private.h"
 #include "gather/symbols/gprof-symbol-advice-private.h"
@@ -128,16 +130,17 @@ mark_stack (gpointer unused)
 static GprofProfile *
 profile_this_process (GError **error)
 {
-  g_autoptr (GFileIOStream) stream = NULL;
+  g_autofree char *path = NULL;
   g_autoptr (GAsyncResult) result = NULL;
-  g_autoptr (GFile) file =
-      restart ("auto", error) ? g_file_new_tmp ("gprofctl-doctor-XXXXXX", &stream, error) : NULL;
+  int fd = restart ("auto", error) ? g_file_open_tmp ("gprofctl-doctor-XXXXXX", &path, error) : -1;
   GprofProfiler *profiler = gprof_profiler_get_default ();
   GprofProfile *profile = NULL;
 
-  if (file == NULL)
+  if (fd < 0)
     return NULL;
+  close (fd);
 
+  g_autoptr (GFile) file = gprof_private_local_file_new (path);
   g_idle_add (mark_stack, NULL);
   while (g_main_context_iteration (NULL, FALSE))
     ;
@@ -146,7 +149,7 @@ profile_this_process (GError **error)
     g_main_context_iteration (NULL, TRUE);
   if (gprof_gather_finish (profiler, result, error))
     profile = gprof_private_read_profile (file, NULL, error);
-  g_file_delete (file, NULL, NULL);
+  unlink (path);
   return profile;
 }
 

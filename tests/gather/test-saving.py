@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import gecko
 import session
@@ -58,6 +59,13 @@ class Stalls(session.TestCase):
         self.assertIsNone(json.loads(self.gprofctl("report", "--json", path).stdout)["selection"])
         chosen = self.gprofctl("report", "--json", "--thread", "main", path).stdout
         self.assertEqual(json.loads(chosen)["selection"], "--thread main")
+
+    def test_saving_loads_no_gio_module_into_the_host(self):
+        host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "stalls", "GIO_USE_VFS": None})
+        host.tell("spin=200")
+        host.next_capture()
+        self.capture(host.name)
+        self.assertNotIn("/gio/modules/", Path(f"/proc/{host.pid}/maps").read_text())
 
     def test_a_folder_that_cannot_be_made_is_logged(self):
         host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "bus.conf/stalls"}, stderr=subprocess.PIPE)

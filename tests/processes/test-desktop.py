@@ -33,6 +33,7 @@ class Gvfs(actors.TestCase):
         path = self.record_script("PLAIN burn=20", env=self.env).path
         for command in ["report", path], ["convert", path, "-o", "p.html"], ["diff", path, path]:
             self.gprofctl(*command, env=self.env)
+        self.gprofctl("doctor", env=self.env, status=None)
         self.act("PLAIN burn=20", env={**self.env, **actors.preloaded(GPROF_SHUTDOWN="shutdown.json")})
         gecko.load(self.dir / "shutdown.json")
         self.assertFalse(self.has_started_gvfs())
