@@ -11,8 +11,8 @@ print_sample (SysprofDocument *document, SysprofDocumentFrame *frame)
   g_autofree SysprofSymbol **symbols = g_new (SysprofSymbol *, depth);
   SysprofAddressContext context;
 
-  g_assert_cmpuint (sysprof_document_symbolize_traceable (document, sample, symbols, depth, &context), ==,
-                    depth);
+  /* It names a run of recursive calls once. */
+  depth = sysprof_document_symbolize_traceable (document, sample, symbols, depth, &context);
   printf ("sample\t%d\t%d", sysprof_document_frame_get_pid (frame),
           sysprof_document_traceable_get_thread_id (sample));
   for (guint i = 0; i < depth; i++)
