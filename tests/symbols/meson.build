@@ -6,6 +6,10 @@ demangle = executable('demangle', 'demangle.c',
   dependencies: gio_dep,
 )
 
+# The tests build these in their own ways. This tells clang-tidy where their headers are.
+static_library('symbol-programs', 'programs/stubs.c', 'programs/vanish.c',
+  dependencies: libgprof_dep, build_by_default: false)
+
 # The programs that test-recorded.py builds have no sanitizer's library.
 foreach name : ['names', 'files', 'compilers'] + (get_option('b_sanitize') == 'none' ? ['recorded'] : [])
   test('symbol-' + name, python, args: files('test-@0@.py'.format(name)),

@@ -21,7 +21,7 @@ UNPRIVILEGED = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.geteu
 
 
 def build(source, path, *flags):
-    output("gcc", "-O2", "-Wl,--build-id", PROGRAMS / source, "-o", path, *flags, *shlex.split(LINK),
+    output("gcc", "-O2", "-D_GNU_SOURCE", "-Wl,--build-id", PROGRAMS / source, "-o", path, *flags, *shlex.split(LINK),
            *(f"-Wl,-rpath,{folder}" for folder in LIBRARIES))
 
 

@@ -1,11 +1,12 @@
 /* Calls a function of the C library for the first time, with a signal after each instruction, and marks every
  * stack in this program's code. So each instruction of the stubs is seen, those for lazy binding too. */
 
-#define _GNU_SOURCE
 #include <gprof.h>
 #include <signal.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
 
 extern const char __ehdr_start[], etext[];
 
@@ -39,3 +40,5 @@ main (void)
   raise (SIGUSR1);
   return result == 0;
 }
+
+#endif

@@ -1,7 +1,6 @@
 /* vanish HOW [PROFILE]: spends time in a function of ./plugin.so, which it makes hard to find, and in one of
  * its own. With PROFILE it captures itself. Built with -DPLUGIN, this is that library. */
 
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
