@@ -24,12 +24,12 @@ typedef struct
 typedef struct
 {
   uint32_t serial;
+  int n_announcements;
   int64_t start;
   int64_t last_look;
   int64_t last_inside;  /* the loop, as against after it, */
   int64_t unsure_since; /* or zero */
   int64_t written_until;
-  int n_announcements;
   GprofSighting sighting;
   Run current;
   Run longest;
@@ -204,7 +204,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
     return;
 
   if (turn->start == 0)
-    *turn = (Turn){ gprof_load (&thread->serial), start, start };
+    *turn = (Turn){ gprof_load (&thread->serial), .start = start, .last_look = start };
   gprof_sighting_update (&turn->sighting, thread, start);
   if (get_turn_start (&thread->loop) != start)
     return;

@@ -73,7 +73,12 @@ exit_during_hang (gpointer before_exit)
   g_async_queue_pop (hanging);
   if (before_exit != NULL)
     ((void (*) (void)) before_exit) ();
+
+  /* However loaded the machine is, a busy hang gets the CPU for long enough to be the program's own. */
+  double enough = work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) + 100;
   g_usleep (600000);
+  while (g_getenv ("BUSY") != NULL && work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) < enough)
+    g_usleep (100000);
   exit (0);
 }
 
