@@ -4,6 +4,7 @@
 
 /* Symbols are hidden unless a macro that names their first release exports them. */
 #define GPROF_AVAILABLE_IN_1_0 __attribute__ ((visibility ("default"))) extern
+#define GPROF_AVAILABLE_IN_1_1 __attribute__ ((visibility ("default"))) extern
 
 /**
  * GPROF_MAJOR_VERSION:
@@ -21,7 +22,7 @@
  *
  * Since: 1.0
  */
-#define GPROF_MINOR_VERSION 0
+#define GPROF_MINOR_VERSION 1
 
 /**
  * GPROF_MICRO_VERSION:
