@@ -9,4 +9,5 @@
 #include "gprof-profile.h"
 #include "gprof-profiler.h"
 #include "gprof-report.h"
+#include "gprof-text.h"
 #include "gprof-version.h"

@@ -7,8 +7,6 @@
 #include "gprof-profiler.h"
 #include "recorder/gprof-loop.h"
 
-#define CATEGORY "GTK"
-#define FRAME_SCHEMA "Frame\nilate\tLate\ndbudget\tBudget"
 #define USUAL_REFRESH_INTERVAL 16667
 /* Frames between two looks at the window, whose renderer and scale can change. */
 #define DESCRIBE_EVERY 256
@@ -125,15 +123,15 @@ end_frame (gpointer clock, gint64 now)
 
   const GprofRawValue values[] = { { now - frame_start > refresh_interval * GPROF_US },
                                    { refresh_interval * GPROF_US } };
-  gprof_events_write (
-      &(GprofEvent){ GPROF_SHAPE_SPAN, CATEGORY, "Frame", frame_start, now, FRAME_SCHEMA, "id", values });
+  gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_GTK, GPROF_NAME_FRAME, frame_start, now,
+                                     GPROF_SCHEMA_FRAME, "id", values });
   if (n_frames++ % DESCRIBE_EVERY == 0)
     gprof_gtk_describe ();
 }
 
 static const char before_paint[] = "before-paint";
 static const char after_paint[] = "after-paint";
-static const char paint[] = "Paint";
+static const char paint[] = GPROF_NAME_PAINT;
 
 /* A hook runs before the signal's handlers, so a phase lasts from its hook to the next. */
 static gboolean
@@ -150,7 +148,7 @@ on_phase (GSignalInvocationHint *hint, guint n_arguments, const GValue *argument
   if (name == before_paint)
     frame_start = now;
   else if (phase != NULL)
-    gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, CATEGORY, phase, phase_start, now });
+    gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_GTK, phase, phase_start, now });
 
   if (name == after_paint)
     {
@@ -168,7 +166,8 @@ void
 gprof_gtk_look (void)
 {
   static const char *const signals[][2] = {
-    { before_paint, before_paint }, { "update", "Update" }, { "layout", "Layout" }, { "paint", paint },
+    { before_paint, before_paint },  { "update", GPROF_NAME_UPDATE },
+    { "layout", GPROF_NAME_LAYOUT }, { "paint", paint },
     { after_paint, after_paint },
   };
   static gboolean is_hooked;

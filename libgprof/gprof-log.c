@@ -1,6 +1,6 @@
 #include "gprof-markers-private.h"
 
-static const GprofPayload log_payload = { "LogMessage\nslevel\tLevel\nsdomain\tDomain\nstext\tText", "sss" };
+static const GprofPayload log_payload = { GPROF_SCHEMA_LOG, "sss" };
 
 static const char *
 name_level (GLogLevelFlags level)
@@ -55,8 +55,8 @@ gprof_mark_log (GLogLevelFlags level, const GLogField *fields, gsize n_fields)
     { .text = find_field (fields, n_fields, "MESSAGE", text, sizeof text) },
   };
   gboolean is_serious = (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING)) != 0;
-  gprof_markers_write (is_serious ? GPROF_MARK_STACK : GPROF_MARK_DEFAULT, "Log", "Log", &log_payload, values,
-                       GPROF_CALLER ());
+  gprof_markers_write (is_serious ? GPROF_MARK_STACK : GPROF_MARK_DEFAULT, GPROF_CATEGORY_LOG, GPROF_NAME_LOG,
+                       &log_payload, values, GPROF_CALLER ());
 }
 
 /**

@@ -7,6 +7,7 @@ public_headers = files(
   'gprof-markers.h',
   'gprof-profiler.h',
   'gprof-version.h',
+  'recorder/public/gprof-built-in.h',
 )
 core_sources = files(
   'gprof-calibration.c',

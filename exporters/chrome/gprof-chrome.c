@@ -27,7 +27,6 @@ typedef struct
   GprofNames names;
   GprofCallTree calls;
   gboolean with_waits;
-  gboolean has_events;
   guint64 n_intervals;
 
   /* Ids are unique in the file and each thread has its own nodes, so an id below root_id is out of date. */
@@ -52,39 +51,31 @@ to_timestamp (const Chrome *self, gint64 time)
 static void
 begin_event (Chrome *self, const char *name, const char *category, char phase, gint64 timestamp)
 {
-  gprof_write (self->out, self->has_events ? ",\n{\"name\":" : "\n{\"name\":");
-  gprof_write_json_string (self->out, name);
-  gprof_write (self->out, ",\"cat\":");
-  gprof_write_json_string (self->out, category);
-  gprof_write (self->out, ",\"ph\":\"");
-  gprof_write_char (self->out, phase);
-  gprof_write (self->out, "\",\"pid\":");
-  gprof_write_integer (self->out, self->pid);
-  gprof_write (self->out, ",\"tid\":");
-  gprof_write_integer (self->out, self->tid);
-  gprof_write (self->out, ",\"ts\":");
-  gprof_write_integer (self->out, timestamp);
+  put_json (self->out, NULL, "\n{");
+  put_text (self->out, "name", name);
+  put_text (self->out, "cat", category);
+  put_text (self->out, "ph", (char[]){ phase, '\0' });
+  put_integer (self->out, "pid", self->pid);
+  put_integer (self->out, "tid", self->tid);
+  put_integer (self->out, "ts", timestamp);
   if (phase == 'I')
-    gprof_write (self->out, ",\"s\":\"t\"");
-  self->has_events = TRUE;
+    put_text (self->out, "s", "t");
 }
 
 static void
 write_id (Chrome *self, guint64 id)
 {
-  char text[40];
+  char text[24];
 
-  g_snprintf (text, sizeof text, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"", id);
-  gprof_write (self->out, text);
+  g_snprintf (text, sizeof text, "0x%" G_GINT64_MODIFIER "x", id);
+  put_text (self->out, "id", text);
 }
 
 static void
 end_event_with_text (Chrome *self, const char *key, const char *text)
 {
-  gprof_write (self->out, ",\"args\":{");
-  gprof_write_json_string (self->out, key);
-  gprof_write_char (self->out, ':');
-  gprof_write_json_string (self->out, text);
+  put_json (self->out, "args", "{");
+  put_text (self->out, key, text);
   gprof_write (self->out, "}}");
 }
 
@@ -100,19 +91,16 @@ write_node (Chrome *self, guint32 parent_id, const char *name, const char *url, 
 {
   guint32 id = self->next_node_id++;
 
-  gprof_write (self->out, id == self->root_id ? "{\"id\":" : ",{\"id\":");
-  gprof_write_integer (self->out, id);
+  put_json (self->out, NULL, "{");
+  put_integer (self->out, "id", id);
   if (id != self->root_id)
-    {
-      gprof_write (self->out, ",\"parent\":");
-      gprof_write_integer (self->out, parent_id);
-    }
-  gprof_write (self->out, ",\"callFrame\":{\"functionName\":");
-  gprof_write_json_string (self->out, name);
-  gprof_write (self->out, ",\"url\":");
-  gprof_write_json_string (self->out, url);
-  gprof_write (self->out, ",\"scriptId\":0,\"columnNumber\":-1,\"lineNumber\":");
-  gprof_write_integer (self->out, (gint64) line - 1);
+    put_integer (self->out, "parent", parent_id);
+  put_json (self->out, "callFrame", "{");
+  put_text (self->out, "functionName", name);
+  put_text (self->out, "url", url);
+  put_integer (self->out, "scriptId", 0);
+  put_integer (self->out, "columnNumber", -1);
+  put_integer (self->out, "lineNumber", (gint64) line - 1);
   gprof_write (self->out, "}}");
 }
 
@@ -167,22 +155,16 @@ begin_chunk (Chrome *self, guint32 thread)
 static void
 end_chunk (Chrome *self)
 {
-  static const char *const openings[] = { "\"samples\":[", "]},\"lines\":[", "],\"timeDeltas\":[" };
+  const Sample *samples = (const Sample *) self->chunk->data;
 
-  for (gsize column = 0; column < G_N_ELEMENTS (openings); column++)
-    {
-      gprof_write (self->out, openings[column]);
-      for (guint i = 0; i < self->chunk->len; i++)
-        {
-          const Sample *sample = &g_array_index (self->chunk, Sample, i);
-          const gint64 values[] = { sample->node_id, sample->line, sample->delta };
-
-          if (i > 0)
-            gprof_write_char (self->out, ',');
-          gprof_write_integer (self->out, values[column]);
-        }
-    }
-  gprof_write (self->out, "]}}}");
+  PUT_ARRAY (self->out, "samples", i, self->chunk->len)
+    put_integer (self->out, NULL, samples[i].node_id);
+  end_object (self->out);
+  PUT_ARRAY (self->out, "lines", i, self->chunk->len)
+    put_integer (self->out, NULL, samples[i].line);
+  PUT_ARRAY (self->out, "timeDeltas", i, self->chunk->len)
+    put_integer (self->out, NULL, samples[i].delta);
+  gprof_write (self->out, "}}}");
   g_array_set_size (self->chunk, 0);
 }
 
@@ -226,8 +208,8 @@ write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
   self->last_timestamp = to_timestamp (self, cursor);
   begin_event (self, "Profile", PROFILE_CATEGORY, 'P', self->last_timestamp);
   write_id (self, thread + 1);
-  gprof_write (self->out, ",\"args\":{\"data\":{\"startTime\":");
-  gprof_write_integer (self->out, self->last_timestamp);
+  put_json (self->out, "args", "{\"data\":{");
+  put_integer (self->out, "startTime", self->last_timestamp);
   gprof_write (self->out, "}}}");
 
   begin_chunk (self, thread);
@@ -239,7 +221,7 @@ write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
   for (guint32 i = first; i < samples->length; i++)
     if (is_shown (self, samples, i))
       write_path (self, gprof_call_tree_find (&self->calls, samples->stacks[i]), path);
-  gprof_write (self->out, "],");
+  end_array (self->out);
 
   for (guint32 i = first; i < samples->length && self->out->error == NULL; i++)
     {
@@ -267,22 +249,20 @@ write_payload (Chrome *self, const GprofMarker *marker)
 {
   const GprofSchema *schema = gprof_profile_get_schema (self->profile, marker->schema);
 
-  gprof_write (self->out, ",\"fields\":{");
+  put_json (self->out, "fields", "{");
   for (guint32 i = 0; i < schema->n_fields; i++)
     {
       GprofFieldType type = schema->fields[i].type;
 
-      gprof_write (self->out, i > 0 ? "," : "");
-      gprof_write_json_string (self->out, schema->fields[i].key);
-      gprof_write_char (self->out, ':');
+      put_text_key (self->out, schema->fields[i].key);
       if (type == GPROF_FIELD_STRING || type == GPROF_FIELD_PATH)
-        gprof_write_json_string (self->out, marker->values[i].text);
+        put_text (self->out, NULL, marker->values[i].text);
       else if (type == GPROF_FIELD_FLOAT)
-        gprof_write_json_number (self->out, marker->values[i].number);
+        put_number (self->out, NULL, marker->values[i].number);
       else
-        gprof_write_integer (self->out, marker->values[i].integer);
+        put_integer (self->out, NULL, marker->values[i].integer);
     }
-  gprof_write_char (self->out, '}');
+  end_object (self->out);
 }
 
 static void
@@ -295,19 +275,15 @@ write_marker (Chrome *self, guint32 thread, const GprofMarker *marker)
   begin_event (self, name, MARKER_CATEGORY, is_interval ? 'b' : 'I', to_timestamp (self, marker->start));
   if (is_interval)
     write_id (self, ++self->n_intervals);
-  gprof_write (self->out, ",\"args\":{\"thread\":");
-  gprof_write_json_string (self->out, self->names.threads[thread]);
+  put_json (self->out, "args", "{");
+  put_text (self->out, "thread", self->names.threads[thread]);
   if (gprof_describe_phase (marker->phase) != NULL)
-    {
-      gprof_write (self->out, ",\"note\":");
-      gprof_write_json_string (self->out, gprof_describe_phase (marker->phase));
-    }
+    put_text (self->out, "note", gprof_describe_phase (marker->phase));
   if (marker->stack != GPROF_NONE)
     {
       g_autofree char *stack = gprof_names_describe_stack (&self->names, self->profile, marker->stack);
 
-      gprof_write (self->out, ",\"stack\":");
-      gprof_write_json_string (self->out, stack);
+      put_text (self->out, "stack", stack);
     }
   if (marker->schema != GPROF_NONE)
     write_payload (self, marker);
@@ -380,10 +356,9 @@ write_series (Chrome *self, const GprofSeries *series)
       if (series->times[i] < self->info->start)
         continue;
       begin_event (self, name, "counter", 'C', to_timestamp (self, series->times[i]));
-      gprof_write (self->out, ",\"args\":{");
-      gprof_write_json_string (self->out, units[series->unit < G_N_ELEMENTS (units) ? series->unit : 0]);
-      gprof_write_char (self->out, ':');
-      gprof_write_json_number (self->out, series->values[i]);
+      put_json (self->out, "args", "{");
+      put_number (self->out, units[series->unit < G_N_ELEMENTS (units) ? series->unit : 0],
+                  series->values[i]);
       gprof_write (self->out, "}}");
     }
 }
@@ -406,13 +381,10 @@ write_notes (Chrome *self)
                     self->info->start, lines->pdata[i]);
     }
 
-  gprof_write (self->out, "\n],\"metadata\":{\"notes\":[");
-  for (guint i = 0; i < lines->len; i++)
-    {
-      gprof_write (self->out, i > 0 ? ",\n" : "\n");
-      gprof_write_json_string (self->out, lines->pdata[i]);
-    }
-  gprof_write (self->out, "]}}\n");
+  gprof_write (self->out, "\n],\"metadata\":{");
+  PUT_ARRAY (self->out, "notes", i, lines->len)
+    put_text (self->out, NULL, lines->pdata[i]);
+  gprof_write (self->out, "}}\n");
 }
 
 static gboolean
@@ -437,7 +409,7 @@ write_chrome (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
   for (guint32 i = 0; i < gprof_profile_get_n_processes (profile); i++)
     write_process (&self, i);
   /* Viewers refuse a trace without events. */
-  if (!self.has_events)
+  if (gprof_profile_get_n_processes (profile) == 0)
     write_notice (&self, "Profiler: Nothing was recorded", self.info->start, "");
   for (guint32 i = 0; i < n_threads && self.out->error == NULL; i++)
     {
@@ -462,7 +434,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "chrome", N_ ("Chrome trace events"), ".trace.json", GETTEXT_PACKAGE, options, write_chrome,
+    sizeof info, "chrome",     N_ ("Chrome trace events"), ".trace.json", GETTEXT_PACKAGE,
+    options,     write_chrome, GPROF_MINOR_VERSION,
   };
 
   return &info;

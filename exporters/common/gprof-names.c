@@ -10,37 +10,11 @@ static const char *const reserved_names[] = {
   "", "(root)", "(idle)", "(program)", "(garbage collector)", GPROF_UNSAMPLED_NAME,
 };
 
-static gboolean
-breaks_or_reorders_line (gunichar character)
-{
-  return character == 0x061c || character == 0x200e || character == 0x200f ||
-         (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
-}
-
-char *
-gprof_make_printable (const char *text, const char *separators)
-{
-  GString *printable = g_string_new (NULL);
-
-  for (const char *next = text; *next != '\0'; next = g_utf8_next_char (next))
-    {
-      gunichar character = g_utf8_get_char (next);
-
-      if (breaks_or_reorders_line (character))
-        g_string_append_printf (printable, "\\u%04x", character);
-      else if (g_unichar_iscntrl (character) || strchr (separators, *next) != NULL)
-        g_string_append_printf (printable, "\\x%02x", character);
-      else
-        g_string_append_unichar (printable, character);
-    }
-  return g_string_free (printable, FALSE);
-}
-
 /* TAKEN maps each name to how often it was asked for. */
 static char *
 take_name (GHashTable *taken, const char *wanted, const char *separators)
 {
-  g_autofree char *base = gprof_make_printable (wanted, separators);
+  g_autofree char *base = gprof_escape_text (wanted, separators);
   guint count = GPOINTER_TO_UINT (g_hash_table_lookup (taken, base));
   char *name = g_strdup (base);
 
@@ -194,7 +168,7 @@ gprof_names_describe_note (const GprofNames *self, const GprofNote *note)
       break;
     }
   g_string_append_printf (line, ": %s", note->text);
-  return gprof_make_printable (line->str, "");
+  return gprof_escape_text (line->str, "");
 }
 
 char *
@@ -248,5 +222,5 @@ gprof_describe_payload (GprofProfile *profile, const GprofMarker *marker)
         g_string_append_printf (line, "%" G_GINT64_FORMAT "%s", value->integer,
                                 type == GPROF_FIELD_BYTES ? " bytes" : "");
     }
-  return gprof_make_printable (line->str, "");
+  return gprof_escape_text (line->str, "");
 }

@@ -17,10 +17,6 @@ typedef struct
 void gprof_names_init (GprofNames *self, GprofProfile *profile, const char *separators);
 void gprof_names_clear (GprofNames *self);
 
-/* A copy of TEXT with control characters and SEPARATORS written as \xNN, and marks of direction and
- * Unicode's line breaks as \uNNNN. */
-char *gprof_make_printable (const char *text, const char *separators);
-
 /* Whether the note is a loss or a warning. */
 gboolean gprof_note_is_caveat (const GprofNote *note);
 

@@ -8,7 +8,7 @@ gprof_writer_new (GOutputStream *stream, GprofExport *job)
   GprofWriter *self = g_new0 (GprofWriter, 1);
 
   self->stream = stream;
-  self->cancellable = gprof_export_get_cancellable (job);
+  self->cancellable = job != NULL ? gprof_export_get_cancellable (job) : NULL;
   return self;
 }
 
@@ -100,18 +100,26 @@ gprof_write_json_string (GprofWriter *self, const char *text)
     }
 
   gprof_write_char (self, '"');
-  for (const guchar *next = (const guchar *) text; *next != '\0'; next++)
+  while (*text != '\0')
     {
-      if (*next < ' ' || *next == '<' || *next == 0x7f)
+      gunichar character = (guchar) *text < 0x80 ? (guchar) *text : g_utf8_get_char_validated (text, -1);
+      gboolean is_valid = character <= 0x10ffff;
+      const char *end = is_valid ? g_utf8_next_char (text) : text + 1;
+      gboolean is_plain = character >= ' ' && character <= '~';
+
+      if (is_plain ? character == '<' && !self->keeps_less_than
+                   : !is_valid || gprof_unichar_is_unsafe (character))
         {
-          gprof_write (self, "\\u00");
-          gprof_write_char (self, "0123456789abcdef"[*next >> 4]);
-          gprof_write_char (self, "0123456789abcdef"[*next & 15]);
-          continue;
+          char escape[8];
+
+          g_snprintf (escape, sizeof escape, "\\u%04x", is_valid ? character : 0xfffd);
+          gprof_write (self, escape);
+          text = end;
         }
-      if (*next == '"' || *next == '\\')
+      else if (character == '"' || character == '\\')
         gprof_write_char (self, '\\');
-      gprof_write_char (self, *next);
+      while (text < end)
+        gprof_write_char (self, *text++);
     }
   gprof_write_char (self, '"');
 }

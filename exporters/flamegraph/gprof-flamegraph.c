@@ -19,35 +19,18 @@ typedef struct
   gboolean is_comparison;
 } Page;
 
-/* Each writes BEFORE, which is the JSON that leads up to the value. */
-
 static void
-put_text (Page *self, const char *before, const char *text)
+put_printable (Page *self, const char *key, const char *text)
 {
-  g_autofree char *printable = text != NULL ? gprof_make_printable (text, "") : NULL;
+  g_autofree char *printable = text != NULL ? gprof_escape_text (text, "") : NULL;
 
-  gprof_write (self->out, before);
-  gprof_write_json_string (self->out, printable);
+  put_text (self->out, key, printable);
 }
 
 static void
-put_integer (Page *self, const char *before, gint64 value)
+put_time (Page *self, const char *key, gint64 time)
 {
-  gprof_write (self->out, before);
-  gprof_write_integer (self->out, value);
-}
-
-static void
-put_index (Page *self, const char *before, guint32 index)
-{
-  put_integer (self, before, index == GPROF_NONE ? -1 : (gint64) index);
-}
-
-static void
-put_time (Page *self, const char *before, gint64 time)
-{
-  gprof_write (self->out, before);
-  gprof_write_scaled (self->out, time, 3);
+  put_scaled (self->out, key, time, 3);
 }
 
 static const char *
@@ -77,27 +60,46 @@ match_functions (GprofProfile *profile)
   return same_as;
 }
 
+/* The page has a colour of each name. */
+static const char *
+name_kind (const GprofFunction *function)
+{
+  switch (function->kind)
+    {
+    case GPROF_FUNCTION_NATIVE:
+      break;
+    case GPROF_FUNCTION_LABEL:
+      return "label";
+    case GPROF_FUNCTION_WAIT:
+      return function->wait == GPROF_WAIT_CPU    ? "runnable"
+             : function->wait == GPROF_WAIT_IDLE ? "idle"
+                                                 : "blocked";
+    case GPROF_FUNCTION_CUT:
+      return "cut";
+    }
+  return "native";
+}
+
 static void
 write_functions (Page *self)
 {
-  static const char *const kinds[] = { "native", "label", "wait", "cut" };
-
-  gprof_write (self->out, ",\n\"functions\":[");
+  put_json (self->out, "functions", "[");
   for (guint32 i = 0; i < gprof_profile_get_n_functions (self->profile); i++)
     {
       const GprofFunction *function = gprof_profile_get_function (self->profile, i);
 
-      put_text (self, "{\"name\":", self->is_comparison ? function->name : self->names.functions[i]);
-      put_text (self, ",\"kind\":", kinds[function->kind]);
-      put_text (self, ",\"library\":", get_library_name (self->profile, function));
+      put_json (self->out, NULL, "{");
+      put_printable (self, "name", self->is_comparison ? function->name : self->names.functions[i]);
+      put_text (self->out, "kind", name_kind (function));
+      put_printable (self, "library", get_library_name (self->profile, function));
       if (function->file != NULL)
         {
-          put_text (self, ",\"file\":", function->file);
-          put_integer (self, ",\"line\":", function->line);
+          put_printable (self, "file", function->file);
+          put_integer (self->out, "line", function->line);
         }
-      gprof_write (self->out, "},");
+      end_object (self->out);
     }
-  gprof_write (self->out, "{\"name\":\"" GPROF_UNSAMPLED_NAME "\",\"kind\":\"cut\",\"library\":\"\"}]");
+  put_json (self->out, NULL, "{\"name\":\"" GPROF_UNSAMPLED_NAME "\",\"kind\":\"cut\",\"library\":\"\"}]");
 }
 
 static void
@@ -105,171 +107,135 @@ write_tree (Page *self)
 {
   const GprofTree *tree = &self->calls.tree;
 
-  gprof_write (self->out, ",\n\"nodeParents\":[");
-  for (guint32 i = 0; i < tree->nodes->len; i++)
-    put_index (self, i > 0 ? "," : "", gprof_tree_get (tree, i).parent);
-  gprof_write (self->out, "],\n\"nodeFunctions\":[");
-  for (guint32 i = 0; i < tree->nodes->len; i++)
-    put_index (self, i > 0 ? "," : "", gprof_tree_get (tree, i).key);
-  gprof_write (self->out, "]");
+  /* GPROF_NONE becomes -1. */
+  PUT_ARRAY (self->out, "nodeParents", i, tree->nodes->len)
+    put_integer (self->out, NULL, (gint32) gprof_tree_get (tree, i).parent);
+  PUT_ARRAY (self->out, "nodeFunctions", i, tree->nodes->len)
+    put_integer (self->out, NULL, gprof_tree_get (tree, i).key);
 }
 
 static void
-write_processes (Page *self)
+write_process (Page *self, guint32 index)
 {
-  gprof_write (self->out, ",\n\"processes\":[");
-  for (guint32 i = 0; i < gprof_profile_get_n_processes (self->profile); i++)
-    {
-      const GprofProcess *process = gprof_profile_get_process (self->profile, i);
+  const GprofProcess *process = gprof_profile_get_process (self->profile, index);
 
-      put_text (self, i > 0 ? ",{\"name\":" : "{\"name\":", process->name);
-      put_text (self, ",\"label\":", self->names.processes[i]);
-      put_text (self, ",\"commandLine\":", process->command_line);
-      put_text (self, ",\"side\":", gprof_profile_lookup_metadata (self->profile, i, "comparison-side"));
-      put_text (self, ",\"runs\":", gprof_profile_lookup_metadata (self->profile, i, "comparison-runs"));
-      if (process->ending == GPROF_ENDING_SIGNAL)
-        put_integer (self, ",\"signal\":", process->ending_code);
-      put_time (self, ",\"overhead\":", process->tick_cost_total);
-      gprof_write (self->out, "}");
-    }
-  gprof_write (self->out, "]");
+  put_json (self->out, NULL, "{");
+  put_printable (self, "name", process->name);
+  put_printable (self, "label", self->names.processes[index]);
+  put_printable (self, "commandLine", process->command_line);
+  put_printable (self, "side", gprof_profile_lookup_metadata (self->profile, index, "comparison-side"));
+  put_printable (self, "runs", gprof_profile_lookup_metadata (self->profile, index, "comparison-runs"));
+  if (process->ending == GPROF_ENDING_SIGNAL)
+    put_integer (self->out, "signal", process->ending_code);
+  put_time (self, "overhead", process->tick_cost_total);
+  end_object (self->out);
 }
 
-static gboolean
-is_on_strip (Page *self, const GprofMarker *marker)
+/* The page shows only stalls and late frames. */
+static void
+write_marker (Page *self, const GprofMarker *marker)
 {
-  const GprofValue *late = gprof_profile_lookup_value (self->profile, marker, "late", GPROF_FIELD_INTEGER);
+  const GprofValue *late =
+      gprof_profile_lookup_value (self->profile, marker, GPROF_KEY_LATE, GPROF_FIELD_INTEGER);
+  gboolean is_late =
+      gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME) && late != NULL && late->integer != 0;
 
-  if (g_str_equal (marker->name, "Frame"))
-    return g_str_equal (marker->category, "GTK") && late != NULL && late->integer != 0;
-  return g_str_equal (marker->name, "Stall") && g_str_equal (marker->category, "Main loop");
+  if (!is_late && !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STALL))
+    return;
+
+  g_autofree char *payload = gprof_describe_payload (self->profile, marker);
+  put_json (self->out, NULL, "{");
+  put_text (self->out, "kind", is_late ? "late" : "stall");
+  put_text (self->out, "text", payload);
+  put_time (self, "start", marker->start);
+  put_time (self, "end", marker->end);
+  end_object (self->out);
 }
 
 static void
-write_markers (Page *self, guint32 thread)
+write_thread (Page *self, guint32 index)
 {
-  const char *opening = "{\"name\":";
+  const GprofThread *thread = gprof_profile_get_thread (self->profile, index);
+  const GprofSamples *samples = thread->samples;
 
-  gprof_write (self->out, ",\"markers\":[");
-  for (guint32 i = 0; i < gprof_profile_get_thread (self->profile, thread)->n_markers; i++)
+  put_json (self->out, NULL, "\n{");
+  put_printable (self, "name", thread->name);
+  put_printable (self, "label", self->names.threads[index]);
+  put_integer (self->out, "process", thread->process);
+  put_printable (self, "unsampled", thread->unsampled);
+  PUT_ARRAY (self->out, "markers", i, thread->n_markers)
+    write_marker (self, gprof_profile_get_marker (self->profile, index, i));
+  /* A sample is three numbers: the time since the one before, its duration, and its node times 4 plus its
+   * state. */
+  PUT_ARRAY (self->out, "samples", i, self->out->error == NULL ? samples->length : 0)
     {
-      const GprofMarker *marker = gprof_profile_get_marker (self->profile, thread, i);
-
-      if (!is_on_strip (self, marker))
-        continue;
-
-      g_autofree char *payload = gprof_describe_payload (self->profile, marker);
-      put_text (self, opening, marker->name);
-      put_text (self, ",\"text\":", payload);
-      put_time (self, ",\"start\":", marker->start);
-      put_time (self, ",\"end\":", marker->end);
-      gprof_write (self->out, "}");
-      opening = ",{\"name\":";
-    }
-  gprof_write (self->out, "]");
-}
-
-/* A sample is three numbers: the time since the one before, its duration, and its node times 4 plus its
- * state. */
-static void
-write_samples (Page *self, const GprofSamples *samples)
-{
-  gprof_write (self->out, ",\"samples\":[");
-  for (guint32 i = 0; i < samples->length && self->out->error == NULL; i++)
-    {
-      put_time (self, i > 0 ? "," : "", samples->times[i] - (i > 0 ? samples->times[i - 1] : 0));
-      put_time (self, ",", samples->durations[i]);
-      put_integer (self, ",",
+      put_time (self, NULL, samples->times[i] - (i > 0 ? samples->times[i - 1] : 0));
+      put_time (self, NULL, samples->durations[i]);
+      put_integer (self->out, NULL,
                    (gint64) gprof_call_tree_find (&self->calls, samples->stacks[i]) * 4 + samples->states[i]);
     }
-  gprof_write (self->out, "]");
+  end_object (self->out);
+  gprof_export_set_progress (self->job, (index + 1.0) / gprof_profile_get_n_threads (self->profile));
 }
 
 static void
-write_threads (Page *self)
-{
-  guint32 n_threads = gprof_profile_get_n_threads (self->profile);
-
-  gprof_write (self->out, ",\n\"threads\":[");
-  for (guint32 i = 0; i < n_threads; i++)
-    {
-      const GprofThread *thread = gprof_profile_get_thread (self->profile, i);
-
-      put_text (self, i > 0 ? ",\n{\"name\":" : "{\"name\":", thread->name);
-      put_text (self, ",\"label\":", self->names.threads[i]);
-      put_index (self, ",\"process\":", thread->process);
-      put_text (self, ",\"unsampled\":", thread->unsampled);
-      write_markers (self, i);
-      write_samples (self, thread->samples);
-      gprof_write (self->out, "}");
-      gprof_export_set_progress (self->job, (i + 1.0) / n_threads);
-    }
-  gprof_write (self->out, "]");
-}
-
-static void
-write_history (Page *self)
+write_history (Page *self, const GprofSeries *series)
 {
   static const char *const units[] = { "number", "bytes", "percent" };
-  const char *opening = "{\"name\":";
 
-  gprof_write (self->out, ",\n\"history\":[");
-  for (guint32 s = 0; s < gprof_profile_get_n_series (self->profile); s++)
+  if (!series->is_history || series->length == 0)
+    return;
+
+  put_json (self->out, NULL, "{");
+  put_printable (self, "name", series->name);
+  put_integer (self->out, "process", series->process);
+  put_text (self->out, "unit", units[series->unit < G_N_ELEMENTS (units) ? series->unit : 0]);
+  PUT_ARRAY (self->out, "readings", i, series->length)
     {
-      const GprofSeries *series = gprof_profile_get_series (self->profile, s);
-
-      if (!series->is_history || series->length == 0)
-        continue;
-      put_text (self, opening, series->name);
-      put_index (self, ",\"process\":", series->process);
-      put_text (self, ",\"unit\":", units[series->unit < G_N_ELEMENTS (units) ? series->unit : 0]);
-      for (guint32 i = 0; i < series->length; i++)
-        {
-          put_time (self, i > 0 ? "],[" : ",\"readings\":[[", series->times[i]);
-          gprof_write_char (self->out, ',');
-          gprof_write_json_number (self->out, series->values[i]);
-        }
-      gprof_write (self->out, "]]}");
-      opening = ",{\"name\":";
+      put_json (self->out, NULL, "[");
+      put_time (self, NULL, series->times[i]);
+      put_number (self->out, NULL, series->values[i]);
+      end_array (self->out);
     }
-  gprof_write (self->out, "]");
+  end_object (self->out);
 }
 
 static void
-write_notes (Page *self)
+write_note (Page *self, const GprofNote *note)
 {
-  gprof_write (self->out, ",\n\"notes\":[");
-  for (guint32 i = 0; i < gprof_profile_get_n_notes (self->profile); i++)
-    {
-      const GprofNote *note = gprof_profile_get_note (self->profile, i);
-      g_autofree char *line = gprof_names_describe_note (&self->names, note);
+  g_autofree char *line = gprof_names_describe_note (&self->names, note);
 
-      put_text (self, i > 0 ? ",{\"text\":" : "{\"text\":", line);
-      if (gprof_note_is_caveat (note))
-        put_text (self, note->kind == GPROF_NOTE_WARNING ? ",\"warning\":" : ",\"loss\":", note->text);
-      gprof_write_char (self->out, '}');
-    }
-  gprof_write (self->out, "]");
+  put_json (self->out, NULL, "{");
+  put_text (self->out, "text", line);
+  if (gprof_note_is_caveat (note))
+    put_printable (self, note->kind == GPROF_NOTE_WARNING ? "warning" : "loss", note->text);
+  end_object (self->out);
 }
 
 static void
 write_profile (Page *self)
 {
-  const GprofProfileInfo *info = gprof_profile_get_info (self->profile);
+  GprofProfile *profile = self->profile;
+  const GprofProfileInfo *info = gprof_profile_get_info (profile);
 
-  put_text (self, "{\"title\":", gprof_export_get_string (self->job, "title"));
-  put_text (self, ",\"time\":", gprof_export_get_string (self->job, "time"));
-  put_integer (self, ",\"date\":", (info->origin_real + info->start) / 1000000);
-  put_time (self, ",\"interval\":", info->interval);
-  put_time (self, ",\"start\":", info->start);
-  put_time (self, ",\"end\":", info->end);
+  gprof_write_char (self->out, '{');
+  put_printable (self, "title", gprof_export_get_string (self->job, "title"));
+  put_text (self->out, "time", gprof_export_get_string (self->job, "time"));
+  put_integer (self->out, "date", (info->origin_real + info->start) / 1000000);
+  put_time (self, "interval", info->interval);
+  put_time (self, "start", info->start);
+  put_time (self, "end", info->end);
   write_functions (self);
   write_tree (self);
-  write_processes (self);
-  write_threads (self);
-  write_history (self);
-  write_notes (self);
-  gprof_write (self->out, "}");
+  PUT_ARRAY (self->out, "processes", i, gprof_profile_get_n_processes (profile))
+    write_process (self, i);
+  PUT_ARRAY (self->out, "threads", i, gprof_profile_get_n_threads (profile))
+    write_thread (self, i);
+  PUT_ARRAY (self->out, "history", i, gprof_profile_get_n_series (profile))
+    write_history (self, gprof_profile_get_series (profile, i));
+  PUT_ARRAY (self->out, "notes", i, gprof_profile_get_n_notes (profile))
+    write_note (self, gprof_profile_get_note (profile, i));
+  end_object (self->out);
 }
 
 /* Returns the text of a file in page/. It is part of this module, which is never unloaded. */
@@ -331,7 +297,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "flamegraph", N_ ("Flame graph page"), ".html", GETTEXT_PACKAGE, options, write_flamegraph,
+    sizeof info,     "flamegraph", N_ ("Flame graph page"), ".html",
+    GETTEXT_PACKAGE, options,      write_flamegraph,        GPROF_MINOR_VERSION,
   };
 
   return &info;

@@ -122,7 +122,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "folded", N_ ("Folded stacks"), ".folded", GETTEXT_PACKAGE, options, write_folded,
+    sizeof info,     "folded", N_ ("Folded stacks"), ".folded",
+    GETTEXT_PACKAGE, options,  write_folded,         GPROF_MINOR_VERSION,
   };
 
   return &info;

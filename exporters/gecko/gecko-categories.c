@@ -22,24 +22,13 @@ static const struct
 {
   const char *name;
   const char *color;
-  const char *prefixes[16];
-} families[N_FRAME_CATEGORIES] = {
-  { "Other", "grey" },
-  { "Idle", "transparent" },
-  { "Blocked", "red" },
-  { "Waiting for a CPU", "lightred" },
-  { "Labels", "magenta" },
-  { "Application", "yellow" },
-  { "Libraries", "lightblue" },
-  { "GTK", "purple", { "libgtk", "libgdk", "libadwaita", "libhandy" } },
-  { "GLib", "blue", { "libglib-", "libgobject-", "libgio-", "libgmodule-" } },
-  { "Graphics",
-    "green",
-    { "libcairo", "libpango", "libharfbuzz", "libfreetype", "libfontconfig", "libpixman", "libgraphene",
-      "libepoxy", "libGL", "libEGL", "libvulkan", "libgallium", "libX", "libxcb", "libwayland" } },
-  { "System",
-    "orange",
-    { "libc.so", "libm.so", "libpthread", "libstdc++", "libgcc_s", "ld-linux", "linux-vdso", "[vdso]" } },
+} frame_categories[N_FRAME_CATEGORIES] = {
+  { "Other", "grey" },          { "Idle", "transparent" },
+  { "Blocked", "red" },         { "Waiting for a CPU", "lightred" },
+  { "Labels", "magenta" },      { "Application", "yellow" },
+  { "Libraries", "lightblue" }, { "GTK", "purple" },
+  { "GLib", "blue" },           { "Graphics", "green" },
+  { "System", "orange" },
 };
 
 typedef struct
@@ -50,39 +39,20 @@ typedef struct
 
 struct _GeckoCategories
 {
-  GeckoStrings names; /* the families, then the markers' own */
+  GeckoStrings names; /* the frames', then the markers' own */
   GeckoStrings subcategories[N_FRAME_CATEGORIES];
   Place *libraries;
-  guint8 *waits; /* for each frame, its category if a wait ends in it */
 };
 
 static Category
-classify_library (const char *name)
+classify_library (const GprofLibrary *library)
 {
-  for (Category category = 0; category < N_FRAME_CATEGORIES; category++)
-    for (const char *const *prefix = families[category].prefixes; *prefix != NULL; prefix++)
-      if (g_str_has_prefix (name, *prefix))
-        return category;
-  return strstr (name, ".so") != NULL ? CATEGORY_LIBRARIES : CATEGORY_APPLICATION;
-}
-
-static void
-look_at_thread (GeckoCategories *self, GprofProfile *profile, guint32 index)
-{
-  static const guint8 by_state[] = {
-    [GPROF_SAMPLE_RUNNABLE] = CATEGORY_RUNNABLE,
-    [GPROF_SAMPLE_BLOCKED] = CATEGORY_BLOCKED,
-    [GPROF_SAMPLE_IDLE] = CATEGORY_IDLE,
-  };
-  const GprofThread *thread = gprof_profile_get_thread (profile, index);
-  const GprofSamples *samples = thread->samples;
-  const guint32 *leaves = gprof_profile_get_stacks (profile)->frames;
-
-  for (guint32 i = 0; i < samples->length; i++)
-    if (samples->states[i] != GPROF_SAMPLE_RUNNING && samples->stacks[i] != GPROF_NONE)
-      self->waits[leaves[samples->stacks[i]]] = by_state[samples->states[i]];
-  for (guint32 i = 0; i < thread->n_markers; i++)
-    gecko_strings_add (&self->names, gprof_profile_get_marker (profile, index, i)->category);
+  return gprof_library_is_in_family (library, GPROF_FAMILY_GTK)        ? CATEGORY_GTK
+         : gprof_library_is_in_family (library, GPROF_FAMILY_GLIB)     ? CATEGORY_GLIB
+         : gprof_library_is_in_family (library, GPROF_FAMILY_GRAPHICS) ? CATEGORY_GRAPHICS
+         : gprof_library_is_in_family (library, GPROF_FAMILY_SYSTEM)   ? CATEGORY_SYSTEM
+         : strstr (library->name, ".so") != NULL                       ? CATEGORY_LIBRARIES
+                                                                       : CATEGORY_APPLICATION;
 }
 
 GeckoCategories *
@@ -93,7 +63,7 @@ gecko_categories_new (GprofProfile *profile)
   self->names = gecko_strings_new ();
   for (Category category = 0; category < N_FRAME_CATEGORIES; category++)
     {
-      gecko_strings_add (&self->names, families[category].name);
+      gecko_strings_add (&self->names, frame_categories[category].name);
       self->subcategories[category] = gecko_strings_new ();
       gecko_strings_add (&self->subcategories[category], "Other");
     }
@@ -101,15 +71,16 @@ gecko_categories_new (GprofProfile *profile)
   self->libraries = g_new (Place, gprof_profile_get_n_libraries (profile));
   for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
     {
-      const char *name = gprof_profile_get_library (profile, i)->name;
-      Category category = classify_library (name);
+      const GprofLibrary *library = gprof_profile_get_library (profile, i);
+      Category category = classify_library (library);
 
-      self->libraries[i] = (Place){ category, gecko_strings_add (&self->subcategories[category], name) };
+      self->libraries[i] =
+          (Place){ category, gecko_strings_add (&self->subcategories[category], library->name) };
     }
 
-  self->waits = g_new0 (guint8, gprof_profile_get_n_frames (profile));
-  for (guint32 i = 0; i < gprof_profile_get_n_threads (profile); i++)
-    look_at_thread (self, profile, i);
+  for (guint32 thread = 0; thread < gprof_profile_get_n_threads (profile); thread++)
+    for (guint32 i = 0; i < gprof_profile_get_thread (profile, thread)->n_markers; i++)
+      gecko_strings_add (&self->names, gprof_profile_get_marker (profile, thread, i)->category);
   return self;
 }
 
@@ -120,7 +91,6 @@ gecko_categories_free (GeckoCategories *self)
   for (Category category = 0; category < N_FRAME_CATEGORIES; category++)
     gecko_strings_clear (&self->subcategories[category]);
   g_free (self->libraries);
-  g_free (self->waits);
   g_free (self);
 }
 
@@ -131,7 +101,9 @@ place_frame (Gecko *self, guint32 frame)
       gprof_profile_get_function (self->profile, gprof_profile_get_frame (self->profile, frame)->function);
 
   if (function->kind == GPROF_FUNCTION_WAIT)
-    return (Place){ self->categories->waits[frame] };
+    return (Place){ function->wait == GPROF_WAIT_CPU    ? CATEGORY_RUNNABLE
+                    : function->wait == GPROF_WAIT_IDLE ? CATEGORY_IDLE
+                                                        : CATEGORY_BLOCKED };
   if (function->kind == GPROF_FUNCTION_LABEL)
     return (Place){ CATEGORY_LABEL };
   return function->library != GPROF_NONE ? self->categories->libraries[function->library]
@@ -169,7 +141,7 @@ gecko_put_categories (Gecko *self)
       put_json (self->out, NULL, "{");
       put_text (self->out, "name", names->pdata[i]);
       put_text (self->out, "color",
-                i < N_FRAME_CATEGORIES ? families[i].color : colors[i % G_N_ELEMENTS (colors)]);
+                i < N_FRAME_CATEGORIES ? frame_categories[i].color : colors[i % G_N_ELEMENTS (colors)]);
       gecko_put_strings (self->out, "subcategories",
                          &self->categories->subcategories[i < N_FRAME_CATEGORIES ? i : CATEGORY_OTHER]);
       end_object (self->out);

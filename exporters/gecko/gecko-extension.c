@@ -2,8 +2,6 @@
 
 #include "gecko.h"
 
-#define EXTENSION_VERSION 1
-
 static void
 put_process (GprofWriter *out, const GprofProcess *process)
 {
@@ -58,9 +56,10 @@ gecko_put_extension (Gecko *self)
   GprofWriter *out = self->out;
 
   put_json (out, "gprof", "{");
-  put_integer (out, "version", EXTENSION_VERSION);
-  put_integer (out, "originRealNs", self->info->origin_real);
-  put_integer (out, "originMonotonicNs", self->info->origin_monotonic);
+  put_integer (out, "version", GECKO_EXTENSION_VERSION);
+  put_integer (out, "minorVersion", GPROF_MINOR_VERSION);
+  put_exact (out, "originRealNs", self->info->origin_real, 0);
+  put_exact (out, "originMonotonicNs", self->info->origin_monotonic, 0);
   put_text (out, "clockId", self->info->clock_id);
   put_time (out, "start", self->info->start);
   put_time (out, "end", self->info->end);

@@ -115,10 +115,6 @@ put_labels (GprofWriter *out, const GprofSchema *schema, const GeckoSchema *safe
 static void
 put_schema (Gecko *self, const GprofSchema *schema, const GeckoSchema *safe)
 {
-  static const char *const formats[] = {
-    [GPROF_FIELD_INTEGER] = "integer",   [GPROF_FIELD_FLOAT] = "decimal", [GPROF_FIELD_BYTES] = "bytes",
-    [GPROF_FIELD_DURATION] = "duration", [GPROF_FIELD_STRING] = "string", [GPROF_FIELD_PATH] = "file-path",
-  };
   GprofWriter *out = self->out;
 
   put_json (out, NULL, "{");
@@ -126,7 +122,7 @@ put_schema (Gecko *self, const GprofSchema *schema, const GeckoSchema *safe)
   if (!g_str_equal (safe->name, schema->name))
     put_text (out, "gprofName", schema->name);
   put_json (out, "display", "[\"marker-chart\",\"marker-table\"");
-  if (g_str_equal (schema->name, "Stall"))
+  if (g_str_equal (schema->name, GPROF_NAME_STALL))
     put_text (out, NULL, "timeline-overview");
   end_array (out);
   put_labels (out, schema, safe);
@@ -139,7 +135,7 @@ put_schema (Gecko *self, const GprofSchema *schema, const GeckoSchema *safe)
       if (!g_str_equal (safe->keys[i], field->key))
         put_text (out, "gprofKey", field->key);
       put_text (out, "label", field->label);
-      put_text (out, "format", formats[field->type]);
+      put_text (out, "format", gecko_field_formats[field->type]);
       end_object (out);
     }
   end_object (out);

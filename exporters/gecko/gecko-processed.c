@@ -1,8 +1,5 @@
 #include "gecko.h"
 
-/* In the column gprofState: this row and the next are one sample. */
-#define STATE_LEAD_IN 4
-
 /* A sample ends at its time, but the viewer draws each up to the next one, and would stretch the last
  * running sample across a long wait. So such a wait gets a row for its first interval. So does a long
  * first sample, because the viewer ignores the CPU time of a thread's first row. */
@@ -69,7 +66,7 @@ put_samples (Gecko *self, const GprofSamples *samples)
   else
     put_json (out, "weight", "null");
   if (has_waits || n_rows > samples->length)
-    PUT_SAMPLE_COLUMN ("gprofState", put_integer (out, NULL, STATE_LEAD_IN),
+    PUT_SAMPLE_COLUMN ("gprofState", put_integer (out, NULL, GECKO_STATE_LEAD_IN),
                        put_integer (out, NULL, samples->states[i]));
   else
     put_json (out, "gprofState", "null");
@@ -211,6 +208,10 @@ put_functions (Gecko *self, GeckoStrings *strings, GeckoStrings *files)
     put_line (out, NULL, gprof_profile_get_function (profile, i)->line);
   PUT_ARRAY (out, "gprofKind", i, length)
     put_integer (out, NULL, gprof_profile_get_function (profile, i)->kind);
+  PUT_ARRAY (out, "gprofWait", i, length)
+    put_integer (out, NULL, gprof_profile_get_function (profile, i)->wait);
+  PUT_ARRAY (out, "gprofSystemCall", i, length)
+    put_text (out, NULL, gprof_profile_get_function (profile, i)->system_call);
   put_constant_column (out, "isJS", length, "false");
   put_constant_column (out, "relevantForJS", length, "false");
   put_constant_column (out, "columnNumber", length, "null");

@@ -2,9 +2,6 @@
 
 #include <glib/gi18n-lib.h>
 
-/* The most that the reader takes. */
-#define MAX_READABLE_BYTES (G_GUINT64_CONSTANT (1) << 30)
-
 GeckoStrings
 gecko_strings_new (void)
 {
@@ -111,7 +108,7 @@ add_thread (Gecko *self, guint32 index)
     {
       const GprofMarker *marker = gprof_profile_get_marker (self->profile, index, i);
 
-      if (g_str_equal (marker->category, "Profiler") && g_str_equal (marker->name, "Profiler paused"))
+      if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_PAUSED))
         g_ptr_array_add (process->pauses, (gpointer) marker);
     }
 }
@@ -184,7 +181,7 @@ write_gecko (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GEr
     gecko_write_processed (&self);
   gprof_write_char (self.out, '\n');
 
-  if (!self.is_raw && self.out->n_flushed + self.out->length > MAX_READABLE_BYTES)
+  if (!self.is_raw && self.out->n_flushed + self.out->length > GECKO_MAX_READABLE_BYTES)
     gprof_export_warn (job, _ ("The profile is larger than 1 GiB, so gprofctl cannot read it back. Capture a "
                                "shorter time, or use a smaller buffer."));
   return gprof_writer_finish (self.out, error);
@@ -200,7 +197,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "gecko", N_ ("Firefox Profiler"), ".json", GETTEXT_PACKAGE, options, write_gecko,
+    sizeof info, "gecko",     N_ ("Firefox Profiler"), ".json", GETTEXT_PACKAGE,
+    options,     write_gecko, GPROF_MINOR_VERSION,
   };
 
   return &info;

@@ -1,11 +1,7 @@
 #pragma once
 
 #include "gecko-json.h"
-
-/* The layout is described in docs/gecko-format.md. Every later release reads what this one writes. */
-
-#define GECKO_RAW_VERSION 34
-#define GECKO_PROCESSED_VERSION 64
+#include "gprof-gecko-format.h"
 
 /* Numbers strings in the order they are first seen. It does not copy them. */
 typedef struct

@@ -78,7 +78,7 @@ intern (Pprof *self, const char *text)
     return GPOINTER_TO_UINT (found);
 
   guint index = g_hash_table_size (self->strings);
-  g_autofree char *printable = gprof_make_printable (text, "");
+  g_autofree char *printable = gprof_escape_text (text, "");
   g_hash_table_insert (self->strings, g_strdup (text), GUINT_TO_POINTER (index));
   gprof_protobuf_add_bytes (self->top, PROFILE_STRING_TABLE, printable, strlen (printable));
   return index;
@@ -405,7 +405,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "pprof", N_ ("pprof profile"), ".pb", GETTEXT_PACKAGE, options, write_pprof,
+    sizeof info,     "pprof", N_ ("pprof profile"), ".pb",
+    GETTEXT_PACKAGE, options, write_pprof,          GPROF_MINOR_VERSION,
   };
 
   return &info;

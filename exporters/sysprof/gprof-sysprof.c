@@ -34,7 +34,7 @@ typedef struct
 static char *
 fit (const char *text, gsize size)
 {
-  g_autofree char *printable = gprof_make_printable (text, "");
+  g_autofree char *printable = gprof_escape_text (text, "");
   gsize length = strlen (printable);
 
   if (length < size)
@@ -308,7 +308,8 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterInfo info = {
-    sizeof info, "sysprof", N_ ("Sysprof capture"), ".syscap", GETTEXT_PACKAGE, NULL, write_sysprof,
+    sizeof info,     "sysprof", N_ ("Sysprof capture"), ".syscap",
+    GETTEXT_PACKAGE, NULL,      write_sysprof,          GPROF_MINOR_VERSION,
   };
 
   return &info;

@@ -24,7 +24,8 @@ gprof_exporter_query_v1 (void)
     { NULL },
   };
   static const GprofExporterInfo info = {
-    sizeof info, "text", N_ ("Report in plain text"), ".txt", GETTEXT_PACKAGE, options, write_text,
+    sizeof info, "text",     N_ ("Report in plain text"), ".txt", GETTEXT_PACKAGE,
+    options,     write_text, GPROF_MINOR_VERSION,
   };
 
   return &info;

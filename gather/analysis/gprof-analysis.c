@@ -81,7 +81,7 @@ compare_marker_sets (gconstpointer a, gconstpointer b)
 }
 
 static void
-add_marker (GprofAnalysis *self, GHashTable *by_name, GprofMarkerSet *const *built_in, GprofEpisode episode)
+add_marker (GprofAnalysis *self, GHashTable *by_name, GprofEpisode episode)
 {
   const GprofMarker *marker = episode.marker;
   GprofMarkerSet *set = g_hash_table_lookup (by_name, marker->name);
@@ -95,23 +95,30 @@ add_marker (GprofAnalysis *self, GHashTable *by_name, GprofMarkerSet *const *bui
     }
   g_array_append_val (set->episodes, episode);
 
-  for (; *built_in != NULL; built_in++)
-    if (gprof_marker_is_built_in (marker, (*built_in)->name))
-      {
-        const GprofValue *late =
-            gprof_profile_lookup_value (self->profile, marker, "late", GPROF_FIELD_INTEGER);
+  if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STALL))
+    g_array_append_val (self->stalls.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STARTUP))
+    g_array_append_val (self->startups.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_PAUSED))
+    g_array_append_val (self->pauses.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME))
+    {
+      const GprofValue *late =
+          gprof_profile_lookup_value (self->profile, marker, GPROF_KEY_LATE, GPROF_FIELD_INTEGER);
 
-        if (*built_in != &self->late_frames || (late != NULL && late->integer != 0))
-          g_array_append_val ((*built_in)->episodes, episode);
-      }
+      g_array_append_val (self->frames.episodes, episode);
+      if (late != NULL && late->integer != 0)
+        g_array_append_val (self->late_frames.episodes, episode);
+    }
 }
 
 static void
 collect_markers (GprofAnalysis *self)
 {
-  static const char *const names[] = { "Stall", "Frame", "Frame", "Startup", "Profiler paused" };
-  GprofMarkerSet *const built_in[] = { &self->stalls,   &self->frames, &self->late_frames,
-                                       &self->startups, &self->pauses, NULL };
+  static const char *const names[] = { GPROF_NAME_STALL, GPROF_NAME_FRAME, GPROF_NAME_FRAME,
+                                       GPROF_NAME_STARTUP, GPROF_NAME_PAUSED };
+  GprofMarkerSet *const built_in[] = { &self->stalls, &self->frames, &self->late_frames, &self->startups,
+                                       &self->pauses };
   g_autoptr (GHashTable) by_name = g_hash_table_new (NULL, NULL);
 
   self->markers = g_ptr_array_new_with_free_func (marker_set_free);
@@ -123,7 +130,7 @@ collect_markers (GprofAnalysis *self)
       {
         const GprofMarker *marker = gprof_profile_get_marker (self->profile, t, i);
 
-        add_marker (self, by_name, built_in, (GprofEpisode){ t, { marker->start, marker->end }, marker });
+        add_marker (self, by_name, (GprofEpisode){ t, { marker->start, marker->end }, marker });
       }
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
@@ -371,7 +378,7 @@ gprof_analysis_get_text (GprofAnalysis *self, const GprofMarker *marker, const c
 const char *
 gprof_analysis_name_callback (GprofAnalysis *self, const GprofMarker *stall, const GprofBlame *blame)
 {
-  const char *name = gprof_analysis_get_text (self, stall, "callback");
+  const char *name = gprof_analysis_get_text (self, stall, GPROF_KEY_CALLBACK);
   gboolean is_toolkit =
       stall->stack != GPROF_NONE
           ? !(self->code.flags[gprof_code_get_leaf (&self->code, stall->stack)] & GPROF_CODE_APPLICATION)

@@ -75,7 +75,8 @@ weigh_episode (GprofProfile *profile, const GprofReach *reach, const GprofEpisod
 {
   const GprofSamples *samples = gprof_profile_get_thread (profile, episode->thread)->samples;
   gint64 interval = gprof_profile_get_info (profile)->interval;
-  gboolean is_stall = episode->marker != NULL && gprof_marker_is_built_in (episode->marker, "Stall");
+  gboolean is_stall =
+      episode->marker != NULL && gprof_marker_has_kind (episode->marker, GPROF_MARKER_KIND_STALL);
 
   for (guint32 i = gprof_reach_first (reach, episode->thread, episode->span); i != GPROF_NONE;
        i = gprof_reach_next (reach, episode->thread, episode->span, i))

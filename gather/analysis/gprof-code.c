@@ -2,30 +2,17 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "gather/profile/gprof-builder-private.h"
+#include "gather/profile/gprof-kinds-private.h"
 #include "gprof-select-private.h"
 
 /* What explains a wait is near the leaf. The bound keeps a file of very deep stacks quick to read. */
 #define MAX_SEARCH_DEPTH 512
 
-/* Each list is of patterns between spaces. A pattern may begin or end with a star. */
-static const char toolkit_libraries[] =
-    "libglib-2.0.* libgobject-2.0.* libgio-2.0.* libgmodule-2.0.* libffi.* libgprof-* "
-    "libgtk-* libgdk-* libgdk_pixbuf-* libadwaita-* libhandy-* libgraphene-* libatk-* libatspi.* librsvg-* "
-    "libc.* libm.* libpthread.* libdl.* librt.* ld-linux* linux-vdso* [vdso] libstdc++.* libgcc_s.* "
-    "libcairo* libpixman-* libpango* libharfbuzz* libfreetype.* libfontconfig.* libfribidi.* libexpat.* "
-    "libpng* libjpeg.* libz.* libpcre* libdbus-1.* libX* libxcb* libxkb* libwayland-* "
-    "libepoxy.* libGL* libEGL* libglapi.* libgallium* libvulkan* libLLVM* libdrm* libnvidia-* *_dri.so "
-    "libVk* libgbm.* libOpenGL.* libSPIRV* libshaderc* libglycin* libpixbufloader* libtiff.* libwebp* "
-    "libgirepository-* libgthread-2.0.* libsysprof-* libgvfs* libdconf* libgioremote-* libmount.* libblkid.* "
-    "libselinux.* libseccomp.* liblcms2.* libbrotli* libbz2.* libzstd.* liblzma.* libthai.* libdatrie.* "
-    "libgraphite2.* libxml2.* libicu* libcloudproviders.* libmedia-gstreamer.* libim-* libc++.* libc++abi.* "
-    "libresolv.* "
-    "libnss_*";
+/* Lists for gprof_name_is_listed(). */
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
 static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
-static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall [*";
+static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall";
 static const char plumbing_names[] =
     "_* start_thread clone clone3 g_thread_proxy g_thread_pool_thread_proxy "
     "g_signal_emit* signal_emit_* g_closure_invoke  g_cclosure_marshal_* ffi_call* "
@@ -88,37 +75,20 @@ static const struct
   [GPROF_CAUSE_UNSELECTED] = { "unselected", N_ ("without samples in this selection") },
 };
 
-/* Not GPatternSpec, which would need each of several hundred patterns compiled and kept. */
-static gboolean
-is_listed (const char *list, const char *name, gsize name_length)
-{
-  while (list != NULL && *list != '\0')
-    {
-      const char *end = strchrnul (list, ' ');
-      gboolean is_suffix = list[0] == '*', is_prefix = end[-1] == '*';
-      gsize length = end - list - is_suffix - is_prefix;
-
-      if ((is_suffix || is_prefix ? name_length >= length : name_length == length) &&
-          (is_suffix && is_prefix
-               ? memmem (name, name_length, list + 1, length) != NULL
-               : memcmp (is_suffix ? name + name_length - length : name, list + is_suffix, length) == 0))
-        return TRUE;
-      list = end + (*end == ' ');
-    }
-  return FALSE;
-}
-
 static gboolean
 has_name (const char *list, const char *name)
 {
   /* A symbol may carry its version, as in pthread_join@GLIBC_2.2.5. */
-  return is_listed (list, name, strcspn (name, "@"));
+  return gprof_name_is_listed (list, name, strcspn (name, "@"));
 }
 
 gboolean
 gprof_name_is_toolkit (const char *name)
 {
-  return has_name (toolkit_names, name) || is_listed (toolkit_libraries, name, strcspn (name, "+"));
+  g_autofree char *library = g_strndup (name, strcspn (name, "+"));
+
+  return has_name (toolkit_names, name) ||
+         gprof_library_is_in_family (&(GprofLibrary){ library }, GPROF_FAMILY_TOOLKIT);
 }
 
 gboolean
@@ -190,11 +160,11 @@ find_unnamed_dispatchers (GprofCode *self)
     for (guint32 stack = 0; stack < self->stacks->length; stack++)
       {
         guint32 step = find_loop_step (self, stack);
+        const GprofFunction *leaf =
+            gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack));
 
         if (step != GPROF_NONE && pass == 0)
-          waits[step] |=
-              has_name (wait_names,
-                        gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack))->name);
+          waits[step] |= leaf->kind == GPROF_FUNCTION_WAIT || has_name (wait_names, leaf->name);
         else if (step != GPROF_NONE && !waits[step])
           self->flags[step] |= GPROF_CODE_DISPATCH | GPROF_CODE_LOOP | GPROF_CODE_PLUMBING;
       }
@@ -207,7 +177,7 @@ gprof_code_init (GprofCode *self, GprofProfile *profile)
   guint32 n_functions = gprof_profile_get_n_functions (profile);
 
   for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
-    is_toolkit[i] = has_name (toolkit_libraries, gprof_profile_get_library (profile, i)->name);
+    is_toolkit[i] = gprof_library_is_in_family (gprof_profile_get_library (profile, i), GPROF_FAMILY_TOOLKIT);
 
   *self =
       (GprofCode){ g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions),
@@ -268,20 +238,13 @@ gprof_code_find_caller (const GprofCode *self, guint32 stack)
 }
 
 static GprofCause
-find_cause_of_call (const char *leaf)
+find_cause_of_call (const GprofFunction *leaf)
 {
-  static const char prefix[] = "[blocked in ";
-
-  if (g_str_equal (leaf, GPROF_BEFORE_START_NAME))
+  if (leaf->wait == GPROF_WAIT_BEFORE_START)
     return GPROF_CAUSE_UNSAMPLED;
-  if (g_str_has_prefix (leaf, prefix))
-    {
-      const char *call = leaf + strlen (prefix);
-
-      for (GprofCause cause = 0; cause < GPROF_CAUSE_BLOCKED; cause++)
-        if (is_listed (causes[cause].system_calls, call, strcspn (call, "]")))
-          return cause;
-    }
+  for (GprofCause cause = 0; cause < GPROF_CAUSE_BLOCKED && leaf->system_call != NULL; cause++)
+    if (has_name (causes[cause].system_calls, leaf->system_call))
+      return cause;
   return GPROF_CAUSE_BLOCKED;
 }
 
@@ -304,8 +267,8 @@ is_glib_mutex (const GprofCode *self, guint32 stack)
 static GprofCause
 find_cause_of_block (const GprofCode *self, guint32 stack)
 {
-  GprofCause best = find_cause_of_call (
-      gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack))->name);
+  GprofCause best =
+      find_cause_of_call (gprof_profile_get_function (self->profile, gprof_code_get_leaf (self, stack)));
 
   if (best == GPROF_CAUSE_FUTEX && is_glib_mutex (self, stack))
     best = GPROF_CAUSE_MUTEX;

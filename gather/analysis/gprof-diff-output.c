@@ -179,53 +179,48 @@ gprof_private_diff_text (GprofDiff *self, const GprofLayout *layout)
 }
 
 static void
-add_json_change (JsonBuilder *json, const GprofChange *change)
+add_json_change (GprofWriter *json, const GprofChange *change)
 {
   gboolean is_count = gprof_figure_is_count (change->figure);
   double scale = is_count ? 1 : 1e6;
   g_autofree char *figure = name_figure (change);
 
-  gprof_json_begin_object (json, NULL);
-  gprof_json_add_string (json, "figure", figure);
-  gprof_json_add_string (json, "name", change->name);
-  gprof_json_add_string (json, "library", change->library);
-  gprof_json_add_string (json, "unit", is_count ? "count" : "ms");
+  put_json (json, NULL, "{");
+  put_text (json, "figure", figure);
+  put_text (json, "name", change->name);
+  put_text (json, "library", change->library);
+  put_text (json, "unit", is_count ? "count" : "ms");
   for (GprofSide side = 0; side < GPROF_N_SIDES; side++)
-    gprof_json_add_number (json, gprof_side_get_id (side), change->sides[side].mean / scale);
-  gprof_json_add_number (json, "change", gprof_change_get_size (change) / scale);
-  gprof_json_add_number (json, "noise", change->noise.standard_error / scale);
-  gprof_json_add_number (json, "p_value", change->noise.p_value);
-  gprof_json_add_string (json, "verdict",
-                         change->is_real                 ? "real"
-                         : isnan (change->noise.p_value) ? "unknown"
-                                                         : "noise");
-  json_builder_end_object (json);
+    put_number (json, gprof_side_get_id (side), change->sides[side].mean / scale);
+  put_number (json, "change", gprof_change_get_size (change) / scale);
+  put_number (json, "noise", change->noise.standard_error / scale);
+  put_number (json, "p_value", change->noise.p_value);
+  put_text (json, "verdict", change->is_real ? "real" : isnan (change->noise.p_value) ? "unknown" : "noise");
+  end_object (json);
 }
 
 char *
 gprof_private_diff_json (GprofDiff *self)
 {
-  JsonBuilder *json = gprof_json_new ("gprofctl-diff", LAYOUT_VERSION);
+  GprofWriter *json = gprof_json_new ("gprofctl-diff", LAYOUT_VERSION);
   GprofPage *page = gprof_page_new (&(GprofLayout){ 0 });
 
-  gprof_json_add_integer (json, "runs_before", self->runs[GPROF_SIDE_BEFORE]->len);
-  gprof_json_add_integer (json, "runs_after", self->runs[GPROF_SIDE_AFTER]->len);
-  gprof_json_add_string (json, "noise", has_spread (self) ? "runs" : "sampling");
-  gprof_json_add_string (json, "method", describe_method (page, self));
-  gprof_json_add_integer (json, "real_changes", count_real (self));
-  gprof_json_begin_array (json, "warnings");
-  for (guint i = 0; i < self->warnings->len / 2; i++)
-    gprof_json_add_string (json, NULL, get_warning (page, self, i));
-  json_builder_end_array (json);
+  put_integer (json, "runs_before", self->runs[GPROF_SIDE_BEFORE]->len);
+  put_integer (json, "runs_after", self->runs[GPROF_SIDE_AFTER]->len);
+  put_text (json, "noise", has_spread (self) ? "runs" : "sampling");
+  put_text (json, "method", describe_method (page, self));
+  put_integer (json, "real_changes", count_real (self));
+  PUT_ARRAY (json, "warnings", i, self->warnings->len / 2)
+    put_text (json, NULL, get_warning (page, self, i));
   g_free (gprof_page_finish (page));
 
   for (Table table = 0; table < N_TABLES; table++)
     {
-      gprof_json_begin_array (json, tables[table].key);
+      put_json (json, tables[table].key, "[");
       for (guint i = 0; i < self->changes->len; i++)
         if (get_table (&g_array_index (self->changes, GprofChange, i)) == table)
           add_json_change (json, &g_array_index (self->changes, GprofChange, i));
-      json_builder_end_array (json);
+      end_array (json);
     }
   return gprof_json_finish (json);
 }

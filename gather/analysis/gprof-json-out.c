@@ -1,98 +1,116 @@
+/* The JSON that commands print: the exporters' writer, with a line for each value. */
+
 #include "gprof-json-out-private.h"
 
-#include <math.h>
+static GprofWriter *
+open_writer (void)
+{
+  GprofWriter *json = gprof_writer_new (g_memory_output_stream_new_resizable (), NULL);
 
-#include "gprof-page-private.h"
+  json->keeps_less_than = TRUE;
+  return json;
+}
 
-JsonBuilder *
+static char *
+close_writer (GprofWriter *json)
+{
+  g_autoptr (GMemoryOutputStream) stream = G_MEMORY_OUTPUT_STREAM (json->stream);
+  GString *text = g_string_new (NULL);
+  int depth = 0;
+
+  gprof_write_char (json, '\0');
+  gprof_writer_finish (json, NULL);
+  for (const char *next = g_memory_output_stream_get_data (stream), *end; *next != '\0'; next = end)
+    {
+      gboolean opens = *next == '{' || *next == '[';
+
+      end = next + 1;
+      if (*next == '"')
+        while (*end++ != '"')
+          end += end[-1] == '\\';
+      if (opens && (*end == '}' || *end == ']'))
+        g_string_append_len (text, next, ++end - next);
+      else if (opens || *next == ',')
+        g_string_append_printf (text, "%c\n%*s", *next, 2 * (depth += opens), "");
+      else if (*next == '}' || *next == ']')
+        g_string_append_printf (text, "\n%*s%c", 2 * --depth, "", *next);
+      else if (*next == ':')
+        g_string_append (text, " : ");
+      else
+        g_string_append_len (text, next, end - next);
+    }
+  return g_string_free (g_string_append_c (text, '\n'), FALSE);
+}
+
+GprofWriter *
 gprof_json_new (const char *format, int version)
 {
-  JsonBuilder *json = json_builder_begin_object (json_builder_new ());
+  GprofWriter *json = open_writer ();
 
-  gprof_json_add_string (json, "format", format);
-  gprof_json_add_integer (json, "version", version);
+  put_json (json, NULL, "{");
+  put_text (json, "format", format);
+  put_integer (json, "version", version);
   return json;
 }
 
 char *
-gprof_json_finish (JsonBuilder *json)
+gprof_json_finish (GprofWriter *json)
 {
-  g_autoptr (JsonNode) root = json_builder_get_root (json_builder_end_object (json));
-  g_autofree char *text = json_to_string (root, TRUE);
-  GString *safe = g_string_new (NULL);
+  end_object (json);
+  return close_writer (json);
+}
 
-  /* json-glib leaves U+001F, the C1 controls and the marks of direction as they are. Only strings hold them.
-   */
-  for (const char *next = text; *next != '\0'; next = g_utf8_next_char (next))
+static void
+put_variant (GprofWriter *json, GVariant *value)
+{
+  const char *type = g_variant_get_type_string (value);
+
+  if (strchr ("sog", *type) != NULL)
+    put_text (json, NULL, g_variant_get_string (value, NULL));
+  else if (*type == 'd')
+    put_number (json, NULL, g_variant_get_double (value));
+  else if (*type == 'y')
+    put_integer (json, NULL, g_variant_get_byte (value));
+  else if (!g_variant_is_container (value))
     {
-      gunichar character = g_utf8_get_char (next);
+      g_autofree char *text = g_variant_print (value, FALSE);
 
-      if (character != '\n' && gprof_unichar_is_unsafe (character))
-        g_string_append_printf (safe, "\\u%04x", character);
-      else
-        g_string_append_unichar (safe, character);
+      put_json (json, NULL, text);
     }
-  g_object_unref (json);
-  return g_string_free (g_string_append_c (safe, '\n'), FALSE);
-}
+  else if (*type == 'v')
+    {
+      g_autoptr (GVariant) child = g_variant_get_variant (value);
 
-static JsonBuilder *
-name (JsonBuilder *json, const char *key)
-{
-  return key != NULL ? json_builder_set_member_name (json, key) : json;
-}
-
-void
-gprof_json_begin_object (JsonBuilder *json, const char *key)
-{
-  json_builder_begin_object (name (json, key));
-}
-
-void
-gprof_json_begin_array (JsonBuilder *json, const char *key)
-{
-  json_builder_begin_array (name (json, key));
-}
-
-void
-gprof_json_add_integer (JsonBuilder *json, const char *key, gint64 value)
-{
-  json_builder_add_int_value (name (json, key), value);
-}
-
-void
-gprof_json_add_boolean (JsonBuilder *json, const char *key, gboolean value)
-{
-  json_builder_add_boolean_value (name (json, key), value);
-}
-
-void
-gprof_json_add_string (JsonBuilder *json, const char *key, const char *value)
-{
-  if (value == NULL)
-    json_builder_add_null_value (name (json, key));
+      put_variant (json, child);
+    }
   else
     {
-      g_autofree char *valid = g_utf8_make_valid (value, -1);
+      gboolean is_object = g_str_has_prefix (type, "a{s");
 
-      json_builder_add_string_value (name (json, key), valid);
+      put_json (json, NULL, is_object ? "{" : "[");
+      for (gsize i = 0; i < g_variant_n_children (value); i++)
+        {
+          g_autoptr (GVariant) child = NULL;
+          const char *key;
+
+          if (is_object)
+            {
+              g_variant_get_child (value, i, "{&s@*}", &key, &child);
+              put_text_key (json, key);
+            }
+          else
+            child = g_variant_get_child_value (value, i);
+          put_variant (json, child);
+        }
+      gprof_write_char (json, is_object ? '}' : ']');
     }
 }
 
-void
-gprof_json_add_number (JsonBuilder *json, const char *key, double value)
+char *
+gprof_private_variant_json (GVariant *value)
 {
-  if (!isfinite (value))
-    json_builder_add_null_value (name (json, key));
-  /* json-glib 1.6 appends “.0” to whatever has no point, and 1e-20 is then no number. */
-  else if (fabs (value) < 1e-12 || (fabs (value) < 1e18 && value == rint (value)))
-    gprof_json_add_integer (json, key, (gint64) value);
-  else
-    json_builder_add_double_value (name (json, key), value);
-}
+  GprofWriter *json = open_writer ();
 
-void
-gprof_json_add_milliseconds (JsonBuilder *json, const char *key, double nanoseconds)
-{
-  gprof_json_add_number (json, key, nanoseconds / 1e6);
+  put_variant (json, value);
+  return close_writer (json);
 }

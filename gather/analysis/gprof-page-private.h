@@ -54,6 +54,3 @@ const char *gprof_page_format_duration (GprofPage *self, double nanoseconds);
 const char *gprof_page_format_milliseconds (GprofPage *self, double nanoseconds);
 const char *gprof_page_format_amount (GprofPage *self, double amount, GprofUnit unit);
 const char *gprof_page_format_share (GprofPage *self, double part, double whole);
-
-/* Whether a terminal would obey CHARACTER rather than show it. */
-gboolean gprof_unichar_is_unsafe (gunichar character);

@@ -3,37 +3,12 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
+#include "gprof-text.h"
 #include "libgprof/gprof-paths-private.h"
 
 #define PARAGRAPH_WIDTH 96
 #define MAX_CELL_WIDTH 52
 #define MAX_COLUMNS 8
-
-gboolean
-gprof_unichar_is_unsafe (gunichar character)
-{
-  /* After the controls come the marks that reorder text, and the line and paragraph separators. */
-  return g_unichar_iscntrl (character) || character == 0x061c || character == 0x200e || character == 0x200f ||
-         (character >= 0x2028 && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
-}
-
-char *
-gprof_private_escape (const char *text)
-{
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *escaped = g_string_new (NULL);
-
-  for (const char *next = valid; *next != '\0'; next = g_utf8_next_char (next))
-    {
-      gunichar character = g_utf8_get_char (next);
-
-      if (gprof_unichar_is_unsafe (character))
-        g_string_append_printf (escaped, character < 0x100 ? "\\x%02x" : "\\u%04x", character);
-      else
-        g_string_append_unichar (escaped, character);
-    }
-  return g_string_free (escaped, FALSE);
-}
 
 GprofPage *
 gprof_page_new (const GprofLayout *layout)
@@ -104,7 +79,7 @@ gprof_page_add (GprofPage *self, GprofStyle style, const char *format, ...)
   g_autofree char *text = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  g_autofree char *escaped = gprof_private_escape (text);
+  g_autofree char *escaped = gprof_escape_text (text, "");
   add_styled (self, style, escaped);
 }
 
@@ -157,7 +132,7 @@ ends_in_command (const char *line)
 void
 gprof_page_add_paragraph (GprofPage *self, GprofStyle style, guint indent, const char *text)
 {
-  g_autofree char *escaped = gprof_private_escape (text);
+  g_autofree char *escaped = gprof_escape_text (text, "");
   g_auto (GStrv) words = g_strsplit (escaped, " ", -1);
 
   for (guint next = 0, hanging = 0; words[next] != NULL; hanging = indent > 0 ? 2 : 0)
@@ -202,7 +177,7 @@ gprof_page_add_row (GprofPage *self, GprofStyle style, ...)
   va_start (cells, style);
   for (const char *column = self->columns; *column != '\0'; column++)
     {
-      char *cell = gprof_private_escape (va_arg (cells, const char *));
+      char *cell = gprof_escape_text (va_arg (cells, const char *), "");
 
       g_ptr_array_add (self->cells, self->layout.rows > 0 && *column != 't' ? shorten (cell) : cell);
     }

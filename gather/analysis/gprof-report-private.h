@@ -19,6 +19,3 @@ GPROF_PRIVATE char *gprof_private_report_text (GprofProfile *profile, const Gpro
 /* The few lines that matter most. */
 GPROF_PRIVATE char *gprof_private_report_summary (GprofProfile *profile, const GprofLayout *layout);
 GPROF_PRIVATE char *gprof_private_report_json (GprofProfile *profile);
-
-/* A copy of TEXT that is valid UTF-8, and can neither drive a terminal nor reorder what is around it. */
-GPROF_PRIVATE char *gprof_private_escape (const char *text);

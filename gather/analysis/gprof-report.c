@@ -150,7 +150,7 @@ describe_worst_stall (GprofPage *page, GprofAnalysis *analysis, const GprofEpiso
 {
   g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, stall, 1, NULL);
   const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
-  const char *source = gprof_analysis_get_text (analysis, stall->marker, "source");
+  const char *source = gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE);
   const char *origin = *source != '\0' ? gprof_page_format (page, _ (", source \"%s\""), source) : "";
 
   if (*callback != '\0')

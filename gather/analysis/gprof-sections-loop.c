@@ -45,7 +45,7 @@ gprof_describe_cause (GprofPage *page, GprofAnalysis *analysis, GprofCause cause
       const GprofFunction *leaf =
           gprof_profile_get_function (analysis->profile, gprof_code_get_leaf (&analysis->code, stack));
 
-      if (leaf->kind == GPROF_FUNCTION_WAIT && strchr (leaf->name, ' ') != NULL)
+      if (leaf->system_call != NULL)
         return gprof_page_format (page, "%s %s", gprof_cause_describe (cause), leaf->name);
     }
   return gprof_cause_describe (cause);
@@ -236,7 +236,7 @@ add_stall (GprofPage *page, GprofAnalysis *analysis, const GprofEpisode *stall, 
 {
   g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, stall, 1, NULL);
   const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
-  const char *source = gprof_analysis_get_text (analysis, stall->marker, "source");
+  const char *source = gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE);
 
   gprof_page_add (page, GPROF_STYLE_BAD, "  %s", gprof_describe_length (page, stall));
   gprof_page_add (page, GPROF_STYLE_PLAIN, _ (" at %.3f s"), stall->span.start / 1e9);

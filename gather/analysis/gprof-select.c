@@ -340,7 +340,7 @@ hides_pause (Selector *self)
         {
           GprofMarker marker = *gprof_profile_get_marker (self->profile, t, i);
 
-          if (gprof_marker_is_built_in (&marker, "Profiler paused") && marker.end > self->range.start &&
+          if (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_PAUSED) && marker.end > self->range.start &&
               marker.start < self->range.end && !(self->keeps_thread[t] && edit_marker (&marker, t, self)))
             return TRUE;
         }

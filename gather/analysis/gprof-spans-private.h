@@ -18,6 +18,3 @@ gboolean gprof_spans_overlap (const GArray *spans, GprofSpan span);
 
 /* Cuts SAMPLE down to its part in SPAN, and returns whether it has one. */
 gboolean gprof_sample_clip (GprofSample *sample, GprofSpan span, gint64 interval);
-
-/* Whether MARKER is the profiler's own of that name, and not an application's namesake. */
-gboolean gprof_marker_is_built_in (const GprofMarker *marker, const char *name);

@@ -71,23 +71,3 @@ gprof_sample_clip (GprofSample *sample, GprofSpan span, gint64 interval)
   sample->duration = end - start;
   return end > start;
 }
-
-gboolean
-gprof_marker_is_built_in (const GprofMarker *marker, const char *name)
-{
-  static const struct
-  {
-    const char *name;
-    const char *category;
-  } built_in[] = {
-    { "Stall", "Main loop" }, { "Dispatch", "Main loop" },       { "Frame", "GTK" },
-    { "Startup", "Process" }, { "Profiler paused", "Profiler" }, { "Process stopped", "Profiler" },
-  };
-
-  if (!g_str_equal (marker->name, name))
-    return FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS (built_in); i++)
-    if (g_str_equal (built_in[i].name, name))
-      return g_str_equal (built_in[i].category, marker->category);
-  return FALSE;
-}

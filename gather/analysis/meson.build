@@ -22,3 +22,5 @@ gather_sources += files(
   'gprof-spans.c',
   'gprof-totals.c',
 )
+# For gprof-json-out.c.
+gather_sources += files('../../exporters/common/gprof-writer.c')

@@ -2,7 +2,6 @@
 
 #include "gather/rings/gprof-recording-private.h"
 #include "libgprof/gprof-parse-private.h"
-#include "libgprof/recorder/signal/gprof-records.h"
 
 /* Less may be only the cost of starting and ending processes. */
 #define NOTABLE_CPU_TIME (250 * GPROF_MS)
@@ -85,13 +84,8 @@ was_paused (GprofProfile *profile)
 {
   for (guint32 t = 0; t < gprof_profile_get_n_threads (profile); t++)
     for (guint32 i = 0; i < gprof_profile_get_thread (profile, t)->n_markers; i++)
-      {
-        const GprofMarker *marker = gprof_profile_get_marker (profile, t, i);
-
-        if (g_str_equal (marker->name, GPROF_MARKER_PAUSED) &&
-            g_str_equal (marker->category, GPROF_CATEGORY_PROFILER))
-          return TRUE;
-      }
+      if (gprof_marker_has_kind (gprof_profile_get_marker (profile, t, i), GPROF_MARKER_KIND_PAUSED))
+        return TRUE;
   return FALSE;
 }
 

@@ -6,7 +6,7 @@
 char *
 gprof_cli_escape (const char *text)
 {
-  return gprof_private_escape (text);
+  return gprof_escape_text (text, "");
 }
 
 void

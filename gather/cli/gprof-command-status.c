@@ -1,6 +1,6 @@
-#include <json-glib/json-glib.h>
 #include <stdio.h>
 
+#include "gather/analysis/gprof-json-out-private.h"
 #include "gather/capture/gprof-memory-private.h"
 #include "gprof-cli-bus.h"
 #include "gprof-commands.h"
@@ -26,11 +26,10 @@ static int
 print_json (GVariant *value)
 {
   g_autoptr (GVariant) owned = g_variant_ref_sink (value);
-  g_autoptr (JsonNode) node = json_gvariant_serialize (owned);
-  g_autofree char *text = json_to_string (node, TRUE);
+  g_autofree char *text = gprof_private_variant_json (owned);
 
   /* Not g_print(), which would convert it to the locale's encoding. */
-  puts (text);
+  fputs (text, stdout);
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/profile/gprof-redact-private.h"
+#include "gather/profile/gprof-releases-private.h"
 #include "gprof-error.h"
 #include "gprof-plugins-private.h"
 
@@ -180,17 +181,29 @@ gprof_private_export_has_option (GprofExport *self, const char *name)
   return g_hash_table_contains (self->values, name);
 }
 
+/* Returns a reference to PROFILE as the plugin may see it. */
+static GprofProfile *
+prepare_profile (GprofExport *self, GprofProfile *profile)
+{
+  g_autoptr (GprofProfile) shown =
+      gprof_export_get_boolean (self, "redact") ? gprof_private_redact (profile) : g_object_ref (profile);
+  guint release =
+      self->info->size > offsetof (GprofExporterInfo, minor_version) ? self->info->minor_version : 0;
+
+  return release < GPROF_MINOR_VERSION ? gprof_private_profile_for_release (shown, gprof_additions, release)
+                                       : g_steal_pointer (&shown);
+}
+
 gboolean
 gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
                           const GprofMonitor *monitor, GError **error)
 {
-  g_autoptr (GprofProfile) redacted =
-      gprof_export_get_boolean (self, "redact") ? gprof_private_redact (profile) : NULL;
+  g_autoptr (GprofProfile) shown = prepare_profile (self, profile);
   g_autoptr (GError) failure = NULL;
 
   self->monitor = monitor;
   gprof_export_set_progress (self, 0);
-  gboolean written = self->info->write (redacted ?: profile, stream, self, &failure) && failure == NULL;
+  gboolean written = self->info->write (shown, stream, self, &failure) && failure == NULL;
   if (written)
     gprof_export_set_progress (self, 1);
   self->monitor = NULL;

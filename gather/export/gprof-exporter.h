@@ -78,6 +78,8 @@ typedef gboolean (*GprofExporterWriteFunc) (GprofProfile *profile, GOutputStream
  * @gettext_domain: (nullable): the domain that translates the title and the options' descriptions
  * @options: (nullable): its options, ending with one whose name is `NULL`
  * @write: writes a profile
+ * @minor_version: `GPROF_MINOR_VERSION`, or 0 for 1.0. A value of an enumeration that came after that release
+ *   reaches the plugin as the nearest one that it knows. (Since 1.1)
  *
  * What an exporter plugin says about itself.
  *
@@ -92,6 +94,7 @@ typedef struct
   const char *gettext_domain;
   const GprofExporterOption *options;
   GprofExporterWriteFunc write;
+  guint minor_version;
 } GprofExporterInfo;
 
 /**

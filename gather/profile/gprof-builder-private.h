@@ -3,9 +3,6 @@
 #include "gprof-profile.h"
 #include "libgprof/gprof-private.h"
 
-/* The leaf of the time that a process spent off the CPU before it was recorded. */
-#define GPROF_BEFORE_START_NAME "[before the profiler started]"
-
 /* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
  * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first. */
 typedef struct _GprofBuilder GprofBuilder;
@@ -48,9 +45,12 @@ GPROF_PRIVATE guint32 gprof_private_builder_add_frame (GprofBuilder *self, const
 GPROF_PRIVATE guint32 gprof_private_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame);
 GPROF_PRIVATE guint32 gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema);
 
-/* A frame that has only a name: a label, a wait or a cut. */
+/* A frame that has only a name: a label or a cut. */
 GPROF_PRIVATE guint32 gprof_private_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind,
                                                              const char *name);
+/* The leaf of a sample that was not running. SYSTEM_CALL may be NULL, and counts only for a blocked one. */
+GPROF_PRIVATE guint32 gprof_private_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait,
+                                                            const char *system_call);
 /* A frame without a symbol, in a function named after ADDRESS. LIBRARY may be GPROF_NONE. */
 GPROF_PRIVATE guint32 gprof_private_builder_add_address_frame (GprofBuilder *self, guint32 library,
                                                                guint64 address);

@@ -143,6 +143,7 @@ gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *fun
 
   row.name = intern (self, row.name);
   row.file = intern_nullable (self, row.file);
+  row.system_call = intern_nullable (self, row.system_call);
 
   const guint64 key[] = { (gsize) row.name, (gsize) row.file, pair (row.line, row.library), row.kind,
                           discriminator };

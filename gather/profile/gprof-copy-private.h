@@ -21,6 +21,7 @@ typedef struct
   void (*sample) (GprofCopier *copier, const GprofSample *sample, guint32 thread, gpointer data);
   /* Replaces the copying of the source's FRAME: returns the builder's stack that PARENT grows into. */
   guint32 (*frame) (GprofCopier *copier, guint32 parent, guint32 frame, gpointer data);
+  void (*field) (GprofField *field, gpointer data);
 } GprofCopyEdits;
 
 GprofCopier *gprof_copier_new (GprofBuilder *builder, GprofProfile *source, const GprofCopyEdits *edits,

@@ -149,8 +149,15 @@ gprof_copier_map_schema (GprofCopier *self, guint32 schema)
     return GPROF_NONE;
 
   if (self->schemas[schema] == GPROF_NONE)
-    self->schemas[schema] =
-        gprof_private_builder_add_schema (self->builder, gprof_profile_get_schema (self->source, schema));
+    {
+      GprofSchema row = *gprof_profile_get_schema (self->source, schema);
+      g_autofree GprofField *fields = g_memdup2 (row.fields, row.n_fields * sizeof *fields);
+
+      for (guint32 i = 0; i < row.n_fields && self->edits.field != NULL; i++)
+        self->edits.field (&fields[i], self->data);
+      row.fields = fields;
+      self->schemas[schema] = gprof_private_builder_add_schema (self->builder, &row);
+    }
   return self->schemas[schema];
 }
 

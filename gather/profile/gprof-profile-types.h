@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gprof-built-in.h"
 #include "gprof-field.h"
 
 G_BEGIN_DECLS
@@ -94,6 +95,28 @@ typedef struct
 } GprofLibrary;
 
 /**
+ * GprofLibraryFamily:
+ * @GPROF_FAMILY_TOOLKIT: GLib, GTK, the C library and what they are built on: code that is not the
+ *   application's to change. It overlaps the other families, which do not overlap each other.
+ * @GPROF_FAMILY_GLIB: GLib, GObject, GIO and GModule
+ * @GPROF_FAMILY_GTK: GTK and libraries of widgets
+ * @GPROF_FAMILY_GRAPHICS: libraries that draw, shape text or talk to the display
+ * @GPROF_FAMILY_SYSTEM: the loader, and the C and C++ runtimes
+ *
+ * A group of well-known libraries. Ask for one with [method@Gprof.Library.is_in_family].
+ *
+ * Since: 1.1
+ */
+typedef enum
+{
+  GPROF_FAMILY_TOOLKIT,
+  GPROF_FAMILY_GLIB,
+  GPROF_FAMILY_GTK,
+  GPROF_FAMILY_GRAPHICS,
+  GPROF_FAMILY_SYSTEM,
+} GprofLibraryFamily;
+
+/**
  * GprofSymbol:
  * @name: its name, demangled
  * @library: the index of its library
@@ -132,12 +155,35 @@ typedef enum
 } GprofFunctionKind;
 
 /**
+ * GprofWaitKind:
+ * @GPROF_WAIT_NONE: the function is no wait
+ * @GPROF_WAIT_CPU: the thread could run, and had no CPU
+ * @GPROF_WAIT_BLOCKED: it waited for anything but the main loop's next event
+ * @GPROF_WAIT_IDLE: it waited in a watched main loop's poll
+ * @GPROF_WAIT_BEFORE_START: it was off the CPU before the profiler started, for a reason that nobody saw
+ *
+ * Why a thread was not running.
+ *
+ * Since: 1.1
+ */
+typedef enum
+{
+  GPROF_WAIT_NONE,
+  GPROF_WAIT_CPU,
+  GPROF_WAIT_BLOCKED,
+  GPROF_WAIT_IDLE,
+  GPROF_WAIT_BEFORE_START,
+} GprofWaitKind;
+
+/**
  * GprofFunction:
  * @name: its name; for code without a symbol, the library and an offset, as in `libgtk-4.so.1+0x1a2b30`
  * @file: (nullable): the source file that defines it
  * @line: the line of its definition, or 0
  * @library: the index of its library, or `GPROF_NONE`
  * @kind: what it stands for
+ * @wait: the reason of a `GPROF_FUNCTION_WAIT` (since 1.1)
+ * @system_call: (nullable): the call that it was blocked in, such as `read` (since 1.1)
  *
  * A function as people think of it. Two functions may have the same name.
  *
@@ -150,6 +196,8 @@ typedef struct
   guint32 line;
   guint32 library;
   GprofFunctionKind kind;
+  GprofWaitKind wait;
+  const char *system_call;
 } GprofFunction;
 
 /**

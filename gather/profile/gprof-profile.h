@@ -42,4 +42,8 @@ GPROF_AVAILABLE_IN_1_0 const GprofValue *gprof_profile_lookup_value (GprofProfil
 GPROF_AVAILABLE_IN_1_0 const char *gprof_profile_lookup_metadata (GprofProfile *self, guint32 process,
                                                                   const char *key);
 
+GPROF_AVAILABLE_IN_1_1 gboolean gprof_marker_has_kind (const GprofMarker *marker, GprofMarkerKind kind);
+GPROF_AVAILABLE_IN_1_1 gboolean gprof_library_is_in_family (const GprofLibrary *library,
+                                                            GprofLibraryFamily family);
+
 G_END_DECLS

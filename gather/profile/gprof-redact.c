@@ -1,3 +1,5 @@
+/* Makes a copy of a profile that can be published. Text stays only where this file lists it. */
+
 #include "gprof-redact-private.h"
 
 #include "gprof-copy-private.h"
@@ -8,6 +10,28 @@
 #define REDACTED_KEY "redacted"
 #define HOST_NAME_KEY "host-name"
 #define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
+
+/* A row is copied whole, so a new member would pass unseen. This stops the build until it is handled below.
+ */
+#define ENDS_WITH(type, member) (sizeof (type) - offsetof (type, member) <= sizeof (gpointer))
+G_STATIC_ASSERT (ENDS_WITH (GprofProfileInfo, end) && ENDS_WITH (GprofLibrary, symbols) &&
+                 ENDS_WITH (GprofSymbol, size) && ENDS_WITH (GprofFunction, system_call) &&
+                 ENDS_WITH (GprofFrame, line) && ENDS_WITH (GprofSamples, event_delays) &&
+                 ENDS_WITH (GprofProcess, tick_cost_max) && ENDS_WITH (GprofThread, samples) &&
+                 ENDS_WITH (GprofSchema, fields) && ENDS_WITH (GprofMarker, values) &&
+                 ENDS_WITH (GprofSeries, values) && ENDS_WITH (GprofNote, bytes));
+
+/* The text fields of markers that stay: they name code. */
+static const struct
+{
+  GprofMarkerKind kind;
+  const char *key;
+} safe_fields[] = {
+  { GPROF_MARKER_KIND_STALL, GPROF_KEY_SOURCE },
+  { GPROF_MARKER_KIND_STALL, GPROF_KEY_CALLBACK },
+  { GPROF_MARKER_KIND_DISPATCH, GPROF_KEY_SOURCE },
+  { GPROF_MARKER_KIND_DISPATCH, GPROF_KEY_CALLBACK },
+};
 
 typedef struct
 {
@@ -152,6 +176,7 @@ edit_function (GprofFunction *function, gpointer self)
 {
   function->name = hide_homes (self, function->name);
   function->file = redact_code_path (self, function->file);
+  function->system_call = hide_homes (self, function->system_call);
 }
 
 static gboolean
@@ -171,13 +196,20 @@ edit_thread (GprofThread *thread, guint32 index, gpointer self)
   return TRUE;
 }
 
-/* Whether FIELD is one of those that say which code held up the main loop. */
 static gboolean
-names_code (const GprofMarker *marker, const GprofField *field)
+is_number (GprofFieldType type)
 {
-  return g_str_equal (marker->category, "Main loop") &&
-         (g_str_equal (marker->name, "Stall") || g_str_equal (marker->name, "Dispatch")) &&
-         (g_str_equal (field->key, "source") || g_str_equal (field->key, "callback"));
+  return type == GPROF_FIELD_INTEGER || type == GPROF_FIELD_FLOAT || type == GPROF_FIELD_BYTES ||
+         type == GPROF_FIELD_DURATION;
+}
+
+static gboolean
+is_safe (const GprofMarker *marker, const GprofField *field)
+{
+  for (gsize i = 0; i < G_N_ELEMENTS (safe_fields); i++)
+    if (g_str_equal (field->key, safe_fields[i].key) && gprof_marker_has_kind (marker, safe_fields[i].kind))
+      return TRUE;
+  return FALSE;
 }
 
 static gboolean
@@ -195,8 +227,8 @@ edit_marker (GprofMarker *marker, guint32 thread, gpointer data)
           const GprofField *field = &schema->fields[i];
           GprofValue value = marker->values[i];
 
-          if (field->type == GPROF_FIELD_STRING || field->type == GPROF_FIELD_PATH)
-            value.text = names_code (marker, field) ? hide_homes (self, value.text) : "";
+          if (!is_number (field->type))
+            value.text = is_safe (marker, field) ? hide_homes (self, value.text) : "";
           g_array_append_val (self->values, value);
         }
       marker->values = (const GprofValue *) self->values->data;
@@ -225,6 +257,9 @@ edit_note (GprofNote *note, gpointer self)
   if (is_metadata (note, HOST_NAME_KEY) || is_metadata (note, REDACTED_KEY))
     return FALSE;
 
+  /* The kinds up to this one hold our own words, or metadata that the application chose to publish. */
+  if (note->kind > GPROF_NOTE_LOST_DETAIL)
+    note->text = "";
   note->text =
       is_metadata (note, "executable") ? redact_code_path (self, note->text) : redact_text (self, note->text);
   note->key = hide_homes (self, note->key);

@@ -2,8 +2,6 @@
 
 #include "gprof-suspends-private.h"
 
-#include "libgprof/recorder/signal/gprof-records.h"
-
 /* Keeps a damaged file from overflowing a date. */
 #define LONGEST_SUM (G_GINT64_CONSTANT (1) << 58)
 
@@ -21,12 +19,11 @@ gprof_sum_suspends (GprofProfile *profile, guint32 process, gint64 start, gint64
           const GprofMarker *marker = gprof_profile_get_marker (profile, t, i);
 
           if (marker->start < start || marker->start >= end ||
-              !g_str_equal (marker->name, GPROF_MARKER_SUSPENDED) ||
-              !g_str_equal (marker->category, GPROF_CATEGORY_PROFILER))
+              !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_SUSPENDED))
             continue;
 
           const GprofValue *length =
-              gprof_profile_lookup_value (profile, marker, "length", GPROF_FIELD_DURATION);
+              gprof_profile_lookup_value (profile, marker, GPROF_KEY_LENGTH, GPROF_FIELD_DURATION);
           sum += length != NULL ? CLAMP (length->integer, 0, LONGEST_SUM - sum) : 0;
         }
     }

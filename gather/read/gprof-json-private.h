@@ -56,6 +56,8 @@ gprof_json_ok (const GprofJson *self)
   return self->error == NULL;
 }
 
+/* Where VALUE is, as in threads[0].name. */
+char *gprof_json_locate (GprofJsonValue value);
 /* Fails with a message about VALUE. */
 void gprof_json_fail (GprofJsonValue value, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
@@ -89,7 +91,7 @@ typedef struct
   GprofJsonValue table;
   guint32 n_rows_left;
   guint n_columns;
-  GprofJsonCursor columns[6];
+  GprofJsonCursor columns[8];
 } GprofJsonTable;
 
 void gprof_json_table_init (GprofJsonTable *self, GprofJsonValue table);

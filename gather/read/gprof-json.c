@@ -161,6 +161,15 @@ append_path (GString *path, const GprofJsonValue *value)
     g_string_append_printf (path, "[%u]", value->index);
 }
 
+char *
+gprof_json_locate (GprofJsonValue value)
+{
+  GString *path = g_string_new (NULL);
+
+  append_path (path, &value);
+  return g_string_free (path, FALSE);
+}
+
 void
 gprof_json_fail (GprofJsonValue value, const char *format, ...)
 {
@@ -173,10 +182,9 @@ gprof_json_fail (GprofJsonValue value, const char *format, ...)
   g_autofree char *problem = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  g_autoptr (GString) path = g_string_new (NULL);
-  append_path (path, &value);
+  g_autofree char *path = gprof_json_locate (value);
   g_set_error (&value.json->error, GPROF_ERROR, GPROF_ERROR_BAD_PROFILE,
-               _ ("The profile is damaged at %s: %s"), path->str, problem);
+               _ ("The profile is damaged at %s: %s"), path, problem);
 }
 
 static gboolean

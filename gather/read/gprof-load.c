@@ -2,18 +2,17 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "exporters/common/gprof-gecko-format.h"
 #include "gprof-error.h"
 
-/* The gecko exporter warns past the same size. */
-#define MAX_BYTES ((gsize) 1 << 30)
 #define BLOCK_BYTES 65536
 
 static gboolean
 check_size (guint64 size, GError **error)
 {
-  if (size > MAX_BYTES)
+  if (size > GECKO_MAX_READABLE_BYTES)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT, _ ("The text is larger than the limit of 1 GiB"));
-  return size <= MAX_BYTES;
+  return size <= GECKO_MAX_READABLE_BYTES;
 }
 
 /* With room for a NUL. */
@@ -51,7 +50,7 @@ read_to_end (GInputStream *stream, gsize *length, GCancellable *cancellable, GEr
     return NULL;
 
   *length = 0;
-  for (gsize capacity = size + BLOCK_BYTES;; capacity = MIN (capacity * 2, MAX_BYTES + 1))
+  for (gsize capacity = size + BLOCK_BYTES;; capacity = MIN (capacity * 2, GECKO_MAX_READABLE_BYTES + 1))
     {
       gsize n_read;
 

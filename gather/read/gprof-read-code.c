@@ -54,7 +54,7 @@ read_libraries (GprofReader *self, const GprofJsonValue *root)
         .arch = gprof_json_text (gprof_json_member (&rows.item, "arch")),
         .size = gprof_json_unsigned (gprof_json_member (&rows.item, "gprofSize")),
         .symbols =
-            gprof_json_integer (gprof_json_member (&rows.item, "gprofSymbols"), 0, GPROF_SYMBOLS_LINES),
+            gprof_read_enum (self, gprof_json_member (&rows.item, "gprofSymbols"), GPROF_ENUM_SYMBOL_LEVEL),
       };
 
       append (map, gprof_private_builder_add_library (self->builder, &library));
@@ -117,6 +117,20 @@ read_symbols (GprofReader *self, const GprofJsonValue *shared, GArray *libraries
   return map;
 }
 
+/* Release 1.0 kept a wait's reason only in its name. */
+static GprofWaitKind
+parse_wait_of_1_0 (const char *name, char **system_call)
+{
+  static const char prefix[] = "[blocked in ";
+
+  if (g_str_has_prefix (name, prefix))
+    *system_call = g_strndup (name + strlen (prefix), strcspn (name + strlen (prefix), "]"));
+  return g_str_equal (name, "[waiting for a CPU]")             ? GPROF_WAIT_CPU
+         : g_str_equal (name, "[idle]")                        ? GPROF_WAIT_IDLE
+         : g_str_equal (name, "[before the profiler started]") ? GPROF_WAIT_BEFORE_START
+                                                               : GPROF_WAIT_BLOCKED;
+}
+
 static GArray *
 read_functions (GprofReader *self, const GprofJsonValue *shared, GArray *resources, GPtrArray *files)
 {
@@ -129,6 +143,9 @@ read_functions (GprofReader *self, const GprofJsonValue *shared, GArray *resourc
   const GprofJsonValue *line = gprof_json_table_add_column (&table, "lineNumber");
   const GprofJsonValue *resource = gprof_json_table_add_column (&table, "resource");
   const GprofJsonValue *kind = gprof_json_table_add_column (&table, "gprofKind");
+  gboolean has_waits = gprof_json_member (&table.table, "gprofWait").node != NULL;
+  const GprofJsonValue *wait = has_waits ? gprof_json_table_add_column (&table, "gprofWait") : NULL;
+  const GprofJsonValue *call = has_waits ? gprof_json_table_add_column (&table, "gprofSystemCall") : NULL;
   while (gprof_json_table_next (&table))
     {
       GprofFunction function = {
@@ -136,8 +153,20 @@ read_functions (GprofReader *self, const GprofJsonValue *shared, GArray *resourc
         .file = gprof_json_is_null (*source) ? NULL : gprof_read_listed_text (*source, files),
         .line = read_line (*line),
         .library = is_minus_one (*resource) ? GPROF_NONE : gprof_read_mapped (*resource, resources),
-        .kind = gprof_json_integer (*kind, 0, GPROF_FUNCTION_CUT),
+        .kind = gprof_read_enum (self, *kind, GPROF_ENUM_FUNCTION_KIND),
       };
+      g_autofree char *old_call = NULL;
+
+      if (function.kind == GPROF_FUNCTION_WAIT && has_waits)
+        {
+          function.wait = gprof_read_enum (self, *wait, GPROF_ENUM_WAIT_KIND) ?: GPROF_WAIT_BLOCKED;
+          function.system_call = gprof_json_is_null (*call) ? NULL : gprof_json_text (*call);
+        }
+      else if (function.kind == GPROF_FUNCTION_WAIT)
+        {
+          function.wait = parse_wait_of_1_0 (function.name, &old_call);
+          function.system_call = old_call;
+        }
 
       /* Rows that look alike are different functions, such as two static ones without debug information. */
       append (map, gprof_private_builder_add_function (self->builder, &function, map->len));

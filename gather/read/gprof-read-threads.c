@@ -3,8 +3,6 @@
 
 #include "gprof-reader-private.h"
 
-/* In the column gprofState: this row and the next are one sample. */
-#define STATE_LEAD_IN 4
 #define MAX_TOTAL_DURATION 0x1p62
 
 typedef struct
@@ -39,17 +37,14 @@ read_original_name (const GprofJsonValue *object, const char *own_key, const cha
   return gprof_json_text (own.node != NULL ? own : gprof_json_member (object, key));
 }
 
-static GprofFieldType
-read_field_type (GprofJsonValue value)
+static gboolean
+read_field_type (GprofReader *self, GprofJsonValue value, GprofFieldType *type)
 {
-  static const char *const formats[] = { "integer", "decimal", "bytes", "duration", "string", "file-path" };
-  G_STATIC_ASSERT (G_N_ELEMENTS (formats) == GPROF_FIELD_PATH + 1);
-
-  for (GprofFieldType type = 0; type < G_N_ELEMENTS (formats); type++)
-    if (g_str_equal (gprof_json_text (value), formats[type]))
-      return type;
-  gprof_json_fail (value, _ ("libgprof has no such format"));
-  return GPROF_FIELD_INTEGER;
+  for (*type = 0; *type < G_N_ELEMENTS (gecko_field_formats); ++*type)
+    if (g_str_equal (gprof_json_text (value), gecko_field_formats[*type]))
+      return TRUE;
+  gprof_read_warn_unknown (self, value, GPROF_ENUM_FIELD_TYPE);
+  return FALSE;
 }
 
 static Schema *
@@ -66,10 +61,11 @@ read_schema (GprofReader *self, const GprofJsonValue *row)
       GprofField field = {
         .key = g_string_chunk_insert (texts, read_original_name (&cursor.item, "gprofKey", "key")),
         .label = g_string_chunk_insert (texts, gprof_json_text (gprof_json_member (&cursor.item, "label"))),
-        .type = read_field_type (gprof_json_member (&cursor.item, "format")),
       };
       const char *key = gprof_json_text (gprof_json_member (&cursor.item, "key"));
 
+      if (!read_field_type (self, gprof_json_member (&cursor.item, "format"), &field.type))
+        continue;
       /* With one key for many fields, a few bytes of payload could fill any amount of memory. */
       if (g_ptr_array_find_with_equal_func (schema->keys, key, g_str_equal, NULL))
         gprof_json_fail (cursor.item, _ ("an earlier field has the same key"));
@@ -190,7 +186,7 @@ read_markers (GprofReader *self, const GprofJsonValue *row, guint32 thread, cons
       GprofMarker marker = {
         .name = gprof_read_listed_text (*name, self->strings),
         .category = gprof_read_listed_text (*category, types->categories),
-        .phase = gprof_json_integer (*phase, 0, GPROF_MARKER_ORPHAN),
+        .phase = gprof_read_enum (self, *phase, GPROF_ENUM_MARKER_PHASE),
         .stack = GPROF_NONE,
         .schema = GPROF_NONE,
       };
@@ -251,20 +247,24 @@ read_samples (GprofReader *self, const GprofJsonValue *row, guint32 thread)
   const GprofJsonValue *state = add_optional_column (&table, "gprofState");
   while (gprof_json_table_next (&table))
     {
-      int last_state = table.n_rows_left > 0 ? STATE_LEAD_IN : GPROF_SAMPLE_IDLE;
-      int row_state = state != NULL ? gprof_json_integer (*state, 0, last_state) : GPROF_SAMPLE_RUNNING;
+      gboolean is_lead_in =
+          state != NULL && gprof_json_integer (*state, 0, G_MAXINT32) == GECKO_STATE_LEAD_IN;
       GprofSample sample = {
         .time = gprof_read_time (*time),
         .duration = lead_in + read_duration (self, weight, *time),
         .stack = gprof_read_mapped_or_none (*stack, self->stacks),
         .event_delay = read_event_delay (*delay),
-        .state = row_state,
+        .state = state == NULL || is_lead_in ? GPROF_SAMPLE_RUNNING
+                                             : gprof_read_enum (self, *state, GPROF_ENUM_SAMPLE_STATE),
       };
 
       if (sample.time - sample.duration < -GPROF_READ_MAX_TIME)
         gprof_json_fail (*time, _ ("the time is out of range"));
-      lead_in = row_state == STATE_LEAD_IN ? sample.duration : 0;
-      if (row_state != STATE_LEAD_IN)
+      /* The last row has nothing to lead in to. */
+      if (is_lead_in && table.n_rows_left == 0)
+        gprof_json_integer (*state, 0, GECKO_STATE_LEAD_IN - 1);
+      lead_in = is_lead_in ? sample.duration : 0;
+      if (!is_lead_in)
         gprof_private_builder_add_sample (self->builder, thread, &sample);
     }
 }

@@ -6,8 +6,6 @@
 #include "gprof-load-private.h"
 #include "gprof-reader-private.h"
 
-#define PROCESSED_VERSION 64
-#define EXTENSION_VERSION 1
 #define SKIPPED_SOURCES_KEY "gprof-skipped-sources"
 
 guint32
@@ -42,6 +40,45 @@ gprof_read_time (GprofJsonValue value)
   return gprof_json_ok (value.json) ? time : 0;
 }
 
+/* Tells the user, and leaves a note for whoever reads what is made from this profile. */
+static void
+warn_of_newer (GprofReader *self, const char *format, const char *detail)
+{
+  g_autofree char *english = g_strdup_printf (format, detail);
+  g_autofree char *translated = g_strdup_printf (_ (format), detail);
+
+  gprof_private_builder_add_note (self->builder,
+                                  &(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, "newer-file", english });
+  gprof_monitor_warn (self->json.monitor, translated);
+}
+
+void
+gprof_read_warn_unknown (GprofReader *self, GprofJsonValue value, GprofEnum type)
+{
+  if (self->has_warned[type] || !gprof_json_ok (&self->json))
+    return;
+
+  g_autofree char *path = gprof_json_locate (value);
+  self->has_warned[type] = TRUE;
+  warn_of_newer (
+      self,
+      type == GPROF_ENUM_FIELD_TYPE
+          ? N_ ("Fields of a type that only a newer libgprof knows were left out, first at %s.")
+          : N_ ("Values that only a newer libgprof knows were read as more general ones, first at %s."),
+      path);
+}
+
+guint
+gprof_read_enum (GprofReader *self, GprofJsonValue value, GprofEnum type)
+{
+  guint number = gprof_json_integer (value, 0, G_MAXINT32);
+  guint known = gprof_enum_for_release (gprof_additions, type, number, GPROF_MINOR_VERSION);
+
+  if (known != number)
+    gprof_read_warn_unknown (self, value, type);
+  return known;
+}
+
 static gboolean
 has_member (GprofJsonValue object, const char *key)
 {
@@ -70,17 +107,17 @@ describe_foreign (const GprofJsonValue *root)
 
   int version = read_version (root, "meta", "preprocessedProfileVersion");
   int extension = has_member (*root, "gprof") ? read_version (root, "gprof", "version") : 0;
-  if (extension > EXTENSION_VERSION)
+  if (extension > GECKO_EXTENSION_VERSION)
     return g_strdup_printf (
         _ ("This profile is from a newer libgprof: its format is version %d, and this one "
            "reads up to %d"),
-        extension, EXTENSION_VERSION);
-  if (version > PROCESSED_VERSION)
+        extension, GECKO_EXTENSION_VERSION);
+  if (version > GECKO_PROCESSED_VERSION)
     return g_strdup_printf (
         _ ("This is a newer Gecko profile, version %d where libgprof reads %d. If the Firefox "
            "Profiler saved it, use the original file."),
-        version, PROCESSED_VERSION);
-  if (extension == 0 || version != PROCESSED_VERSION)
+        version, GECKO_PROCESSED_VERSION);
+  if (extension == 0 || version != GECKO_PROCESSED_VERSION)
     return g_strdup (_ ("This Gecko profile is from another tool. Only libgprof’s own can be read."));
   return NULL;
 }
@@ -104,6 +141,20 @@ read_info (GprofReader *self, const GprofJsonValue *meta, const GprofJsonValue *
     gprof_json_fail (gprof_json_member (own, "end"), _ ("it ends before it starts"));
 }
 
+/* Unknown keys may be any tool's, so it takes the writer's version to tell that some hold data of ours. */
+static void
+check_release (GprofReader *self, const GprofJsonValue *own)
+{
+  GprofJsonValue value = gprof_json_member (own, "minorVersion");
+  int minor = value.node != NULL ? gprof_json_integer (value, 0, G_MAXINT) : 0;
+  g_autofree char *version = g_strdup_printf ("%d.%d", GPROF_MAJOR_VERSION, minor);
+
+  if (minor > GPROF_MINOR_VERSION)
+    warn_of_newer (
+        self, N_ ("The newer libgprof %s wrote this profile. Any kind of data that it added was left out."),
+        version);
+}
+
 static void
 read_process (GprofReader *self, const GprofJsonValue *row)
 {
@@ -115,7 +166,7 @@ read_process (GprofReader *self, const GprofJsonValue *row)
     .parent_pid = gprof_json_integer (gprof_json_member (row, "parentPid"), G_MININT32, G_MAXINT32),
     .start = gprof_read_time (gprof_json_member (row, "start")),
     .end = gprof_read_time (gprof_json_member (row, "end")),
-    .ending = gprof_json_integer (gprof_json_member (row, "ending"), 0, GPROF_ENDING_SIGNAL),
+    .ending = gprof_read_enum (self, gprof_json_member (row, "ending"), GPROF_ENUM_ENDING),
     .ending_code = gprof_json_integer (gprof_json_member (row, "endingCode"), G_MININT32, G_MAXINT32),
     .n_ticks = gprof_json_unsigned (gprof_json_member (row, "ticks")),
     .tick_cost_total = gprof_json_unsigned (gprof_json_member (row, "tickTotalNs")),
@@ -150,7 +201,7 @@ read_series (GprofReader *self, const GprofJsonValue *row)
   GprofSeries series = {
     .name = gprof_json_text (gprof_json_member (row, "name")),
     .process = gprof_json_index (gprof_json_member (row, "process"), self->n_processes),
-    .unit = gprof_json_integer (gprof_json_member (row, "unit"), 0, GPROF_UNIT_PERCENT),
+    .unit = gprof_read_enum (self, gprof_json_member (row, "unit"), GPROF_ENUM_UNIT),
     .is_history = gprof_json_boolean (gprof_json_member (row, "isHistory")),
     .length = times->len,
     .times = (gint64 *) times->data,
@@ -164,7 +215,7 @@ read_note (GprofReader *self, const GprofJsonValue *row)
 {
   GprofJsonValue process = gprof_json_member (row, "process");
   GprofNote note = {
-    .kind = gprof_json_integer (gprof_json_member (row, "kind"), 0, GPROF_NOTE_LOST_DETAIL),
+    .kind = gprof_read_enum (self, gprof_json_member (row, "kind"), GPROF_ENUM_NOTE_KIND),
     .process = gprof_json_is_null (process) ? GPROF_NONE : gprof_json_index (process, self->n_processes),
     .key = gprof_json_text (gprof_json_member (row, "key")),
     .text = gprof_json_text (gprof_json_member (row, "text")),
@@ -204,6 +255,7 @@ read_document (GprofReader *self, JsonParser *parser)
   GprofJsonValue own = gprof_json_member (&root, "gprof");
   GprofJsonValue shared = gprof_json_member (&root, "shared");
   read_info (self, &meta, &own);
+  check_release (self, &own);
   read_each (self, &own, "processes", read_process);
   read_each (self, &own, "series", read_series);
   read_each (self, &own, "notes", read_note);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "exporters/common/gprof-gecko-format.h"
 #include "gather/profile/gprof-builder-private.h"
+#include "gather/profile/gprof-releases-private.h"
 #include "gprof-json-private.h"
 
 /* Nine years, so that sums and differences of times cannot overflow. */
@@ -17,6 +19,7 @@ typedef struct
   guint32 n_processes;
   gint64 total_duration;
   gboolean has_sources;
+  gboolean has_warned[GPROF_N_ENUMS];
 } GprofReader;
 
 /* The entry of MAP, an array of indices, that VALUE refers to. */
@@ -25,6 +28,10 @@ guint32 gprof_read_mapped (GprofJsonValue value, GArray *map);
 guint32 gprof_read_mapped_or_none (GprofJsonValue value, GArray *map);
 const char *gprof_read_listed_text (GprofJsonValue value, GPtrArray *texts);
 gint64 gprof_read_time (GprofJsonValue value);
+/* A value of TYPE. For one that a later release added, it warns and returns the enumeration's fallback. */
+guint gprof_read_enum (GprofReader *self, GprofJsonValue value, GprofEnum type);
+/* Warns, once for each TYPE, that VALUE is not known to this release. */
+void gprof_read_warn_unknown (GprofReader *self, GprofJsonValue value, GprofEnum type);
 
 /* Libraries, symbols, functions, frames and stacks. */
 void gprof_read_code (GprofReader *self, const GprofJsonValue *root);

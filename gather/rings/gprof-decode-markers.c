@@ -1,4 +1,5 @@
 #include "gprof-decoder-private.h"
+#include "libgprof/recorder/gprof-schemas.h"
 
 /* A marker that cannot be added until the rest of the ring has been read. Its times are on the monotonic
  * clock. */
@@ -196,9 +197,10 @@ gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, Gprof
 }
 
 static gboolean
-is_named (const GprofMarker *marker, const char *category, const char *name)
+is_stall_so_far (const GprofMarker *marker)
 {
-  return g_str_equal (marker->name, name) && g_str_equal (marker->category, category);
+  return g_str_equal (marker->name, GPROF_NAME_STALL_SO_FAR) &&
+         g_str_equal (marker->category, GPROF_CATEGORY_LOOP);
 }
 
 gboolean
@@ -225,14 +227,14 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
   if (cursor->failed || shape > GPROF_SHAPE_SPAN || duration > (guint64) record->time)
     return FALSE;
 
-  if (shape == GPROF_SHAPE_SPAN && (is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_STOPPED) ||
-                                    is_named (&marker, GPROF_CATEGORY_PROFILER, GPROF_MARKER_PAUSED)))
+  if (shape == GPROF_SHAPE_SPAN && (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STOPPED) ||
+                                    gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_PAUSED)))
     g_array_append_vals (self->gaps, &(Gap){ marker.start, marker.end }, 1);
 
   if (shape == GPROF_SHAPE_BEGIN)
     begin_interval (self, id, hold (self, thread->index, marker, n_values));
-  else if (shape == GPROF_SHAPE_SPAN && (is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL) ||
-                                         is_named (&marker, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR)))
+  else if (shape == GPROF_SHAPE_SPAN &&
+           (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STALL) || is_stall_so_far (&marker)))
     g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
   else
     add_marker (self, thread->index, marker);
@@ -250,7 +252,7 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
   char *source = g_strndup (stall->source, sizeof stall->source);
   const GprofValue values[] = { { .text = source }, { .text = "" } };
   GprofMarker marker = {
-    GPROF_MARKER_STALL_SO_FAR,
+    GPROF_NAME_STALL_SO_FAR,
     GPROF_CATEGORY_LOOP,
     stall->start,
     self->until,
@@ -267,7 +269,7 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
 static gboolean
 is_final (const HeldMarker *stall)
 {
-  return g_str_equal (stall->marker.name, GPROF_MARKER_STALL);
+  return g_str_equal (stall->marker.name, GPROF_NAME_STALL);
 }
 
 /* By turn, and of one turn's accounts the best first: the loop's own at its end, or else the latest. */
@@ -314,7 +316,7 @@ merge_accounts (GprofDecoder *self, guint *next)
           best->values = other->values;
         }
     }
-  best->name = GPROF_MARKER_STALL;
+  best->name = GPROF_NAME_STALL;
   return stall;
 }
 
@@ -377,9 +379,10 @@ gprof_decode_markers_end (GprofDecoder *self)
     add_stall (self, (HeldMarker[]){ merge_accounts (self, &next) });
 
   if (header->exec_time != 0 && header->whole_since == 0)
-    add_from_header (self, "Process", "Startup", self->since, header->startup_end, GPROF_MARKER_INTERVAL);
+    add_from_header (self, GPROF_CATEGORY_PROCESS, GPROF_NAME_STARTUP, self->since, header->startup_end,
+                     GPROF_MARKER_INTERVAL);
   if (header->pause_time != 0)
-    add_from_header (self, GPROF_CATEGORY_PROFILER, GPROF_MARKER_PAUSED, header->pause_time, self->until,
+    add_from_header (self, GPROF_CATEGORY_PROFILER, GPROF_NAME_PAUSED, header->pause_time, self->until,
                      GPROF_MARKER_UNFINISHED);
 
   g_hash_table_unref (self->schemas);

@@ -100,18 +100,14 @@ static guint32
 add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
 {
   const char *system_call = gprof_name_system_call (pending->system_call - 1u);
-  char name[64] = "[blocked]";
+  GprofWaitKind wait = pending->activity == GPROF_ACTIVITY_BLOCKED     ? GPROF_WAIT_BLOCKED
+                       : pending->activity == GPROF_ACTIVITY_IDLE      ? GPROF_WAIT_IDLE
+                       : pending->activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_WAIT_BEFORE_START
+                                                                       : GPROF_WAIT_CPU;
 
-  if (pending->activity == GPROF_ACTIVITY_UNSAMPLED)
-    g_strlcpy (name, GPROF_BEFORE_START_NAME, sizeof name);
-  else if (pending->activity != GPROF_ACTIVITY_BLOCKED)
-    g_strlcpy (name, pending->activity == GPROF_ACTIVITY_IDLE ? "[idle]" : "[waiting for a CPU]",
-               sizeof name);
-  else if (system_call != NULL)
-    g_snprintf (name, sizeof name, "[blocked in %s]", system_call);
   return gprof_private_builder_add_stack (
       self->builder, pending->sample.stack,
-      gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT, name));
+      gprof_private_builder_add_wait_frame (self->builder, wait, system_call));
 }
 
 static gboolean

@@ -237,10 +237,12 @@ edit_library (GprofLibrary *library, guint32 index, gpointer data)
 static guint32
 find_callback_field (GprofProfile *profile, const GprofMarker *marker)
 {
-  if (!g_str_equal (marker->name, "Stall") && !g_str_equal (marker->name, "Dispatch"))
+  if (!gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STALL) &&
+      !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH))
     return GPROF_NONE;
 
-  const GprofValue *value = gprof_profile_lookup_value (profile, marker, "callback", GPROF_FIELD_STRING);
+  const GprofValue *value =
+      gprof_profile_lookup_value (profile, marker, GPROF_KEY_CALLBACK, GPROF_FIELD_STRING);
   return value != NULL ? (guint32) (value - marker->values) : GPROF_NONE;
 }
 

@@ -2,6 +2,7 @@
 
 /* Markers, counters and labels. None of these allocates or waits for a lock, after a thread's first. */
 
+#include "gprof-schemas.h"
 #include "signal/gprof-arch.h"
 #include "signal/gprof-records.h"
 

@@ -109,7 +109,7 @@ note_stall (GprofThread *thread, int64_t start, int64_t end)
   turn.weighed_until = GPROF_MAX (turn.weighed_until, start);
   if (count > 0 && is_innermost (thread, &loop->timed[count - 1]))
     weigh (loop, &loop->timed[count - 1], end);
-  write_stall (loop, GPROF_MARKER_STALL, start, end);
+  write_stall (loop, GPROF_NAME_STALL, start, end);
 
   gprof_release (&loop->stall_end, end);
   gprof_rouse_watcher ();
@@ -216,9 +216,10 @@ write_dispatch (const GprofLoopState *loop, const GprofTimedDispatch *dispatch, 
   GprofCulpritName name;
 
   name_dispatch (dispatch, &name);
-  write_span ("Dispatch", GPROF_SCHEMA_DISPATCH, "ssi", &name, dispatch->start, end, source->priority);
+  write_span (GPROF_NAME_DISPATCH, GPROF_SCHEMA_DISPATCH, "ssi", &name, dispatch->start, end,
+              source->priority);
   if (is_stall (turn_start, end))
-    write_stall (loop, GPROF_MARKER_STALL_SO_FAR, turn_start, end);
+    write_stall (loop, GPROF_NAME_STALL_SO_FAR, turn_start, end);
 }
 
 void

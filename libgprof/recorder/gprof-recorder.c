@@ -200,7 +200,7 @@ end_pause (void)
   int64_t start = atomic_exchange (&gprof_ring->header.pause_time, 0);
 
   if (start != 0)
-    gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_PROFILER, GPROF_MARKER_PAUSED, start,
+    gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_PROFILER, GPROF_NAME_PAUSED, start,
                                        gprof_now (), .on_main_thread = true });
 }
 

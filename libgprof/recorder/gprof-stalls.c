@@ -45,7 +45,7 @@ gprof_stalls_note_gap (int64_t start, int64_t end)
 {
   gap_start = start;
   gap_end = end;
-  gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_PROFILER, GPROF_MARKER_STOPPED, start,
+  gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_PROFILER, GPROF_NAME_STOPPED, start,
                                      end, .on_main_thread = true });
 }
 
@@ -119,7 +119,7 @@ close_stall (Turn *turn, GprofThread *thread)
     {
       const GprofRawValue values[] = { { .text = turn->longest.name.source }, { .text = "" } };
 
-      gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, GPROF_MARKER_STALL_SO_FAR,
+      gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, GPROF_NAME_STALL_SO_FAR,
                                          turn->start, turn->last_inside, GPROF_SCHEMA_STALL, "ss", values,
                                          .frame = turn->longest.callback, .tid = gprof_load (&thread->tid) });
       turn->written_until = turn->last_inside;

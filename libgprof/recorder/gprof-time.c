@@ -122,7 +122,7 @@ gprof_time_check_suspend (void)
   if (length < SHORTEST_SUSPEND)
     return;
   gprof_store (&gprof_ring->header.suspended, total);
-  gprof_events_write (&(GprofEvent){ GPROF_SHAPE_INSTANT, GPROF_CATEGORY_PROFILER, GPROF_MARKER_SUSPENDED,
+  gprof_events_write (&(GprofEvent){ GPROF_SHAPE_INSTANT, GPROF_CATEGORY_PROFILER, GPROF_NAME_SUSPENDED,
                                      .schema = GPROF_SCHEMA_SUSPEND, .letters = "d",
                                      .values = &(GprofRawValue){ length }, .on_main_thread = true });
 }

@@ -34,11 +34,24 @@ sketch_thread (Sketch *self, const char *name)
 }
 
 static guint32
+add_wait (Sketch *self, char *word)
+{
+  GprofWaitKind wait = g_str_equal (word, "[idle]")                          ? GPROF_WAIT_IDLE
+                       : g_str_equal (word, "[waiting-for-a-CPU]")           ? GPROF_WAIT_CPU
+                       : g_str_equal (word, "[before-the-profiler-started]") ? GPROF_WAIT_BEFORE_START
+                                                                             : GPROF_WAIT_BLOCKED;
+  char *call = g_str_has_prefix (word, "[blocked-in-")
+                   ? g_strdelimit (word + strlen ("[blocked-in-"), "]", '\0')
+                   : NULL;
+
+  return gprof_private_builder_add_wait_frame (self->builder, wait, call);
+}
+
+static guint32
 add_frame (Sketch *self, char *word)
 {
   if (*word == '[')
-    return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_WAIT,
-                                                  g_strdelimit (word, "-", ' '));
+    return add_wait (self, word);
   if (*word == '<')
     return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT, "[truncated]");
 

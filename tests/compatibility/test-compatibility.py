@@ -1,5 +1,6 @@
 """The promises that every later release must keep."""
 
+import re
 import shlex
 from xml.etree import ElementTree
 
@@ -10,6 +11,8 @@ import tap
 STORED = tap.SOURCE_DIR / "tests/compatibility"
 BUILT = tap.BUILD_DIR / "tests/compatibility"
 PLUGIN = {"GPROF_EXPORTER_PATH": BUILT}
+# A profile holds none of these, so a plugin is never handed one.
+OUTSIDE_PROFILES = {"GprofError", "GprofLibraryFamily", "GprofMarkFlags", "GprofMarkerKind", "GprofOptionType", "GprofState"}
 
 
 class Library(tap.TestCase):
@@ -27,9 +30,23 @@ class Library(tap.TestCase):
         for plugin in (tap.BUILD_DIR / "exporters").glob("*.so"):
             self.assertEqual(self.exported(plugin), ["gprof_exporter_query_v1"], plugin)
 
+    def flags(self):
+        return shlex.split(self.command("pkg-config", "--cflags", "libgprof-1",
+                                        env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout)
+
+    def test_the_table_of_releases_has_every_value_of_the_headers(self):
+        headers = self.command("cc", "-E", "-P", *self.flags(), "-", input="#include <gprof.h>").stdout
+        declared = {}
+        for body, name in re.findall(r"typedef enum\s*{([^}]*)}\s*(Gprof\w+);", headers):
+            if name not in OUTSIDE_PROFILES:
+                declared[name], value = [], -1
+                for number in re.findall(r"GPROF_\w+(?:\s*=\s*(\d+))?", body):
+                    declared[name].append(value := int(number or value + 1))
+        rows = map(str.split, self.command(BUILT / "list-values").stdout.splitlines())
+        self.assertEqual({name: list(map(int, values)) for name, *values in rows}, declared)
+
     def test_the_headers_suit_c_and_cxx_with_and_without_the_library(self):
-        flags = shlex.split(self.command("pkg-config", "--cflags", "libgprof-1",
-                                         env={"PKG_CONFIG_PATH": tap.BUILD_DIR / "meson-uninstalled"}).stdout)
+        flags = self.flags()
         code = '#include <gprof.h>\nvoid f (GApplication *a, int n) { gprof_attach (a); GPROF_SCOPE ("a", "b"); gprof_mark_printf ("a", "b", "%d", n); }'
         for language in (["-xc", "-std=c99"], ["-xc++", "-std=c++11"]):
             for switch, expected in [("-UGPROF_DISABLE", True), ("-DGPROF_DISABLE", False)]:

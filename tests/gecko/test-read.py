@@ -56,6 +56,18 @@ def limit_memory():
     resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
 
 
+# Where a newer release may put a value of its own, and what this one reads in its place.
+NEWER = [
+    ("libs.0.gprofSymbols", 3),
+    ("shared.funcTable.gprofKind.0", 1),
+    ("threads.0.samples.gprofState.-1", 2),
+    ("threads.0.markers.phase.1", 0),
+    ("gprof.processes.0.ending", 1),
+    ("gprof.series.0.unit", 0),
+    ("gprof.notes.0.kind", 1),
+]
+
+
 class Read(cases.TestCase):
     def refuse(self, content, cause, **options):
         result = self.gprofctl("convert", self.save("bad.json", content), "-o", "out.json", status=1, **options)
@@ -96,6 +108,56 @@ class Read(cases.TestCase):
         self.assertEqual([process.ending for process in profile.processes], ["none", "signal", "exit"])
         self.assertEqual(profile.series[1].values, [0.1, 99.7, 100, 12.3])
         self.assertEqual(profile.notes_of("lost-records")[0].count, 120)
+
+    def test_the_first_release_s_waits_get_their_reasons(self):
+        old = json.loads((Path(__file__).parent / "version-1.json").read_bytes())
+        strings = old["shared"]["stringArray"]
+        for name, expected in [("[blocked in read]", (2, "read")), ("[blocked]", (2, None)), ("[idle]", (3, None)),
+                               ("[waiting for a CPU]", (1, None)), ("[before the profiler started]", (4, None))]:
+            renamed = [name if text == "[blocked in read]" else text for text in strings]
+            shared = json.loads(self.rewrite({**old, "shared": {**old["shared"], "stringArray": renamed}}))["shared"]
+            table = shared["funcTable"]
+            rows = zip(table["name"], table["gprofWait"], table["gprofSystemCall"])
+            self.assertEqual({(wait, call) for text, wait, call in rows if shared["stringArray"][text] == name},
+                             {expected})
+
+    def test_a_wait_s_reason_does_not_come_from_its_name(self):
+        document = self.document()
+        strings = document["shared"]["stringArray"]
+        strings[strings.index("read")] = "fetch"
+        strings[strings.index("[blocked in read]")] = "[blocked in fsync]"
+        report = json.loads(self.gprofctl("report", self.save("in.json", document), "--json").stdout)
+        self.assertEqual(report["waits"][0]["cause"], "read")
+
+    def read_newer(self, document, warning):
+        """Returns what DOCUMENT is rewritten as, without the one warning that it must cause."""
+        result = self.gprofctl("convert", self.save("newer.json", document), "-o", "-")
+        self.assertEqual(result.stderr.count(warning), 1, result.stderr)
+        rewritten = json.loads(result.stdout)
+        [note] = [note for note in rewritten["gprof"]["notes"] if note["key"] == "newer-file"]
+        self.assertIn(warning, note["text"])
+        rewritten["gprof"]["notes"].remove(note)
+        return rewritten
+
+    def assert_same_data(self, first, second):
+        for key in "libs", "threads", "shared", "gprof":
+            self.assertEqual(first[key], second[key])
+
+    def test_a_newer_release_s_values_are_read_with_a_warning(self):
+        wait = self.document()["shared"]["funcTable"]["gprofWait"].index(3)
+        for path, stand_in in [*NEWER, (f"shared.funcTable.gprofWait.{wait}", 2)]:
+            with self.subTest(path):
+                place = re.sub(r"\.(\d+)", r"[\1]", path.removesuffix(".-1"))
+                self.assert_same_data(self.read_newer(self.document({path: 99}), f"first at {place}"),
+                                      json.loads(self.rewrite(self.document({path: stand_in}))))
+
+    def test_a_newer_release_s_fields_and_members_are_left_out_with_a_warning(self):
+        clean, newer = self.document(), self.document()
+        for schema in newer["meta"]["markerSchema"]:
+            schema["fields"].insert(0, {"key": "site", "label": "Site", "format": "flow-id"})
+        self.assert_same_data(self.read_newer(newer, "left out, first at meta.markerSchema[0].fields[0].format"), clean)
+        newer = self.document({"gprof.minorVersion": 99, "gprof.heap": {"sites": [1]}})
+        self.assert_same_data(self.read_newer(newer, "libgprof 1.99 wrote"), clean)
 
     def test_escapes_that_are_not_text_become_replacement_characters(self):
         text = self.rewrite(self.document({"threads.0.name": "a\0b\ud800c\udc00\ud800\U0001f389\\u0000"}))

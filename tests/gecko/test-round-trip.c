@@ -39,6 +39,8 @@ compare_function (const GprofFunction *a, const GprofFunction *b)
   SAME (line);
   SAME (library);
   SAME (kind);
+  SAME (wait);
+  SAME_TEXT (system_call);
 }
 
 static void

@@ -145,6 +145,30 @@ test_only_home_paths_are_cut (void)
 }
 
 static void
+test_text_that_is_not_listed_goes (void)
+{
+  static const GprofField fields[] = { { GPROF_KEY_SOURCE, NULL, GPROF_FIELD_STRING },
+                                       { "new", NULL, GPROF_FIELD_STRING } };
+  static const GprofValue values[] = { { .text = "reload" }, { .text = SECRET } };
+  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  guint32 schema = gprof_private_builder_add_schema (builder, &(GprofSchema){ GPROF_NAME_STALL, 2, fields });
+
+  gprof_private_builder_add_process (builder, &(GprofProcess){ .pid = 1 });
+  gprof_private_builder_add_thread (builder, &(GprofThread){ "main" });
+  gprof_private_builder_add_marker (builder, 0,
+                                    &(GprofMarker){ GPROF_NAME_STALL, GPROF_CATEGORY_LOOP,
+                                                    .stack = GPROF_NONE, .schema = schema,
+                                                    .values = values });
+  gprof_private_builder_add_note (builder, &(GprofNote){ 100, 0, "new", SECRET });
+
+  g_autoptr (GprofProfile) source = gprof_private_builder_finish (builder, &(GprofProfileInfo){ 1 });
+  g_autoptr (GprofProfile) profile = gprof_private_redact (source);
+  g_assert_cmpstr (gprof_profile_get_marker (profile, 0, 0)->values[0].text, ==, "reload");
+  g_assert_cmpstr (gprof_profile_get_marker (profile, 0, 0)->values[1].text, ==, "");
+  g_assert_cmpstr (gprof_profile_get_note (profile, 0)->text, ==, "");
+}
+
+static void
 test_twice_is_once (void)
 {
   g_autoptr (GprofProfile) source = gprof_fixture_full ();
@@ -180,6 +204,7 @@ main (int argc, char **argv)
   g_test_add_func ("/redact/no-source-is-embedded", test_no_source_is_embedded);
   g_test_add_func ("/redact/what-finds-the-bug-stays", test_what_finds_the_bug_stays);
   g_test_add_func ("/redact/only-home-paths-are-cut", test_only_home_paths_are_cut);
+  g_test_add_func ("/redact/text-that-is-not-listed-goes", test_text_that_is_not_listed_goes);
   g_test_add_func ("/redact/twice-is-once", test_twice_is_once);
   g_test_add_func ("/redact/numbers-stay", test_numbers_stay);
   return g_test_run ();

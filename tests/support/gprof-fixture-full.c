@@ -40,6 +40,13 @@ named (Fixture *self, guint32 parent, GprofFunctionKind kind, const char *name)
 }
 
 static guint32
+wait_in (Fixture *self, guint32 parent, GprofWaitKind wait, const char *system_call)
+{
+  return gprof_private_builder_add_stack (
+      self->builder, parent, gprof_private_builder_add_wait_frame (self->builder, wait, system_call));
+}
+
+static guint32
 unnamed (Fixture *self, guint32 parent, guint32 library, guint64 address)
 {
   return gprof_private_builder_add_stack (
@@ -154,7 +161,7 @@ add_main_thread (Fixture *self)
   guint32 layout = named (self, root, GPROF_FUNCTION_LABEL, "layout");
   guint32 reading = call (self, root, self->libc, (Code){ "read", NULL, 0, 0xf8000 });
   guint32 polling = call (self, root, self->libc, (Code){ "poll", NULL, 0, 0xfc000 });
-  guint32 idle = named (self, polling, GPROF_FUNCTION_WAIT, "[idle]");
+  guint32 idle = wait_in (self, polling, GPROF_WAIT_IDLE, NULL);
 
   for (int i = 0; i < 3; i++)
     layout = call (self, layout, self->app, walk);
@@ -171,10 +178,8 @@ add_main_thread (Fixture *self)
                 0x7f00dead0000));
   run (self, 2, call (self, named (self, GPROF_NONE, GPROF_FUNCTION_CUT, "[truncated]"), self->app, walk));
   spend (self, GPROF_SAMPLE_RUNNING, MS (5), GPROF_NONE);
-  spend (self, GPROF_SAMPLE_RUNNABLE, MS (4),
-         named (self, GPROF_NONE, GPROF_FUNCTION_WAIT, "[waiting for a CPU]"));
-  spend (self, GPROF_SAMPLE_BLOCKED, MS (16.5),
-         named (self, reading, GPROF_FUNCTION_WAIT, "[blocked in read]"));
+  spend (self, GPROF_SAMPLE_RUNNABLE, MS (4), wait_in (self, GPROF_NONE, GPROF_WAIT_CPU, NULL));
+  spend (self, GPROF_SAMPLE_BLOCKED, MS (16.5), wait_in (self, reading, GPROF_WAIT_BLOCKED, "read"));
   spend (self, GPROF_SAMPLE_IDLE, MS (29.5), idle);
   add_main_markers (self, call (self, GPROF_NONE, self->app, on_draw), reading);
 }

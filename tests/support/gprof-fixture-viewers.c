@@ -18,7 +18,8 @@ gprof_fixture_long (void)
   guint32 root = push (builder, GPROF_NONE, GPROF_FUNCTION_LABEL, "main");
   const guint32 leaves[] = { push (builder, root, GPROF_FUNCTION_LABEL, "even"),
                              push (builder, root, GPROF_FUNCTION_LABEL, "(idle)") };
-  guint32 wait = push (builder, root, GPROF_FUNCTION_WAIT, "[blocked in read]");
+  guint32 wait = gprof_private_builder_add_stack (
+      builder, root, gprof_private_builder_add_wait_frame (builder, GPROF_WAIT_BLOCKED, "read"));
   gint64 end = 2 * HOUR;
 
   gprof_private_builder_add_process (builder, &(GprofProcess){ "long", "long", "long", 100, 1, 0, end });

@@ -72,6 +72,7 @@ gprof_exporter_query_v1 (void)
     .suffix = ".csv",
     .options = options,
     .write = write_csv,
+    .minor_version = GPROF_MINOR_VERSION,
   };
 
   return &info;

@@ -23,7 +23,6 @@ function boxColour(box) {
   if (isComparison) return changeColour((box.after - box.before) / Math.max(box.after, box.before));
   if (box.func < 0) return themed('line');
   const func = functions[box.func];
-  if (func.kind === 'wait') return themed(STATES[functionStates[box.func]]);
   if (func.kind !== 'native') return themed(func.kind);
   func.hue ??= 14 + hashText(func.library) % 34 + hashText(func.name) % 7;
   func.tint ??= hashText(func.name) % 9 - 4;

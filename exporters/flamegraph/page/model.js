@@ -8,18 +8,13 @@ const isComparison = processes.some(process => process.side);
 const RUNNING = 0;
 const STATES = ['running', 'runnable', 'blocked', 'idle'];
 
-// The state of the samples that end in each function.
-const functionStates = new Uint8Array(functions.length);
-
 for (const thread of threads) {
   const {samples} = thread;
   const {side, runs} = processes[thread.process];
   Object.assign(thread, {isBefore: side === 'before', weight: 1 / (runs > 0 ? runs : 1), cpu: 0});
   for (let i = 0; i < samples.length; i += 3) {
     if (i > 0) samples[i] += samples[i - 3];
-    const state = samples[i + 2] & 3;
-    if (state === RUNNING) thread.cpu += samples[i + 1];
-    else functionStates[nodeFunctions[samples[i + 2] >>> 2]] = state;
+    if ((samples[i + 2] & 3) === RUNNING) thread.cpu += samples[i + 1];
   }
 }
 

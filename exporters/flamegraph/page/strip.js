@@ -5,7 +5,7 @@ const LANE_HEIGHT = markers.length > 0 ? 9 : 0;
 const LEAST_MARKER_WIDTH = 3;
 const CLICK_SLACK = 3;
 
-const isStall = marker => marker.name === 'Stall';
+const isStall = marker => marker.kind === 'stall';
 const nameMarker = marker => `${isStall(marker) ? 'Stall' : 'Late frame'} of ${formatTime(marker.end - marker.start)}`;
 
 class Strip {
@@ -101,7 +101,7 @@ class Strip {
     this.#drawActivity(context, width, height);
     for (const marker of markers) {
       const x = this.#toX(marker.start), length = Math.max(LEAST_MARKER_WIDTH, this.#toX(marker.end) - x);
-      context.fillStyle = themed(isStall(marker) ? 'stall' : 'late');
+      context.fillStyle = themed(marker.kind);
       context.fillRect(x, AXIS_HEIGHT + (isStall(marker) ? 0 : LANE_HEIGHT), length, LANE_HEIGHT - 2);
     }
     if (!range) return;

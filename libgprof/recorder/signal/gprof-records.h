@@ -62,21 +62,6 @@ _Static_assert((uint64_t) GPROF_MAX_INTERVAL_NAMES << GPROF_SERIAL_BITS <= UINT6
 /* A schema is its name, then for each field a line with a type letter, the key, a tab and the label. The
  * letters are in the order of GprofFieldType. */
 #define GPROF_FIELD_LETTERS "ifbdsp"
-#define GPROF_SCHEMA_MESSAGE "Message\nstext\tText"
-#define GPROF_SCHEMA_STALL "Stall\nssource\tSource\nscallback\tCallback"
-#define GPROF_SCHEMA_DISPATCH "Dispatch\nssource\tSource\nscallback\tCallback\nipriority\tPriority"
-
-/* Built-in markers that the decoder also makes or reads. */
-#define GPROF_CATEGORY_LOOP "Main loop"
-#define GPROF_CATEGORY_PROFILER "Profiler"
-#define GPROF_MARKER_STALL "Stall"
-/* Never shown: it becomes a stall if its turn gets none, as when the loop quits instead of polling again, and
- * lends its culprit to one that has none. */
-#define GPROF_MARKER_STALL_SO_FAR "Stall so far"
-#define GPROF_MARKER_PAUSED "Profiler paused"
-#define GPROF_MARKER_STOPPED "Process stopped"
-#define GPROF_MARKER_SUSPENDED "Machine suspended"
-#define GPROF_SCHEMA_SUSPEND "Suspend\ndlength\tLength"
 
 /* A frame's low 16 bits are its code, and the rest its value. Only the bytes that the code needs are stored.
  * A code below GPROF_FRAME_MODULE is an index into the table of return addresses. */

@@ -1,0 +1,77 @@
+#pragma once
+
+/* The markers that libgprof records by itself. The recorder includes this too, so it has no GLib. */
+
+/**
+ * GprofMarkerKind:
+ * @GPROF_MARKER_KIND_STALL: a turn of the main loop that took too long; it has the text fields
+ *   `GPROF_KEY_SOURCE` and `GPROF_KEY_CALLBACK`
+ * @GPROF_MARKER_KIND_DISPATCH: a call of one source; it has those fields, and the integer
+ * `GPROF_KEY_PRIORITY`
+ * @GPROF_MARKER_KIND_FRAME: a frame of GTK; it has the integer `GPROF_KEY_LATE`, which is 0 or 1, and the
+ *   duration `GPROF_KEY_BUDGET`
+ * @GPROF_MARKER_KIND_UPDATE: the phase of a frame that runs animations
+ * @GPROF_MARKER_KIND_LAYOUT: the phase of a frame that measures and places widgets
+ * @GPROF_MARKER_KIND_PAINT: the phase of a frame that draws
+ * @GPROF_MARKER_KIND_STARTUP: the time that the program took to start
+ * @GPROF_MARKER_KIND_PAUSED: a time in which the profiler recorded nothing
+ * @GPROF_MARKER_KIND_STOPPED: a time in which the whole process did not run
+ * @GPROF_MARKER_KIND_SUSPENDED: the moment at which the machine was suspended; it has the duration
+ *   `GPROF_KEY_LENGTH`, which the time line leaves out
+ * @GPROF_MARKER_KIND_LOG: a log message; it has the text fields `GPROF_KEY_LEVEL`, `GPROF_KEY_DOMAIN` and
+ *   `GPROF_KEY_TEXT`
+ *
+ * A marker that libgprof records by itself. Ask for one with [method@Gprof.Marker.has_kind], and read its
+ * fields with [method@Gprof.Profile.lookup_value].
+ *
+ * Since: 1.1
+ */
+typedef enum
+{
+  GPROF_MARKER_KIND_STALL,
+  GPROF_MARKER_KIND_DISPATCH,
+  GPROF_MARKER_KIND_FRAME,
+  GPROF_MARKER_KIND_UPDATE,
+  GPROF_MARKER_KIND_LAYOUT,
+  GPROF_MARKER_KIND_PAINT,
+  GPROF_MARKER_KIND_STARTUP,
+  GPROF_MARKER_KIND_PAUSED,
+  GPROF_MARKER_KIND_STOPPED,
+  GPROF_MARKER_KIND_SUSPENDED,
+  GPROF_MARKER_KIND_LOG,
+} GprofMarkerKind;
+
+/* Each category, the names in it, and the keys of their fields. Saved files hold them, so none may change. */
+#ifndef __GI_SCANNER__
+
+#define GPROF_CATEGORY_LOOP "Main loop"
+#define GPROF_NAME_STALL "Stall"
+#define GPROF_NAME_DISPATCH "Dispatch"
+#define GPROF_KEY_SOURCE "source"
+#define GPROF_KEY_CALLBACK "callback"
+#define GPROF_KEY_PRIORITY "priority"
+
+#define GPROF_CATEGORY_GTK "GTK"
+#define GPROF_NAME_FRAME "Frame"
+#define GPROF_NAME_UPDATE "Update"
+#define GPROF_NAME_LAYOUT "Layout"
+#define GPROF_NAME_PAINT "Paint"
+#define GPROF_KEY_LATE "late"
+#define GPROF_KEY_BUDGET "budget"
+
+#define GPROF_CATEGORY_PROCESS "Process"
+#define GPROF_NAME_STARTUP "Startup"
+
+#define GPROF_CATEGORY_PROFILER "Profiler"
+#define GPROF_NAME_PAUSED "Profiler paused"
+#define GPROF_NAME_STOPPED "Process stopped"
+#define GPROF_NAME_SUSPENDED "Machine suspended"
+#define GPROF_KEY_LENGTH "length"
+
+#define GPROF_CATEGORY_LOG "Log"
+#define GPROF_NAME_LOG "Log"
+#define GPROF_KEY_LEVEL "level"
+#define GPROF_KEY_DOMAIN "domain"
+#define GPROF_KEY_TEXT "text"
+
+#endif
