@@ -76,9 +76,9 @@ test_ticks_fit (void)
   /* The ticks at 8, 12 and 16 ms stand for 12 ms, and the one at 12 ms alone for 4. */
   g_autoptr (GprofProfile) whole = sketch_finish (&sketch);
   g_autoptr (GprofProfile) tight =
-      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, MS (7), MS (16.5) }, NULL);
+      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (7), .end = MS (16.5) }, NULL);
   g_autoptr (GprofProfile) roomy =
-      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, MS (9), MS (15) }, NULL);
+      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (9), .end = MS (15) }, NULL);
   g_assert_cmpint (sum (tight, 0, GPROF_SAMPLE_RUNNING), ==, MS (9.5));
   g_assert_cmpint (sum (roomy, 0, GPROF_SAMPLE_RUNNING), ==, MS (4));
 }
