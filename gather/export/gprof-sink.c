@@ -195,7 +195,13 @@ gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *p
 GFile *
 gprof_private_local_file_new (const char *path)
 {
-  return g_vfs_get_file_for_path (g_vfs_get_local (), path);
+  /* GVfs frees the shared instance when it finds no daemon, so that call serves only to register the type. */
+  g_vfs_get_local ();
+
+  GIOExtensionPoint *point = g_io_extension_point_lookup (G_VFS_EXTENSION_POINT_NAME);
+  g_autoptr (GVfs) vfs = g_object_new (
+      g_io_extension_get_type (g_io_extension_point_get_extension_by_name (point, "local")), NULL);
+  return g_vfs_get_file_for_path (vfs, path);
 }
 
 gboolean
