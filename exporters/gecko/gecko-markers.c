@@ -148,23 +148,22 @@ gecko_put_schemas (Gecko *self)
     put_schema (self, gprof_profile_get_schema (self->profile, i), &self->schemas[i]);
 }
 
-const GprofMarker **
-gecko_order_markers (Gecko *self, guint32 thread)
+const GprofMarker *
+gecko_next_marker (Gecko *self, guint32 thread, guint64 *place)
 {
-  guint32 length = gprof_profile_get_thread (self->profile, thread)->n_markers;
-  const GprofMarker **markers = g_new (const GprofMarker *, length);
-  guint32 n_placed = 0;
+  guint64 length = gprof_profile_get_thread (self->profile, thread)->n_markers;
 
   /* Orphans go first, or the viewer would join one to an earlier unfinished marker of its name. */
-  for (int orphans = TRUE; orphans >= FALSE; orphans--)
-    for (guint32 i = 0; i < length; i++)
-      {
-        const GprofMarker *marker = gprof_profile_get_marker (self->profile, thread, i);
+  while (*place < 2 * length)
+    {
+      gboolean wants_orphan = *place < length;
+      const GprofMarker *marker =
+          gprof_profile_get_marker (self->profile, thread, (*place)++ - (wants_orphan ? 0 : length));
 
-        if ((marker->phase == GPROF_MARKER_ORPHAN) == orphans)
-          markers[n_placed++] = marker;
-      }
-  return markers;
+      if ((marker->phase == GPROF_MARKER_ORPHAN) == wants_orphan)
+        return marker;
+    }
+  return NULL;
 }
 
 void

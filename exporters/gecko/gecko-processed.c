@@ -78,26 +78,26 @@ put_markers (Gecko *self, guint32 thread, GeckoStrings *strings)
 {
   GprofWriter *out = self->out;
   guint32 length = gprof_profile_get_thread (self->profile, thread)->n_markers;
-  g_autofree const GprofMarker **markers = gecko_order_markers (self, thread);
+  const GprofMarker *marker;
 
   put_json (out, "markers", "{");
-  PUT_ARRAY (out, "name", i, length)
-    put_index (out, NULL, gecko_strings_add (strings, markers[i]->name));
-  PUT_ARRAY (out, "startTime", i, length)
-    gecko_put_marker_start (self, markers[i]);
-  PUT_ARRAY (out, "endTime", i, length)
-    gecko_put_marker_end (self, markers[i]);
-  PUT_ARRAY (out, "phase", i, length)
-    put_index (out, NULL, markers[i]->phase);
-  PUT_ARRAY (out, "category", i, length)
-    put_index (out, NULL, gecko_marker_category (self, markers[i]));
-  PUT_ARRAY (out, "data", i, length)
-    gecko_put_marker_data (self, thread, markers[i], markers[i]->stack);
+  PUT_MARKERS (self, "name", marker, thread)
+    put_index (out, NULL, gecko_strings_add (strings, marker->name));
+  PUT_MARKERS (self, "startTime", marker, thread)
+    gecko_put_marker_start (self, marker);
+  PUT_MARKERS (self, "endTime", marker, thread)
+    gecko_put_marker_end (self, marker);
+  PUT_MARKERS (self, "phase", marker, thread)
+    put_index (out, NULL, marker->phase);
+  PUT_MARKERS (self, "category", marker, thread)
+    put_index (out, NULL, gecko_marker_category (self, marker));
+  PUT_MARKERS (self, "data", marker, thread)
+    gecko_put_marker_data (self, thread, marker, marker->stack);
   end_table (out, length);
 
-  PUT_ARRAY (out, "gprofUnfinishedEnds", i, length)
-    if (markers[i]->phase == GPROF_MARKER_UNFINISHED)
-      put_time (out, NULL, markers[i]->end);
+  PUT_MARKERS (self, "gprofUnfinishedEnds", marker, thread)
+    if (marker->phase == GPROF_MARKER_UNFINISHED)
+      put_time (out, NULL, marker->end);
 }
 
 static void

@@ -108,19 +108,19 @@ static void
 put_markers (Raw *self, guint32 thread, GeckoStrings *strings)
 {
   Gecko *gecko = self->gecko;
-  g_autofree const GprofMarker **markers = gecko_order_markers (gecko, thread);
+  const GprofMarker *marker;
 
   begin_table (gecko->out, "markers",
                (const char *[]){ "name", "startTime", "endTime", "phase", "category", "data", NULL });
-  PUT_ARRAY (gecko->out, "data", i, gprof_profile_get_thread (gecko->profile, thread)->n_markers)
+  PUT_MARKERS (gecko, "data", marker, thread)
     {
       put_json (gecko->out, NULL, "[");
-      put_index (gecko->out, NULL, gecko_strings_add (strings, markers[i]->name));
-      gecko_put_marker_start (gecko, markers[i]);
-      gecko_put_marker_end (gecko, markers[i]);
-      put_index (gecko->out, NULL, markers[i]->phase);
-      put_index (gecko->out, NULL, gecko_marker_category (gecko, markers[i]));
-      gecko_put_marker_data (gecko, thread, markers[i], use_stack (self, markers[i]->stack));
+      put_index (gecko->out, NULL, gecko_strings_add (strings, marker->name));
+      gecko_put_marker_start (gecko, marker);
+      gecko_put_marker_end (gecko, marker);
+      put_index (gecko->out, NULL, marker->phase);
+      put_index (gecko->out, NULL, gecko_marker_category (gecko, marker));
+      gecko_put_marker_data (gecko, thread, marker, use_stack (self, marker->stack));
       end_array (gecko->out);
     }
   end_object (gecko->out);

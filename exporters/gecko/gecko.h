@@ -73,8 +73,12 @@ void gecko_put_categories (Gecko *self);
 GeckoSchema *gecko_schemas_new (GprofProfile *profile);
 void gecko_schemas_free (GeckoSchema *schemas);
 void gecko_put_schemas (Gecko *self);
-/* A thread's markers in the order they are written. */
-const GprofMarker **gecko_order_markers (Gecko *self, guint32 thread);
+/* Steps through a thread's markers in the order they are written. PLACE starts at 0. */
+const GprofMarker *gecko_next_marker (Gecko *self, guint32 thread, guint64 *place);
+/* As PUT_ARRAY, with each of the thread's markers in MARKER, which the caller declares. */
+#define PUT_MARKERS(self, key, marker, thread)                                                               \
+  for (guint64 place = (put_json ((self)->out, key, "["), 0);                                                \
+       array_goes_on ((self)->out, ((marker) = gecko_next_marker (self, thread, &place)) != NULL);)
 void gecko_put_marker_start (Gecko *self, const GprofMarker *marker);
 void gecko_put_marker_end (Gecko *self, const GprofMarker *marker);
 /* STACK is the marker's, as an index into the stack table that is written. */

@@ -274,7 +274,7 @@ merge_run (GprofDiff *self, GprofBuilder *builder, GprofSide side, GprofProfile 
 }
 
 GprofProfile *
-gprof_private_diff_merge (GprofDiff *self)
+gprof_private_diff_merge (GprofDiff *self, GError **error)
 {
   g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
   GprofProfileInfo info = *gprof_profile_get_info (g_ptr_array_index (self->runs[GPROF_SIDE_BEFORE], 0));
@@ -294,5 +294,5 @@ gprof_private_diff_merge (GprofDiff *self)
         info.start = MIN (info.start, gprof_profile_get_info (run)->start);
         info.end = MAX (info.end, gprof_profile_get_info (run)->end);
       }
-  return gprof_private_builder_finish (builder, &info);
+  return gprof_private_builder_finish (builder, &info) ?: gprof_fail_for_memory (error);
 }

@@ -54,7 +54,7 @@ GPROF_PRIVATE void gprof_private_diff_free (GprofDiff *self);
 GPROF_PRIVATE char *gprof_private_diff_text (GprofDiff *self, const GprofLayout *layout);
 GPROF_PRIVATE char *gprof_private_diff_json (GprofDiff *self);
 /* The samples of every run, with each process's side in its metadata, for a differential flame graph. */
-GPROF_PRIVATE GprofProfile *gprof_private_diff_merge (GprofDiff *self);
+GPROF_PRIVATE GprofProfile *gprof_private_diff_merge (GprofDiff *self, GError **error);
 
 /* The name by which a library of RUN is matched with those of other runs. */
 const char *gprof_diff_name_library (GprofDiff *self, GprofProfile *run, guint32 library);

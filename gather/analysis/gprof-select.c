@@ -409,18 +409,6 @@ copy_selected (Selector *self)
   GprofProfileInfo info = *gprof_profile_get_info (self->profile);
 
   self->fits = gprof_fit_threads (self->profile, self->spans);
-  gprof_copier_copy_all (copier);
-  if (self->selection->is_automatic)
-    add_note (builder, GPROF_NOTE_METADATA, GPROF_EARLIER_TIME_KEY, "left out");
-  else
-    add_note (builder, GPROF_NOTE_METADATA, GPROF_SELECTION_KEY, description);
-  if (hides_pause (self))
-    add_note (builder, GPROF_NOTE_WARNING, GPROF_HIDDEN_PAUSE_KEY,
-              "The profiler was paused for some of the time that this selection was taken from.");
-  if (self->skips_orphans)
-    add_note (builder, GPROF_NOTE_LOST_RECORDS, "selection-incomplete",
-              "An interval that --during names has no recorded beginning, so its time is not selected.");
-
   /* The date of a profile is that of its start. */
   gint64 suspended = 0;
   for (guint32 i = 0; i < gprof_profile_get_n_processes (self->profile); i++)
@@ -430,6 +418,21 @@ copy_selected (Selector *self)
       suspended = MAX (suspended, sum);
     }
   info.origin_real += suspended;
+  gboolean is_pause_hidden = hides_pause (self);
+
+  /* After all that reads samples and markers, since the copy may take them away. */
+  gprof_copier_copy_all (copier);
+  if (self->selection->is_automatic)
+    add_note (builder, GPROF_NOTE_METADATA, GPROF_EARLIER_TIME_KEY, "left out");
+  else
+    add_note (builder, GPROF_NOTE_METADATA, GPROF_SELECTION_KEY, description);
+  if (is_pause_hidden)
+    add_note (builder, GPROF_NOTE_WARNING, GPROF_HIDDEN_PAUSE_KEY,
+              "The profiler was paused for some of the time that this selection was taken from.");
+  if (self->skips_orphans)
+    add_note (builder, GPROF_NOTE_LOST_RECORDS, "selection-incomplete",
+              "An interval that --during names has no recorded beginning, so its time is not selected.");
+
   info.start = MAX (info.start, self->hull.start);
   info.end = MAX (info.start, MIN (info.end, self->hull.end));
   return gprof_private_builder_finish (builder, &info);
@@ -454,5 +457,5 @@ gprof_private_select (GprofProfile *profile, const GprofSelection *selection, GE
   if (!choose_processes (&self, error) || !choose_range (&self, error) || !choose_spans (&self, error) ||
       !choose_threads (&self, error) || !drop_empty_processes (&self, error))
     return NULL;
-  return copy_selected (&self);
+  return copy_selected (&self) ?: gprof_fail_for_memory (error);
 }

@@ -6,10 +6,10 @@
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/export/gprof-sink-private.h"
+#include "gather/profile/gprof-copy-private.h"
 #include "gprof-capture-options-private.h"
 #include "gprof-develop-private.h"
 #include "gprof-error.h"
-#include "gprof-heap-private.h"
 #include "gprof-loan-private.h"
 #include "gprof-memory-private.h"
 #include "gprof-snapshot-private.h"
@@ -32,7 +32,6 @@ typedef struct
   /* Where the profile ends, in nanoseconds on the monotonic clock; G_MAXINT64 until that is known. */
   gint64 end;
   GprofSnapshot *snapshot;
-  GPtrArray *isolation; /* only while the worker writes the profile */
 
   GprofMonitor monitor;
   const char *stage;
@@ -78,9 +77,6 @@ report_progress (const char *stage, double fraction, gpointer data)
   self->fraction = fraction;
   self->next_progress = now + PROGRESS_INTERVAL;
   self->request.progress (self->stage, fraction, self->request.data);
-  /* Reporting frees blocks that other threads made, just before a stage begins its arrays. */
-  if (self->isolation != NULL && is_milestone && fraction < 1 && !g_str_equal (stage, "export"))
-    gprof_heap_isolate (self->isolation);
 }
 
 static void
@@ -140,10 +136,9 @@ copy_ring (Capture *self, GError **error)
   gint64 until;
   GVariant *metadata = gprof_snapshot_wait (self->snapshot, &until, &is_stale);
 
-  self->isolation = g_ptr_array_new_full (1024, g_free);
-  gprof_heap_isolate (self->isolation);
   self->end = MIN (until, self->end);
-  GprofRecording *recording = gprof_private_recording_copy_own (self->end, error);
+  GprofRecording *recording =
+      gprof_recording_copy_own_part (self->request.since, self->options.last, self->end, error);
   GprofNote note = { GPROF_NOTE_METADATA };
   GVariantIter iter;
 
@@ -216,7 +211,8 @@ write_profile (Capture *self, GError **error)
     return NULL;
 
   gprof_memory_set_gather (gprof_memory_measure_profile (profile));
-  if (!gprof_private_sink_export (sink, export, profile, &self->monitor, error))
+  if (!gprof_private_sink_export (sink, export, gprof_profile_set_disposable (profile), &self->monitor,
+                                  error))
     return NULL;
   if (self->request.target == GPROF_CAPTURE_TO_FOLDER)
     gprof_store_prune (self->request.file);
@@ -229,9 +225,6 @@ run_capture (GprofJob *job)
   g_autoptr (GError) error = NULL;
   g_autoptr (GVariant) summary = write_profile ((Capture *) job, &error);
 
-  /* The first blocks fill the cache again, in place of scattered ones that would each keep a page. */
-  gprof_heap_isolate (((Capture *) job)->isolation);
-  g_clear_pointer (&((Capture *) job)->isolation, g_ptr_array_unref);
   gprof_memory_give_back ();
   finish ((Capture *) job, summary, error);
 }
@@ -279,7 +272,8 @@ begin_duration (Capture *self, GError **error)
   request->since = gprof_now ();
   request->has_loan = gprof_loan_begin (error);
   self->end = gprof_now () + self->options.duration;
-  return request->has_loan && gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);
+  return request->has_loan && gprof_worker_check_memory (error) &&
+         gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);
 }
 
 /* On the worker, so that a fresh start cannot wipe the ring before earlier captures have copied it. */

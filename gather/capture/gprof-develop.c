@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/analysis/gprof-select-private.h"
+#include "gather/profile/gprof-copy-private.h"
 #include "gather/rings/gprof-loaded-files-private.h"
 #include "gather/symbols/gprof-symbolicate-private.h"
 #include "gprof-error.h"
@@ -40,11 +41,11 @@ gprof_private_develop_and_free (GprofRecording *recording, const GprofDevelopOpt
   if (whole == NULL)
     return NULL;
 
-  g_autoptr (GprofProfile) part = cut (whole, options, error);
+  g_autoptr (GprofProfile) part = cut (gprof_profile_set_disposable (whole), options, error);
   g_clear_object (&whole);
   if (part == NULL)
     return NULL;
 
   gprof_memory_set_gather (gprof_memory_measure_profile (part));
-  return gprof_private_symbolicate (part, &symbol_options, monitor, error);
+  return gprof_private_symbolicate (gprof_profile_set_disposable (part), &symbol_options, monitor, error);
 }

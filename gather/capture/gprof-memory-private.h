@@ -18,5 +18,5 @@ void gprof_memory_set_symbols (gsize bytes);
 
 gsize gprof_memory_measure_profile (GprofProfile *profile);
 
-/* After a capture: returns what it freed to the system. */
+/* After a capture, on its thread: returns to the system what reading symbols left in the heap. */
 void gprof_memory_give_back (void);

@@ -1,16 +1,23 @@
 #include "gprof-memory-private.h"
 
 #include <glib/gi18n-lib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/rings/gprof-family-private.h"
 #include "gprof-gather.h"
-#include "gprof-heap-private.h"
 
 #define SAMPLE_SIZE (2 * sizeof (gint64) + 2 * sizeof (guint32) + sizeof (guint8))
+/* glibc returns a free end of a heap that is larger than this by itself. */
+#define MAX_KEPT_BY_MALLOC (64 << 20)
+#define LARGEST_BLOCK (1 << 20)
+#define SMALLEST_BLOCK (16 << 10)
+#define N_SMALL_BLOCKS 8
 
 static _Atomic gsize gather_bytes;
 static _Atomic gsize symbol_bytes;
+static _Atomic gsize most_symbol_bytes;
 
 typedef struct
 {
@@ -28,14 +35,26 @@ void
 gprof_memory_set_symbols (gsize bytes)
 {
   symbol_bytes = bytes;
+  most_symbol_bytes = MAX (most_symbol_bytes, bytes);
 }
 
+/* libelf and libdw allocate with malloc, which keeps what they free for a next capture that may never come.
+ * malloc_trim() skips the end of a thread's heap, and would lock the host's heaps too. So we allocate about
+ * as much as they did, then some smaller blocks for the gaps, and drop its pages. */
 void
 gprof_memory_give_back (void)
 {
-  gather_bytes = 0;
-  symbol_bytes = 0;
-  gprof_heap_release ();
+  g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
+  gsize page = getpagesize (), count = MIN (2 * most_symbol_bytes, MAX_KEPT_BY_MALLOC) / LARGEST_BLOCK;
+
+  gather_bytes = most_symbol_bytes = 0;
+  for (gsize size = LARGEST_BLOCK; size >= MAX (SMALLEST_BLOCK, 2 * page); size /= 4, count = N_SMALL_BLOCKS)
+    for (char *block; count > 0 && gprof_check_memory (size, NULL) && (block = g_try_malloc (size)) != NULL;
+         count--)
+      {
+        g_ptr_array_add (blocks, block);
+        madvise (block + -(guintptr) block % page, size - page, MADV_DONTNEED);
+      }
 }
 
 gsize

@@ -19,3 +19,6 @@ struct _GprofJob
 };
 
 void gprof_worker_push (GprofJob *job);
+
+/* Fails when one more thread would leave the host too little memory. */
+gboolean gprof_worker_check_memory (GError **error);

@@ -1,6 +1,12 @@
 #include "gprof-worker-private.h"
 
+#include <pthread.h>
+
+#include "gather/profile/gprof-array-private.h"
 #include "gprof-thread-private.h"
+
+/* The address space that glibc maps at a new thread's first malloc. It then returns half. */
+#define ARENA_SIZE (128 << 20)
 
 static GMutex lock;
 static GQueue jobs = G_QUEUE_INIT;
@@ -66,12 +72,25 @@ work (gpointer unused)
   return NULL;
 }
 
+gboolean
+gprof_worker_check_memory (GError **error)
+{
+  pthread_attr_t defaults;
+  gsize stack_size = 0;
+
+  pthread_attr_init (&defaults);
+  pthread_attr_getstacksize (&defaults, &stack_size);
+  pthread_attr_destroy (&defaults);
+  return gprof_check_memory (stack_size + ARENA_SIZE, error);
+}
+
 static gboolean
 enqueue (GprofJob *job, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
-  if (!is_running && !gprof_thread_spawn ("gprof-gather", work, NULL, error))
+  if (!is_running &&
+      !(gprof_worker_check_memory (error) && gprof_thread_spawn ("gprof-gather", work, NULL, error)))
     return FALSE;
   is_running = TRUE;
   if (job->cancellable != NULL)

@@ -2,7 +2,6 @@ gather_sources += files(
   'gprof-capture-options.c',
   'gprof-capture.c',
   'gprof-develop.c',
-  'gprof-heap.c',
   'gprof-loan.c',
   'gprof-memory.c',
   'gprof-snapshot.c',

@@ -114,9 +114,9 @@ compare (Request *self, GError **error)
 
   if (gprof_cli_output_is_requested (self->output))
     {
-      g_autoptr (GprofProfile) merged = gprof_private_diff_merge (diff);
+      g_autoptr (GprofProfile) merged = gprof_private_diff_merge (diff, error);
 
-      if (!gprof_cli_output_write (self->output, merged, error))
+      if (merged == NULL || !gprof_cli_output_write (self->output, merged, error))
         return FALSE;
       if (!self->as_json)
         return TRUE;

@@ -50,7 +50,7 @@ write_ring (const char *path, GError **error)
       return FALSE;
     }
 
-  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, gprof_now ());
+  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, 0, gprof_now ());
   GprofRecording *recording = gprof_private_recording_new ();
   gprof_private_recording_add_ring (recording, ring);
   return write_and_free (recording, path, error);

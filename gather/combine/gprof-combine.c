@@ -394,5 +394,5 @@ gprof_private_combine (GprofProfile *const *profiles, guint n_profiles, GError *
   choose_time_line (&self);
   for (guint i = 0; i < n_profiles; i++)
     add_input (&self, &self.inputs[i]);
-  return build (&self);
+  return build (&self) ?: gprof_fail_for_memory (error);
 }

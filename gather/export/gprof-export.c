@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-array-private.h"
 #include "gather/profile/gprof-redact-private.h"
 #include "gather/profile/gprof-releases-private.h"
 #include "gprof-error.h"
@@ -181,7 +182,7 @@ gprof_private_export_has_option (GprofExport *self, const char *name)
   return g_hash_table_contains (self->values, name);
 }
 
-/* Returns a reference to PROFILE as the plugin may see it. */
+/* Returns a reference to PROFILE as the plugin may see it, or NULL if memory is refused. */
 static GprofProfile *
 prepare_profile (GprofExport *self, GprofProfile *profile)
 {
@@ -190,16 +191,35 @@ prepare_profile (GprofExport *self, GprofProfile *profile)
   guint release =
       self->info->size > offsetof (GprofExporterInfo, minor_version) ? self->info->minor_version : 0;
 
-  return release < GPROF_MINOR_VERSION ? gprof_private_profile_for_release (shown, gprof_additions, release)
-                                       : g_steal_pointer (&shown);
+  return shown != NULL && release < GPROF_MINOR_VERSION
+             ? gprof_private_profile_for_release (shown, gprof_additions, release)
+             : g_steal_pointer (&shown);
+}
+
+/* Generously, what an exporter takes from GLib for its tables of code and of markers. */
+static gsize
+estimate_memory (GprofProfile *profile)
+{
+  gsize size = (gsize) 128 * gprof_profile_get_stacks (profile)->length +
+               (gsize) 512 * gprof_profile_get_n_frames (profile);
+
+  for (guint32 i = 0; i < gprof_profile_get_n_threads (profile); i++)
+    size += 512 + (gsize) 64 * gprof_profile_get_thread (profile, i)->n_markers;
+  return size;
 }
 
 gboolean
 gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
                           const GprofMonitor *monitor, GError **error)
 {
+  if (!gprof_check_memory (estimate_memory (profile), error))
+    return FALSE;
+
   g_autoptr (GprofProfile) shown = prepare_profile (self, profile);
   g_autoptr (GError) failure = NULL;
+
+  if (shown == NULL)
+    return gprof_fail_for_memory (error) != NULL;
 
   self->monitor = monitor;
   gprof_export_set_progress (self, 0);

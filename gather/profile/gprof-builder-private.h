@@ -1,10 +1,12 @@
 #pragma once
 
+#include "gprof-array-private.h"
 #include "gprof-profile.h"
 #include "libgprof/gprof-private.h"
 
 /* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
- * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first. */
+ * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first.
+ * Once memory is refused, the indices that it returns are valid but mean nothing, and finishing fails. */
 typedef struct _GprofBuilder GprofBuilder;
 
 /* One row of GprofSamples. */
@@ -27,8 +29,14 @@ gprof_samples_get (const GprofSamples *samples, guint32 i)
 GPROF_PRIVATE GprofBuilder *gprof_private_builder_new (void);
 GPROF_PRIVATE void gprof_private_builder_free (GprofBuilder *self);
 
-/* Sorts samples and markers by time and hands the profile over. The builder can then only be freed. */
+/* Sorts samples and markers by time and hands the profile over. The builder can then only be freed.
+ * Returns NULL if memory was refused: see gprof_fail_for_memory(). */
 GPROF_PRIVATE GprofProfile *gprof_private_builder_finish (GprofBuilder *self, const GprofProfileInfo *info);
+
+/* The flag for arrays that feed the builder, so that it fails when one of them does. */
+gboolean *gprof_builder_get_failed (GprofBuilder *self);
+/* A copy of DATA that lives as long as the profile, or NULL if memory is refused. */
+gpointer gprof_builder_keep (GprofBuilder *self, gconstpointer data, gsize size);
 
 /* The profile so far, to read rows from. Its stacks are not there yet, and rows move when others are added.
  */

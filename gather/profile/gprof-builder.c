@@ -1,14 +1,18 @@
+/* Fills the tables of a new profile, with each string and row of code only once. */
+
 #include "gprof-builder-private.h"
 
 #include "gprof-index-private.h"
 #include "gprof-profile-private.h"
 
-#define VALUES_PER_BLOCK 4096
+#define FIRST_BLOCK_SIZE (16 << 10)
+#define BLOCK_SIZE (1 << 20)
 
 struct _GprofBuilder
 {
   GprofProfile *profile;
-  GHashTable *strings;
+  GprofIndex string_hashes;
+  GprofArray strings; /* by number in string_hashes */
   GHashTable *schemas_by_layout;
   GHashTable *schema_names;
   GprofIndex libraries;
@@ -16,8 +20,6 @@ struct _GprofBuilder
   GprofIndex functions;
   GprofIndex frames;
   GprofIndex stacks;
-  GprofValue *spare_values;
-  gsize n_spare_values;
 };
 
 GprofBuilder *
@@ -26,14 +28,17 @@ gprof_private_builder_new (void)
   GprofBuilder *self = g_new0 (GprofBuilder, 1);
 
   self->profile = g_object_new (GPROF_TYPE_PROFILE, NULL);
-  self->strings = g_hash_table_new (g_str_hash, g_str_equal);
+
+  gboolean *failed = gprof_builder_get_failed (self);
+  self->string_hashes = GPROF_INDEX_INIT_FALLIBLE (1, failed);
+  self->strings = GPROF_ARRAY_INIT (char *, failed);
   self->schemas_by_layout = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->schema_names = g_hash_table_new (NULL, NULL);
-  self->libraries = GPROF_INDEX_INIT (2);
-  self->symbols = GPROF_INDEX_INIT (3);
-  self->functions = GPROF_INDEX_INIT (5);
-  self->frames = GPROF_INDEX_INIT (3);
-  self->stacks = GPROF_INDEX_INIT (1);
+  self->libraries = GPROF_INDEX_INIT_FALLIBLE (2, failed);
+  self->symbols = GPROF_INDEX_INIT_FALLIBLE (3, failed);
+  self->functions = GPROF_INDEX_INIT_FALLIBLE (5, failed);
+  self->frames = GPROF_INDEX_INIT_FALLIBLE (3, failed);
+  self->stacks = GPROF_INDEX_INIT_FALLIBLE (1, failed);
   return self;
 }
 
@@ -41,7 +46,8 @@ void
 gprof_private_builder_free (GprofBuilder *self)
 {
   g_clear_object (&self->profile);
-  g_hash_table_unref (self->strings);
+  gprof_index_clear (&self->string_hashes);
+  gprof_array_clear (&self->strings);
   g_hash_table_unref (self->schemas_by_layout);
   g_hash_table_unref (self->schema_names);
   gprof_index_clear (&self->libraries);
@@ -58,25 +64,69 @@ gprof_private_builder_peek (GprofBuilder *self)
   return self->profile;
 }
 
+gboolean *
+gprof_builder_get_failed (GprofBuilder *self)
+{
+  return &self->profile->lacks_memory;
+}
+
+/* A block never grows, since rows point into it. */
+static gpointer
+allocate (GprofBuilder *self, gsize size)
+{
+  GArray *blocks = self->profile->blocks;
+  GprofArray *last = blocks->len > 0 ? &g_array_index (blocks, GprofArray, blocks->len - 1) : NULL;
+  gsize n_words = (size + sizeof (guint64) - 1) / sizeof (guint64);
+
+  if (last == NULL || (last->len + n_words) * sizeof (guint64) > last->capacity)
+    {
+      GprofArray block = GPROF_ARRAY_INIT (guint64, gprof_builder_get_failed (self));
+
+      if (!gprof_array_reserve (
+              &block, MAX (n_words, (last == NULL ? FIRST_BLOCK_SIZE : BLOCK_SIZE) / sizeof (guint64))))
+        return NULL;
+      g_array_append_val (blocks, block);
+      last = &g_array_index (blocks, GprofArray, blocks->len - 1);
+    }
+  last->len += n_words;
+  return &gprof_array_index (last, guint64, last->len - n_words);
+}
+
+gpointer
+gprof_builder_keep (GprofBuilder *self, gconstpointer data, gsize size)
+{
+  gpointer copy = allocate (self, size);
+
+  return copy != NULL && size > 0 ? memcpy (copy, data, size) : copy;
+}
+
 static const char *
 intern (GprofBuilder *self, const char *text)
 {
-  if (text == NULL)
-    text = "";
+  guint64 hash = 0;
+  guint8 bits = 0;
+  gsize length = 0;
 
-  char *known = g_hash_table_lookup (self->strings, text);
-  if (known != NULL)
-    return known;
-
-  if (!g_utf8_validate (text, -1, NULL))
+  for (text = text ?: ""; text[length] != '\0'; bits |= text[length++])
+    hash = (hash ^ (guint8) text[length]) * 0x100000001b3u + 1;
+  if (bits >= 0x80 && !g_utf8_validate (text, -1, NULL))
     {
       g_autofree char *valid = g_utf8_make_valid (text, -1);
       return intern (self, valid);
     }
 
-  known = g_string_chunk_insert (self->profile->strings, text);
-  g_hash_table_add (self->strings, known);
-  return known;
+  /* A text whose hash is another's takes the next. */
+  for (; !self->profile->lacks_memory; hash++)
+    {
+      guint32 number = gprof_index_add_row (&self->string_hashes, &hash, &self->strings, &(char *){ NULL });
+      const char **known = &gprof_array_index (&self->strings, const char *, number);
+
+      if (*known == NULL)
+        return *known = gprof_builder_keep (self, text, length + 1) ?: "";
+      if (strcmp (*known, text) == 0)
+        return *known;
+    }
+  return "";
 }
 
 static const char *
@@ -85,27 +135,10 @@ intern_nullable (GprofBuilder *self, const char *text)
   return text != NULL ? intern (self, text) : NULL;
 }
 
-static gpointer
-keep (GprofBuilder *self, gpointer block)
-{
-  g_ptr_array_add (self->profile->blocks, block);
-  return block;
-}
-
 static guint64
 pair (guint32 high, guint32 low)
 {
   return (guint64) high << 32 | low;
-}
-
-static guint32
-add_unique_row (GArray *table, GprofIndex *index, const guint64 *key, gconstpointer row)
-{
-  guint32 number = gprof_index_add (index, key);
-
-  if (number == table->len)
-    g_array_append_vals (table, row, 1);
-  return number;
 }
 
 guint32
@@ -119,8 +152,8 @@ gprof_private_builder_add_library (GprofBuilder *self, const GprofLibrary *libra
   row.arch = intern (self, row.arch);
 
   const guint64 key[] = { (gsize) row.path, (gsize) row.build_id };
-  guint32 index = add_unique_row (self->profile->libraries, &self->libraries, key, &row);
-  GprofLibrary *kept = &g_array_index (self->profile->libraries, GprofLibrary, index);
+  guint32 index = gprof_index_add_row (&self->libraries, key, &self->profile->libraries, &row);
+  GprofLibrary *kept = &gprof_array_index (&self->profile->libraries, GprofLibrary, index);
   kept->symbols = MAX (kept->symbols, row.symbols);
   return index;
 }
@@ -133,7 +166,7 @@ gprof_private_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol)
   row.name = intern (self, row.name);
 
   const guint64 key[] = { (gsize) row.name, row.library, row.address };
-  return add_unique_row (self->profile->symbols, &self->symbols, key, &row);
+  return gprof_index_add_row (&self->symbols, key, &self->profile->symbols, &row);
 }
 
 guint32
@@ -147,7 +180,7 @@ gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *fun
 
   const guint64 key[] = { (gsize) row.name, (gsize) row.file, pair (row.line, row.library), row.kind,
                           discriminator };
-  return add_unique_row (self->profile->functions, &self->functions, key, &row);
+  return gprof_index_add_row (&self->functions, key, &self->profile->functions, &row);
 }
 
 guint32
@@ -156,7 +189,7 @@ gprof_private_builder_add_frame (GprofBuilder *self, const GprofFrame *frame)
   const guint64 key[] = { frame->address, pair (frame->function, frame->symbol),
                           pair (frame->line, frame->inline_depth) };
 
-  return add_unique_row (self->profile->frames, &self->frames, key, frame);
+  return gprof_index_add_row (&self->frames, key, &self->profile->frames, frame);
 }
 
 static guint32
@@ -203,8 +236,8 @@ claim_schema_name (GprofBuilder *self, const char *wanted)
 {
   const char *name = intern (self, wanted);
 
-  for (guint number = self->profile->schemas->len + 1;
-       !g_hash_table_add (self->schema_names, (gpointer) name); number++)
+  for (guint number = self->profile->schemas.len + 1;
+       !g_hash_table_add (self->schema_names, (gpointer) name) && !self->profile->lacks_memory; number++)
     {
       g_autofree char *numbered = g_strdup_printf ("%s %u", intern (self, wanted), number);
       name = intern (self, numbered);
@@ -231,10 +264,12 @@ gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema)
   if (g_hash_table_lookup_extended (self->schemas_by_layout, layout->str, NULL, &known))
     return GPOINTER_TO_UINT (known);
 
-  guint32 index = self->profile->schemas->len;
+  guint32 index = self->profile->schemas.len;
   GprofSchema row = { claim_schema_name (self, schema->name), schema->n_fields,
-                      keep (self, g_steal_pointer (&fields)) };
-  g_array_append_val (self->profile->schemas, row);
+                      gprof_builder_keep (self, fields, schema->n_fields * sizeof *fields) };
+  /* Callers read its fields back, so no other row can stand in for it. */
+  if (row.fields == NULL || !gprof_array_append (&self->profile->schemas, &row, 1))
+    return GPROF_NONE;
   g_hash_table_insert (self->schemas_by_layout, g_strdup (layout->str), GUINT_TO_POINTER (index));
   return index;
 }
@@ -247,71 +282,61 @@ gprof_private_builder_add_process (GprofBuilder *self, const GprofProcess *proce
   row.id = intern (self, row.id);
   row.name = intern (self, row.name);
   row.command_line = intern (self, row.command_line);
-  g_array_append_val (self->profile->processes, row);
-  return self->profile->processes->len - 1;
+  gprof_array_append (&self->profile->processes, &row, 1);
+  return self->profile->processes.len - 1;
 }
 
 guint32
 gprof_private_builder_add_thread (GprofBuilder *self, const GprofThread *thread)
 {
-  GprofThreadStore *store = g_new0 (GprofThreadStore, 1);
+  gboolean *failed = gprof_builder_get_failed (self);
+  GPtrArray *threads = self->profile->threads;
 
+  /* A thread's arrays begin on the heap. */
+  if (threads->len % 64 == 63 && (*failed |= !gprof_check_memory (0, NULL)))
+    return 0;
+
+  GprofThreadStore *store = g_new0 (GprofThreadStore, 1);
   store->thread = *thread;
   store->thread.name = intern (self, thread->name);
   store->thread.unsampled = intern_nullable (self, thread->unsampled);
   store->thread.n_markers = 0;
   store->thread.samples = &store->samples;
-  store->markers = g_array_new (FALSE, FALSE, sizeof (GprofMarker));
-  g_ptr_array_add (self->profile->threads, store);
-  return self->profile->threads->len - 1;
-}
-
-static void
-set_sample (GprofSamples *samples, guint32 i, const GprofSample *sample)
-{
-  ((gint64 *) samples->times)[i] = sample->time;
-  ((gint64 *) samples->durations)[i] = sample->duration;
-  ((guint32 *) samples->stacks)[i] = sample->stack;
-  ((guint8 *) samples->states)[i] = sample->state;
-  ((guint32 *) samples->event_delays)[i] = sample->event_delay;
+  store->times = store->durations = GPROF_ARRAY_INIT (gint64, failed);
+  store->stacks = store->event_delays = GPROF_ARRAY_INIT (guint32, failed);
+  store->states = GPROF_ARRAY_INIT (guint8, failed);
+  store->markers = GPROF_ARRAY_INIT (GprofMarker, failed);
+  g_ptr_array_add (threads, store);
+  return threads->len - 1;
 }
 
 void
 gprof_private_builder_add_sample (GprofBuilder *self, guint32 thread, const GprofSample *sample)
 {
   GprofThreadStore *store = gprof_profile_get_thread_store (self->profile, thread);
-  GprofSamples *samples = &store->samples;
+  guint32 length = store->samples.length;
 
-  if (samples->length == store->sample_capacity)
-    {
-      guint32 capacity = store->sample_capacity = MAX (8, samples->length * 2);
-
-      samples->times = g_renew (gint64, (gpointer) samples->times, capacity);
-      samples->durations = g_renew (gint64, (gpointer) samples->durations, capacity);
-      samples->stacks = g_renew (guint32, (gpointer) samples->stacks, capacity);
-      samples->states = g_renew (guint8, (gpointer) samples->states, capacity);
-      samples->event_delays = g_renew (guint32, (gpointer) samples->event_delays, capacity);
-    }
-  set_sample (samples, samples->length++, sample);
+  length += !self->profile->lacks_memory && gprof_array_append (&store->times, &sample->time, 1) &&
+            gprof_array_append (&store->durations, &sample->duration, 1) &&
+            gprof_array_append (&store->stacks, &sample->stack, 1) &&
+            gprof_array_append (&store->states, &(guint8){ sample->state }, 1) &&
+            gprof_array_append (&store->event_delays, &sample->event_delay, 1);
+  store->samples = (GprofSamples){ length,
+                                   store->times.data,
+                                   store->durations.data,
+                                   store->stacks.data,
+                                   store->states.data,
+                                   store->event_delays.data };
 }
 
 static const GprofValue *
 copy_values (GprofBuilder *self, const GprofSchema *schema, const GprofValue *values)
 {
-  if (self->n_spare_values < schema->n_fields)
-    {
-      self->n_spare_values = MAX (VALUES_PER_BLOCK, schema->n_fields);
-      self->spare_values = keep (self, g_new (GprofValue, self->n_spare_values));
-    }
+  GprofValue *copy = gprof_builder_keep (self, values, schema->n_fields * sizeof *values);
 
-  GprofValue *copy = self->spare_values;
-  for (guint32 i = 0; i < schema->n_fields; i++)
-    {
-      *self->spare_values++ = values[i];
-      if (schema->fields[i].type == GPROF_FIELD_STRING || schema->fields[i].type == GPROF_FIELD_PATH)
-        copy[i].text = intern (self, values[i].text);
-    }
-  self->n_spare_values -= schema->n_fields;
+  for (guint32 i = 0; copy != NULL && i < schema->n_fields; i++)
+    if (schema->fields[i].type == GPROF_FIELD_STRING || schema->fields[i].type == GPROF_FIELD_PATH)
+      copy[i].text = intern (self, values[i].text);
   return copy;
 }
 
@@ -321,13 +346,14 @@ gprof_private_builder_add_marker (GprofBuilder *self, guint32 thread, const Gpro
   GprofThreadStore *store = gprof_profile_get_thread_store (self->profile, thread);
   GprofMarker row = *marker;
 
+  if (self->profile->lacks_memory)
+    return;
   row.name = intern (self, row.name);
   row.category = intern (self, row.category);
   row.values = row.schema == GPROF_NONE
                    ? NULL
                    : copy_values (self, gprof_profile_get_schema (self->profile, row.schema), row.values);
-  g_array_append_val (store->markers, row);
-  store->thread.n_markers++;
+  store->thread.n_markers += gprof_array_append (&store->markers, &row, 1);
 }
 
 void
@@ -336,9 +362,9 @@ gprof_private_builder_add_series (GprofBuilder *self, const GprofSeries *series)
   GprofSeries row = *series;
 
   row.name = intern (self, row.name);
-  row.times = keep (self, g_memdup2 (row.times, row.length * sizeof *row.times));
-  row.values = keep (self, g_memdup2 (row.values, row.length * sizeof *row.values));
-  g_array_append_val (self->profile->series, row);
+  row.times = gprof_builder_keep (self, row.times, row.length * sizeof *row.times);
+  row.values = gprof_builder_keep (self, row.values, row.length * sizeof *row.values);
+  gprof_array_append (&self->profile->series, &row, 1);
 }
 
 void
@@ -348,28 +374,15 @@ gprof_private_builder_add_note (GprofBuilder *self, const GprofNote *note)
 
   row.key = intern (self, row.key);
   row.text = intern (self, row.text);
-  g_array_append_val (self->profile->notes, row);
-}
-
-static int
-compare_samples (gconstpointer a, gconstpointer b)
-{
-  const GprofSample *first = a, *second = b;
-
-  return (first->time > second->time) - (first->time < second->time);
-}
-
-static int
-compare_markers (gconstpointer a, gconstpointer b)
-{
-  const GprofMarker *first = a, *second = b;
-
-  return (first->start > second->start) - (first->start < second->start);
+  gprof_array_append (&self->profile->notes, &row, 1);
 }
 
 static void
-sort_samples (GprofSamples *samples)
+sort_samples (GprofBuilder *self, guint32 thread)
 {
+  GprofThreadStore *store = gprof_profile_get_thread_store (self->profile, thread);
+  g_auto (GprofArray) rows = GPROF_ARRAY_INIT (GprofSample, gprof_builder_get_failed (self));
+  GprofSamples *samples = &store->samples;
   guint32 in_order = 1;
 
   while (in_order < samples->length && samples->times[in_order - 1] <= samples->times[in_order])
@@ -377,38 +390,37 @@ sort_samples (GprofSamples *samples)
   if (in_order >= samples->length)
     return;
 
-  g_autoptr (GArray) rows = g_array_sized_new (FALSE, FALSE, sizeof (GprofSample), samples->length);
-  g_array_set_size (rows, samples->length);
   for (guint32 i = 0; i < samples->length; i++)
-    g_array_index (rows, GprofSample, i) = gprof_samples_get (samples, i);
-  g_array_sort (rows, compare_samples);
-  for (guint32 i = 0; i < samples->length; i++)
-    set_sample (samples, i, &g_array_index (rows, GprofSample, i));
+    gprof_array_append (&rows, (GprofSample[]){ gprof_samples_get (samples, i) }, 1);
+  gprof_array_sort (&rows, offsetof (GprofSample, time));
+  samples->length = store->times.len = store->durations.len = store->stacks.len = store->states.len =
+      store->event_delays.len = 0;
+  for (guint32 i = 0; i < rows.len; i++)
+    gprof_private_builder_add_sample (self, thread, &gprof_array_index (&rows, GprofSample, i));
 }
 
 GprofProfile *
 gprof_private_builder_finish (GprofBuilder *self, const GprofProfileInfo *info)
 {
   GprofProfile *profile = self->profile;
-  guint32 *parents = keep (self, g_new (guint32, self->stacks.length));
-  guint32 *frames = keep (self, g_new (guint32, self->stacks.length));
+  const GprofArray *pairs = &self->stacks.keys;
+  guint32 *parents = allocate (self, pairs->len * sizeof (guint32));
+  guint32 *frames = allocate (self, pairs->len * sizeof (guint32));
 
-  for (guint32 i = 0; i < self->stacks.length; i++)
+  for (guint32 i = 0; parents != NULL && frames != NULL && i < pairs->len; i++)
     {
-      parents[i] = self->stacks.keys[i] >> 32;
-      frames[i] = (guint32) self->stacks.keys[i];
+      parents[i] = gprof_array_index (pairs, guint64, i) >> 32;
+      frames[i] = (guint32) gprof_array_index (pairs, guint64, i);
     }
-  profile->stacks = (GprofStacks){ self->stacks.length, parents, frames };
+  profile->stacks = (GprofStacks){ pairs->len, parents, frames };
 
   for (guint32 i = 0; i < profile->threads->len; i++)
     {
-      GprofThreadStore *store = gprof_profile_get_thread_store (profile, i);
-
-      sort_samples (&store->samples);
-      g_array_sort (store->markers, compare_markers);
+      sort_samples (self, i);
+      gprof_array_sort (&gprof_profile_get_thread_store (profile, i)->markers, offsetof (GprofMarker, start));
     }
 
   profile->info = *info;
   profile->info.clock_id = intern (self, info->clock_id);
-  return g_steal_pointer (&self->profile);
+  return profile->lacks_memory ? NULL : g_steal_pointer (&self->profile);
 }

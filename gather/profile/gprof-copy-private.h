@@ -24,6 +24,10 @@ typedef struct
   void (*field) (GprofField *field, gpointer data);
 } GprofCopyEdits;
 
+/* Lets the next gprof_copier_copy_all() take PROFILE's samples and markers, so that they are never in memory
+ * twice. Afterwards only their counts can be read. PROFILE may be NULL, and is returned. */
+GprofProfile *gprof_profile_set_disposable (GprofProfile *profile);
+
 GprofCopier *gprof_copier_new (GprofBuilder *builder, GprofProfile *source, const GprofCopyEdits *edits,
                                gpointer data);
 void gprof_copier_free (GprofCopier *self);

@@ -1,6 +1,9 @@
+/* Copies rows from a profile into a builder, with edits. */
+
 #include "gprof-copy-private.h"
 
 #include "gprof-index-private.h"
+#include "gprof-profile-private.h"
 
 struct _GprofCopier
 {
@@ -8,36 +11,45 @@ struct _GprofCopier
   GprofProfile *source;
   GprofCopyEdits edits;
   gpointer data;
-  /* From the source's indices to the builder's; GPROF_NONE until a row is copied. */
+  gboolean *failed;
+  /* From the source's indices to the builder's; GPROF_NONE until a row is copied. All lie in MAPS, and are
+   * NULL if memory was refused. */
+  GprofArray maps;
   guint32 *libraries;
   guint32 *frames;
   guint32 *stacks;
   guint32 *schemas;
   guint32 *processes;
   guint32 *discriminators;
-  GArray *pending_stacks;
+  GprofArray pending_stacks;
   guint32 thread;
 };
 
 /* Numbers the functions that look alike, so that they stay apart in the copy, while a function that has no
  * twin joins its like from another source. */
-static guint32 *
-number_twins (GprofProfile *source)
+static void
+number_twins (GprofCopier *self)
 {
-  guint32 length = gprof_profile_get_n_functions (source);
-  guint32 *numbers = g_new (guint32, length);
-  g_autofree guint32 *counts = g_new0 (guint32, length);
-  g_auto (GprofIndex) looks = GPROF_INDEX_INIT (4);
+  g_auto (GprofArray) counts = GPROF_ARRAY_INIT (guint32, self->failed);
+  g_auto (GprofIndex) looks = GPROF_INDEX_INIT_FALLIBLE (4, self->failed);
 
-  for (guint32 i = 0; i < length; i++)
+  for (guint32 i = 0; i < gprof_profile_get_n_functions (self->source); i++)
     {
-      const GprofFunction *function = gprof_profile_get_function (source, i);
+      const GprofFunction *function = gprof_profile_get_function (self->source, i);
       const guint64 key[] = { (gsize) function->name, (gsize) function->file, function->line,
                               function->library };
+      guint32 number = gprof_index_add_row (&looks, key, &counts, &(guint32){ 0 });
 
-      numbers[i] = counts[gprof_index_add (&looks, key)]++;
+      self->discriminators[i] = gprof_array_index (&counts, guint32, number)++;
     }
-  return numbers;
+}
+
+GprofProfile *
+gprof_profile_set_disposable (GprofProfile *profile)
+{
+  if (profile != NULL)
+    profile->is_disposable = TRUE;
+  return profile;
 }
 
 GprofCopier *
@@ -50,13 +62,21 @@ gprof_copier_new (GprofBuilder *builder, GprofProfile *source, const GprofCopyEd
   if (edits != NULL)
     self->edits = *edits;
   self->data = data;
-  self->libraries = gprof_new_indices (gprof_profile_get_n_libraries (source));
-  self->frames = gprof_new_indices (gprof_profile_get_n_frames (source));
-  self->stacks = gprof_new_indices (gprof_profile_get_stacks (source)->length);
-  self->schemas = gprof_new_indices (gprof_profile_get_n_schemas (source));
-  self->processes = gprof_new_indices (gprof_profile_get_n_processes (source));
-  self->discriminators = number_twins (source);
-  self->pending_stacks = g_array_new (FALSE, FALSE, sizeof (guint32));
+  self->failed = gprof_builder_get_failed (builder);
+  self->maps = self->pending_stacks = GPROF_ARRAY_INIT (guint32, self->failed);
+  if (!gprof_array_fill (&self->maps,
+                         (gsize) 1 + source->libraries.len + source->frames.len + source->stacks.length +
+                             source->schemas.len + source->processes.len + source->functions.len,
+                         0xff))
+    return self;
+
+  self->libraries = self->maps.data;
+  self->frames = self->libraries + source->libraries.len;
+  self->stacks = self->frames + source->frames.len;
+  self->schemas = self->stacks + source->stacks.length;
+  self->processes = self->schemas + source->schemas.len;
+  self->discriminators = self->processes + source->processes.len;
+  number_twins (self);
   return self;
 }
 
@@ -64,20 +84,15 @@ void
 gprof_copier_free (GprofCopier *self)
 {
   g_object_unref (self->source);
-  g_free (self->libraries);
-  g_free (self->frames);
-  g_free (self->stacks);
-  g_free (self->schemas);
-  g_free (self->processes);
-  g_free (self->discriminators);
-  g_array_unref (self->pending_stacks);
+  gprof_array_clear (&self->maps);
+  gprof_array_clear (&self->pending_stacks);
   g_free (self);
 }
 
 guint32
 gprof_copier_map_library (GprofCopier *self, guint32 library)
 {
-  if (library == GPROF_NONE)
+  if (library == GPROF_NONE || self->maps.len == 0)
     return GPROF_NONE;
 
   if (self->libraries[library] == GPROF_NONE)
@@ -94,7 +109,7 @@ gprof_copier_map_library (GprofCopier *self, guint32 library)
 guint32
 gprof_copier_map_frame (GprofCopier *self, guint32 frame)
 {
-  if (frame == GPROF_NONE)
+  if (frame == GPROF_NONE || self->maps.len == 0)
     return GPROF_NONE;
   if (self->frames[frame] != GPROF_NONE)
     return self->frames[frame];
@@ -121,16 +136,19 @@ guint32
 gprof_copier_map_stack (GprofCopier *self, guint32 stack)
 {
   const GprofStacks *stacks = gprof_profile_get_stacks (self->source);
-  GArray *pending = self->pending_stacks;
+  GprofArray *pending = &self->pending_stacks;
+
+  if (*self->failed)
+    return GPROF_NONE;
 
   /* Not recursive: a stack read from a file may be of any depth. */
   for (; stack != GPROF_NONE && self->stacks[stack] == GPROF_NONE; stack = stacks->parents[stack])
-    g_array_append_val (pending, stack);
+    gprof_array_append (pending, &stack, 1);
 
   guint32 copy = stack == GPROF_NONE ? GPROF_NONE : self->stacks[stack];
   while (pending->len > 0)
     {
-      stack = g_array_index (pending, guint32, --pending->len);
+      stack = gprof_array_index (pending, guint32, --pending->len);
       guint32 frame = stacks->frames[stack];
 
       copy =
@@ -145,7 +163,7 @@ gprof_copier_map_stack (GprofCopier *self, guint32 stack)
 guint32
 gprof_copier_map_schema (GprofCopier *self, guint32 schema)
 {
-  if (schema == GPROF_NONE)
+  if (schema == GPROF_NONE || self->maps.len == 0)
     return GPROF_NONE;
 
   if (self->schemas[schema] == GPROF_NONE)
@@ -173,7 +191,9 @@ gprof_copier_add_sample (GprofCopier *self, const GprofSample *sample)
 static void
 copy_thread (GprofCopier *self, guint32 index)
 {
-  const GprofThread *thread = gprof_profile_get_thread (self->source, index);
+  GprofThreadStore *store = gprof_profile_get_thread_store (self->source, index);
+  const GprofThread *thread = &store->thread;
+  const GprofMarker *markers = store->markers.data;
   GprofThread row = *thread;
 
   if (self->processes[row.process] == GPROF_NONE ||
@@ -181,6 +201,17 @@ copy_thread (GprofCopier *self, guint32 index)
     return;
   row.process = self->processes[row.process];
   self->thread = gprof_private_builder_add_thread (self->builder, &row);
+
+  /* The copy's markers overwrite the source's, each of which has been read by then. */
+  if (self->source->is_disposable && !*self->failed)
+    {
+      GprofArray *copy =
+          &gprof_profile_get_thread_store (gprof_private_builder_peek (self->builder), self->thread)->markers;
+
+      copy->data = g_steal_pointer (&store->markers.data);
+      copy->capacity = store->markers.capacity;
+      store->markers.capacity = store->markers.len = 0;
+    }
 
   for (guint32 i = 0; i < thread->samples->length; i++)
     {
@@ -194,7 +225,7 @@ copy_thread (GprofCopier *self, guint32 index)
 
   for (guint32 i = 0; i < thread->n_markers; i++)
     {
-      GprofMarker marker = *gprof_profile_get_marker (self->source, index, i);
+      GprofMarker marker = markers[i];
 
       if (self->edits.marker != NULL && !self->edits.marker (&marker, index, self->data))
         continue;
@@ -202,6 +233,8 @@ copy_thread (GprofCopier *self, guint32 index)
       marker.schema = gprof_copier_map_schema (self, marker.schema);
       gprof_private_builder_add_marker (self->builder, self->thread, &marker);
     }
+  if (self->source->is_disposable)
+    gprof_thread_store_clear (store);
 }
 
 static void
@@ -228,6 +261,9 @@ copy_note (GprofCopier *self, GprofNote row)
 void
 gprof_copier_copy_all (GprofCopier *self)
 {
+  if (*self->failed)
+    return;
+
   for (guint32 i = 0; i < gprof_profile_get_n_processes (self->source); i++)
     {
       GprofProcess row = *gprof_profile_get_process (self->source, i);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <glib.h>
+#include "gprof-array-private.h"
 
 /* Orders two numbers, as a comparison function must. */
 #define GPROF_COMPARE(first, second) (((first) > (second)) - ((first) < (second)))
@@ -16,17 +16,19 @@ gprof_new_indices (gsize length)
  * allocation for each key, and profiles have millions. */
 typedef struct
 {
-  guint words_per_key;
-  guint32 length;
-  guint32 n_slots;
-  guint32 *slots; /* a key's number plus one */
-  guint64 *keys;
+  GprofArray keys;
+  GprofArray slots; /* a key's number plus one */
 } GprofIndex;
 
-#define GPROF_INDEX_INIT(words) ((GprofIndex){ .words_per_key = (words) })
+/* FLAG is as in GprofArray. */
+#define GPROF_INDEX_INIT_FALLIBLE(words, flag)                                                               \
+  ((GprofIndex){ GPROF_ARRAY_INIT (guint64[words], flag), GPROF_ARRAY_INIT (guint32, flag) })
+#define GPROF_INDEX_INIT(words) GPROF_INDEX_INIT_FALLIBLE (words, NULL)
 
-/* Returns KEY's number, which for a new key is the length that the index had before. */
+/* Returns KEY's number, which for a new key is the count of keys before it, or 0 if memory is refused. */
 guint32 gprof_index_add (GprofIndex *self, const guint64 *key);
+/* The same, and keeps ROWS in step: a new key adds a copy of ROW. */
+guint32 gprof_index_add_row (GprofIndex *self, const guint64 *key, GprofArray *rows, gconstpointer row);
 void gprof_index_clear (GprofIndex *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GprofIndex, gprof_index_clear)

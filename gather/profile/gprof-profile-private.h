@@ -1,13 +1,14 @@
 #pragma once
 
+#include "gprof-array-private.h"
 #include "gprof-profile.h"
 
 typedef struct
 {
   GprofThread thread;
-  GprofSamples samples;
-  guint32 sample_capacity;
-  GArray *markers;
+  GprofSamples samples; /* points into the columns */
+  GprofArray times, durations, stacks, states, event_delays;
+  GprofArray markers;
 } GprofThreadStore;
 
 struct _GprofProfile
@@ -16,17 +17,18 @@ struct _GprofProfile
 
   GprofProfileInfo info;
   GprofStacks stacks;
-  GStringChunk *strings;
-  GPtrArray *blocks; /* columns, fields and payloads that rows point into */
-  GArray *libraries;
-  GArray *symbols;
-  GArray *functions;
-  GArray *frames;
-  GArray *processes;
+  gboolean lacks_memory; /* the flag of all its arrays */
+  gboolean is_disposable;
+  GArray *blocks; /* of GprofArray: the strings, columns, fields and payloads that rows point into */
+  GprofArray libraries;
+  GprofArray symbols;
+  GprofArray functions;
+  GprofArray frames;
+  GprofArray processes;
   GPtrArray *threads;
-  GArray *schemas;
-  GArray *series;
-  GArray *notes;
+  GprofArray schemas;
+  GprofArray series;
+  GprofArray notes;
 };
 
 static inline GprofThreadStore *
@@ -34,3 +36,6 @@ gprof_profile_get_thread_store (GprofProfile *self, guint32 index)
 {
   return g_ptr_array_index (self->threads, index);
 }
+
+/* Frees the rows of samples and markers, and leaves their counts. */
+void gprof_thread_store_clear (GprofThreadStore *store);

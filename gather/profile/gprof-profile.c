@@ -12,17 +12,21 @@
  */
 G_DEFINE_FINAL_TYPE (GprofProfile, gprof_profile, G_TYPE_OBJECT)
 
-static void
-free_thread (gpointer data)
+void
+gprof_thread_store_clear (GprofThreadStore *store)
 {
-  GprofThreadStore *store = data;
+  gprof_array_clear (&store->times);
+  gprof_array_clear (&store->durations);
+  gprof_array_clear (&store->stacks);
+  gprof_array_clear (&store->states);
+  gprof_array_clear (&store->event_delays);
+  gprof_array_clear (&store->markers);
+}
 
-  g_free ((gpointer) store->samples.times);
-  g_free ((gpointer) store->samples.durations);
-  g_free ((gpointer) store->samples.stacks);
-  g_free ((gpointer) store->samples.states);
-  g_free ((gpointer) store->samples.event_delays);
-  g_array_unref (store->markers);
+static void
+free_thread (gpointer store)
+{
+  gprof_thread_store_clear (store);
   g_free (store);
 }
 
@@ -31,17 +35,16 @@ gprof_profile_finalize (GObject *object)
 {
   GprofProfile *self = GPROF_PROFILE (object);
 
-  g_string_chunk_free (self->strings);
-  g_ptr_array_unref (self->blocks);
-  g_array_unref (self->libraries);
-  g_array_unref (self->symbols);
-  g_array_unref (self->functions);
-  g_array_unref (self->frames);
-  g_array_unref (self->processes);
+  g_array_unref (self->blocks);
+  gprof_array_clear (&self->libraries);
+  gprof_array_clear (&self->symbols);
+  gprof_array_clear (&self->functions);
+  gprof_array_clear (&self->frames);
+  gprof_array_clear (&self->processes);
   g_ptr_array_unref (self->threads);
-  g_array_unref (self->schemas);
-  g_array_unref (self->series);
-  g_array_unref (self->notes);
+  gprof_array_clear (&self->schemas);
+  gprof_array_clear (&self->series);
+  gprof_array_clear (&self->notes);
 
   G_OBJECT_CLASS (gprof_profile_parent_class)->finalize (object);
 }
@@ -55,25 +58,25 @@ gprof_profile_class_init (GprofProfileClass *klass)
 static void
 gprof_profile_init (GprofProfile *self)
 {
-  self->strings = g_string_chunk_new (16384);
-  self->blocks = g_ptr_array_new_with_free_func (g_free);
-  self->libraries = g_array_new (FALSE, FALSE, sizeof (GprofLibrary));
-  self->symbols = g_array_new (FALSE, FALSE, sizeof (GprofSymbol));
-  self->functions = g_array_new (FALSE, FALSE, sizeof (GprofFunction));
-  self->frames = g_array_new (FALSE, FALSE, sizeof (GprofFrame));
-  self->processes = g_array_new (FALSE, FALSE, sizeof (GprofProcess));
+  self->blocks = g_array_new (FALSE, FALSE, sizeof (GprofArray));
+  g_array_set_clear_func (self->blocks, (GDestroyNotify) gprof_array_clear);
+  self->libraries = GPROF_ARRAY_INIT (GprofLibrary, &self->lacks_memory);
+  self->symbols = GPROF_ARRAY_INIT (GprofSymbol, &self->lacks_memory);
+  self->functions = GPROF_ARRAY_INIT (GprofFunction, &self->lacks_memory);
+  self->frames = GPROF_ARRAY_INIT (GprofFrame, &self->lacks_memory);
+  self->processes = GPROF_ARRAY_INIT (GprofProcess, &self->lacks_memory);
   self->threads = g_ptr_array_new_with_free_func (free_thread);
-  self->schemas = g_array_new (FALSE, FALSE, sizeof (GprofSchema));
-  self->series = g_array_new (FALSE, FALSE, sizeof (GprofSeries));
-  self->notes = g_array_new (FALSE, FALSE, sizeof (GprofNote));
+  self->schemas = GPROF_ARRAY_INIT (GprofSchema, &self->lacks_memory);
+  self->series = GPROF_ARRAY_INIT (GprofSeries, &self->lacks_memory);
+  self->notes = GPROF_ARRAY_INIT (GprofNote, &self->lacks_memory);
 }
 
 static gconstpointer
-get_row (GArray *table, guint32 index)
+get_row (const GprofArray *table, guint32 index)
 {
   g_return_val_if_fail (index < table->len, NULL);
 
-  return table->data + (gsize) index * g_array_get_element_size (table);
+  return (const char *) table->data + (gsize) index * table->element_size;
 }
 
 /**
@@ -118,7 +121,7 @@ gprof_profile_get_stacks (GprofProfile *self)
 guint32
 gprof_profile_get_n_libraries (GprofProfile *self)
 {
-  return self->libraries->len;
+  return self->libraries.len;
 }
 
 /**
@@ -134,7 +137,7 @@ gprof_profile_get_n_libraries (GprofProfile *self)
 const GprofLibrary *
 gprof_profile_get_library (GprofProfile *self, guint32 index)
 {
-  return get_row (self->libraries, index);
+  return get_row (&self->libraries, index);
 }
 
 /**
@@ -149,7 +152,7 @@ gprof_profile_get_library (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_symbols (GprofProfile *self)
 {
-  return self->symbols->len;
+  return self->symbols.len;
 }
 
 /**
@@ -165,7 +168,7 @@ gprof_profile_get_n_symbols (GprofProfile *self)
 const GprofSymbol *
 gprof_profile_get_symbol (GprofProfile *self, guint32 index)
 {
-  return get_row (self->symbols, index);
+  return get_row (&self->symbols, index);
 }
 
 /**
@@ -180,7 +183,7 @@ gprof_profile_get_symbol (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_functions (GprofProfile *self)
 {
-  return self->functions->len;
+  return self->functions.len;
 }
 
 /**
@@ -196,7 +199,7 @@ gprof_profile_get_n_functions (GprofProfile *self)
 const GprofFunction *
 gprof_profile_get_function (GprofProfile *self, guint32 index)
 {
-  return get_row (self->functions, index);
+  return get_row (&self->functions, index);
 }
 
 /**
@@ -211,7 +214,7 @@ gprof_profile_get_function (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_frames (GprofProfile *self)
 {
-  return self->frames->len;
+  return self->frames.len;
 }
 
 /**
@@ -227,7 +230,7 @@ gprof_profile_get_n_frames (GprofProfile *self)
 const GprofFrame *
 gprof_profile_get_frame (GprofProfile *self, guint32 index)
 {
-  return get_row (self->frames, index);
+  return get_row (&self->frames, index);
 }
 
 /**
@@ -242,7 +245,7 @@ gprof_profile_get_frame (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_processes (GprofProfile *self)
 {
-  return self->processes->len;
+  return self->processes.len;
 }
 
 /**
@@ -258,7 +261,7 @@ gprof_profile_get_n_processes (GprofProfile *self)
 const GprofProcess *
 gprof_profile_get_process (GprofProfile *self, guint32 index)
 {
-  return get_row (self->processes, index);
+  return get_row (&self->processes, index);
 }
 
 /**
@@ -306,7 +309,7 @@ gprof_profile_get_thread (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_schemas (GprofProfile *self)
 {
-  return self->schemas->len;
+  return self->schemas.len;
 }
 
 /**
@@ -322,7 +325,7 @@ gprof_profile_get_n_schemas (GprofProfile *self)
 const GprofSchema *
 gprof_profile_get_schema (GprofProfile *self, guint32 index)
 {
-  return get_row (self->schemas, index);
+  return get_row (&self->schemas, index);
 }
 
 /**
@@ -337,7 +340,7 @@ gprof_profile_get_schema (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_series (GprofProfile *self)
 {
-  return self->series->len;
+  return self->series.len;
 }
 
 /**
@@ -353,7 +356,7 @@ gprof_profile_get_n_series (GprofProfile *self)
 const GprofSeries *
 gprof_profile_get_series (GprofProfile *self, guint32 index)
 {
-  return get_row (self->series, index);
+  return get_row (&self->series, index);
 }
 
 /**
@@ -368,7 +371,7 @@ gprof_profile_get_series (GprofProfile *self, guint32 index)
 guint32
 gprof_profile_get_n_notes (GprofProfile *self)
 {
-  return self->notes->len;
+  return self->notes.len;
 }
 
 /**
@@ -384,7 +387,7 @@ gprof_profile_get_n_notes (GprofProfile *self)
 const GprofNote *
 gprof_profile_get_note (GprofProfile *self, guint32 index)
 {
-  return get_row (self->notes, index);
+  return get_row (&self->notes, index);
 }
 
 /**
@@ -403,7 +406,7 @@ gprof_profile_get_marker (GprofProfile *self, guint32 thread, guint32 index)
 {
   g_return_val_if_fail (thread < self->threads->len, NULL);
 
-  return get_row (gprof_profile_get_thread_store (self, thread)->markers, index);
+  return get_row (&gprof_profile_get_thread_store (self, thread)->markers, index);
 }
 
 /**
@@ -446,9 +449,9 @@ gprof_profile_lookup_value (GprofProfile *self, const GprofMarker *marker, const
 const char *
 gprof_profile_lookup_metadata (GprofProfile *self, guint32 process, const char *key)
 {
-  for (guint32 i = 0; i < self->notes->len; i++)
+  for (guint32 i = 0; i < self->notes.len; i++)
     {
-      const GprofNote *note = &g_array_index (self->notes, GprofNote, i);
+      const GprofNote *note = &gprof_array_index (&self->notes, GprofNote, i);
 
       if (note->kind == GPROF_NOTE_METADATA &&
           (process == GPROF_NONE || note->process == GPROF_NONE || note->process == process) &&

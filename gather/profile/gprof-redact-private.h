@@ -4,5 +4,5 @@
 #include "libgprof/gprof-private.h"
 
 /* Copies PROFILE for a public bug report: without arguments, home paths, the host name and marker text, and
- * with its ids hashed. Samples, times and names stay. */
+ * with its ids hashed. Samples, times and names stay. Returns NULL if memory is refused. */
 GPROF_PRIVATE GprofProfile *gprof_private_redact (GprofProfile *profile);

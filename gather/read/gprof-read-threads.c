@@ -144,6 +144,8 @@ read_payload (GprofReader *self, const GprofJsonValue *data, GHashTable *schemas
       gprof_json_fail (type, _ ("no schema has this name"));
       return;
     }
+  if (schema->index == GPROF_NONE)
+    return;
 
   const GprofField *fields =
       gprof_profile_get_schema (gprof_private_builder_peek (self->builder), schema->index)->fields;

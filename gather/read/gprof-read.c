@@ -266,6 +266,8 @@ read_document (GprofReader *self, JsonParser *parser)
     return NULL;
 
   GprofProfile *profile = gprof_private_builder_finish (self->builder, &self->info);
+  if (profile == NULL)
+    return gprof_fail_for_memory (&self->json.error);
   g_object_set_data (G_OBJECT (profile), SKIPPED_SOURCES_KEY, GINT_TO_POINTER (self->has_sources));
   gprof_monitor_progress (self->json.monitor, "decode", 1);
   return profile;

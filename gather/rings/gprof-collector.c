@@ -169,9 +169,9 @@ keep_within_budget (GprofCollector *self)
 }
 
 static GprofRingCopy *
-copy_ring (Member *member, gint64 until)
+copy_ring (Member *member, gint64 from, gint64 until)
 {
-  GprofRingCopy *copy = gprof_private_foreign_ring_copy (&member->view, until);
+  GprofRingCopy *copy = gprof_private_foreign_ring_copy (&member->view, from, until);
 
   copy->sender = member->pid;
   return copy;
@@ -180,7 +180,7 @@ copy_ring (Member *member, gint64 until)
 static void
 bury (GprofCollector *self, Member *member, int status)
 {
-  member->copy = copy_ring (member, gprof_now ());
+  member->copy = copy_ring (member, 0, gprof_now ());
   gprof_loaded_files_keep (member->pid, member->view.tables, &member->n_modules_seen);
   set_ending (member->copy, status);
   read_news (self, member, &member->copy->header);
@@ -497,8 +497,9 @@ gprof_private_collector_copy (GprofCollector *self, GprofRecording *recording, g
   for (GList *link = members; link != NULL; link = link->next)
     {
       Member *member = link->data;
-      g_autoptr (GprofRingCopy) ring =
-          member->copy != NULL ? gprof_ring_copy_ref (member->copy) : copy_ring (member, until);
+      g_autoptr (GprofRingCopy) ring = member->copy != NULL
+                                           ? gprof_ring_copy_ref (member->copy)
+                                           : copy_ring (member, gprof_recording_get_from (recording), until);
 
       if (has_other_clock (self, &ring->header))
         n_shifted++;

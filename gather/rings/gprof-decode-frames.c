@@ -20,8 +20,8 @@ gprof_name_system_call (guint number)
 void
 gprof_decode_frames_begin (GprofDecoder *self)
 {
-  self->raw_frames = GPROF_INDEX_INIT (1);
-  self->frames = g_array_new (FALSE, FALSE, sizeof (guint32));
+  self->raw_frames = GPROF_INDEX_INIT_FALLIBLE (1, gprof_builder_get_failed (self->builder));
+  self->frames = GPROF_ARRAY_INIT (guint32, gprof_builder_get_failed (self->builder));
   self->returns = gprof_new_indices (self->ring->header.n_returns);
   self->libraries = gprof_new_indices (self->ring->header.n_modules);
 }
@@ -30,7 +30,7 @@ void
 gprof_decode_frames_end (GprofDecoder *self)
 {
   gprof_index_clear (&self->raw_frames);
-  g_array_unref (self->frames);
+  gprof_array_clear (&self->frames);
   g_free (self->returns);
   g_free (self->libraries);
 }
@@ -91,14 +91,11 @@ find_frame (GprofDecoder *self, GprofRawFrame frame)
       return self->returns[frame];
     }
 
-  guint32 number = gprof_index_add (&self->raw_frames, &frame);
-  if (number == self->frames->len)
-    {
-      guint32 added = add_frame (self, frame);
-
-      g_array_append_val (self->frames, added);
-    }
-  return g_array_index (self->frames, guint32, number);
+  guint32 number = gprof_index_add_row (&self->raw_frames, &frame, &self->frames, &(guint32){ GPROF_NONE });
+  guint32 *known = &gprof_array_index (&self->frames, guint32, number);
+  if (*known == GPROF_NONE)
+    *known = add_frame (self, frame);
+  return *known;
 }
 
 guint32

@@ -22,11 +22,10 @@ void
 gprof_decode_markers_begin (GprofDecoder *self)
 {
   self->schemas = g_hash_table_new (g_str_hash, g_str_equal);
-  self->interval_ids = GPROF_INDEX_INIT (1);
-  self->intervals = g_array_new (FALSE, TRUE, sizeof (HeldMarker));
+  self->interval_ids = GPROF_INDEX_INIT_FALLIBLE (1, gprof_builder_get_failed (self->builder));
+  self->intervals = GPROF_ARRAY_INIT (HeldMarker, gprof_builder_get_failed (self->builder));
   self->stalls = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
   self->gaps = g_array_new (FALSE, FALSE, sizeof (Gap));
-  self->kept_values = g_ptr_array_new_with_free_func (g_free);
 }
 
 static const char *
@@ -111,6 +110,10 @@ read_payload (GprofDecoder *self, GprofCursor *cursor, GprofMarker *marker, Gpro
 static void
 add_marker (GprofDecoder *self, guint32 thread, GprofMarker marker)
 {
+  /* Even a suspend that is cut off moves the date. */
+  if ((marker.end < self->from && !g_str_equal (marker.category, GPROF_CATEGORY_PROFILER)) ||
+      *gprof_builder_get_failed (self->builder))
+    return;
   marker.start -= self->origin;
   marker.end -= self->origin;
   marker.name = *marker.name != '\0' ? marker.name : "[unnamed]";
@@ -121,9 +124,7 @@ add_marker (GprofDecoder *self, guint32 thread, GprofMarker marker)
 static HeldMarker
 hold (GprofDecoder *self, guint32 thread, GprofMarker marker, guint n_values)
 {
-  marker.values = g_memdup2 (marker.values, n_values * sizeof (GprofValue));
-  if (marker.values != NULL)
-    g_ptr_array_add (self->kept_values, (gpointer) marker.values);
+  marker.values = gprof_builder_keep (self->builder, marker.values, n_values * sizeof (GprofValue));
   return (HeldMarker){ marker, thread, TRUE };
 }
 
@@ -139,11 +140,9 @@ get_interval_names (GprofDecoder *self, guint64 id)
 static HeldMarker *
 find_interval (GprofDecoder *self, guint64 id)
 {
-  guint32 number = gprof_index_add (&self->interval_ids, &id);
+  guint32 number = gprof_index_add_row (&self->interval_ids, &id, &self->intervals, &(HeldMarker){ 0 });
 
-  if (number == self->intervals->len)
-    g_array_set_size (self->intervals, number + 1);
-  return &g_array_index (self->intervals, HeldMarker, number);
+  return &gprof_array_index (&self->intervals, HeldMarker, number);
 }
 
 static void
@@ -249,8 +248,9 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
   if (stall->start <= 0 || stall->start >= self->until)
     return;
 
-  char *source = g_strndup (stall->source, sizeof stall->source);
-  const GprofValue values[] = { { .text = source }, { .text = "" } };
+  g_autofree char *source = g_strndup (stall->source, sizeof stall->source);
+  const GprofValue values[] = { { .text = gprof_builder_keep (self->builder, source, strlen (source) + 1) },
+                                { .text = "" } };
   GprofMarker marker = {
     GPROF_NAME_STALL_SO_FAR,
     GPROF_CATEGORY_LOOP,
@@ -261,7 +261,6 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
     find_schema (self, GPROF_SCHEMA_STALL),
     values,
   };
-  g_ptr_array_add (self->kept_values, source);
   g_array_append_vals (self->stalls,
                        (HeldMarker[]){ hold (self, thread->index, marker, G_N_ELEMENTS (values)) }, 1);
 }
@@ -369,13 +368,13 @@ gprof_decode_markers_end (GprofDecoder *self)
 {
   const GprofRingHeader *header = &self->ring->header;
 
-  for (guint i = 0; i < self->intervals->len; i++)
-    add_interval (self, &g_array_index (self->intervals, HeldMarker, i));
+  for (guint i = 0; i < self->intervals.len; i++)
+    add_interval (self, &gprof_array_index (&self->intervals, HeldMarker, i));
   if (header->pause_time != 0)
     g_array_append_vals (self->gaps, &(Gap){ header->pause_time, GPROF_MAX_TIME }, 1);
   g_array_sort (self->gaps, compare_gaps);
   g_array_sort (self->stalls, compare_stalls);
-  for (guint next = 0; next < self->stalls->len;)
+  for (guint next = 0; next < self->stalls->len && !*gprof_builder_get_failed (self->builder);)
     add_stall (self, (HeldMarker[]){ merge_accounts (self, &next) });
 
   if (header->exec_time != 0 && header->whole_since == 0)
@@ -387,8 +386,7 @@ gprof_decode_markers_end (GprofDecoder *self)
 
   g_hash_table_unref (self->schemas);
   gprof_index_clear (&self->interval_ids);
-  g_array_unref (self->intervals);
+  gprof_array_clear (&self->intervals);
   g_array_unref (self->stalls);
   g_array_unref (self->gaps);
-  g_ptr_array_unref (self->kept_values);
 }

@@ -26,7 +26,7 @@ get_rank (const GprofPendingSample *pending)
 }
 
 static void
-add_part (GArray *placed, GprofPendingSample pending, gint64 end, gint64 duration)
+add_part (GprofArray *placed, GprofPendingSample pending, gint64 end, gint64 duration)
 {
   GprofSample *sample = &pending.sample;
 
@@ -35,26 +35,26 @@ add_part (GArray *placed, GprofPendingSample pending, gint64 end, gint64 duratio
     sample->event_delay = MAX (sample->event_delay - (sample->time - end) / GPROF_US, 1);
   sample->time = end;
   sample->duration = duration;
-  g_array_append_val (placed, pending);
+  gprof_array_append (placed, &pending, 1);
 }
 
 /* Returns those of SAMPLES that have RANK, among those that are already PLACED. Both are the latest first. */
-static GArray *
-place (const GArray *samples, Rank rank, const GArray *placed)
+static GprofArray
+place (const GprofArray *samples, Rank rank, const GprofArray *placed)
 {
-  GArray *all = g_array_sized_new (FALSE, FALSE, sizeof (GprofPendingSample), samples->len);
+  GprofArray all = GPROF_ARRAY_INIT (GprofPendingSample, samples->failed);
   gint64 free_until = G_MAXINT64;
   guint next = 0;
 
   for (guint i = samples->len; i-- > 0;)
     {
-      const GprofPendingSample *pending = &g_array_index (samples, GprofPendingSample, i);
+      const GprofPendingSample *pending = &gprof_array_index (samples, GprofPendingSample, i);
 
       for (gint64 left = get_rank (pending) == rank ? pending->sample.duration : 0;
            left > 0 && free_until > 0;)
         {
           const GprofPendingSample *obstacle =
-              next < placed->len ? &g_array_index (placed, GprofPendingSample, next) : NULL;
+              next < placed->len ? &gprof_array_index (placed, GprofPendingSample, next) : NULL;
           gint64 end = MIN (pending->sample.time, free_until);
           gint64 room = obstacle != NULL ? MIN (end - obstacle->sample.time, left) : left;
 
@@ -63,37 +63,38 @@ place (const GArray *samples, Rank rank, const GArray *placed)
             room -= room % GPROF_US;
           if (room > 0)
             {
-              add_part (all, *pending, end, room);
+              add_part (&all, *pending, end, room);
               free_until = end - room;
               left -= room;
             }
           if (left > 0 && obstacle != NULL)
             {
-              g_array_append_vals (all, obstacle, 1);
+              gprof_array_append (&all, obstacle, 1);
               free_until = MIN (free_until, obstacle->sample.time - obstacle->sample.duration);
               next++;
             }
         }
     }
   if (next < placed->len)
-    g_array_append_vals (all, &g_array_index (placed, GprofPendingSample, next), placed->len - next);
+    gprof_array_append (&all, &gprof_array_index (placed, GprofPendingSample, next), placed->len - next);
   return all;
 }
 
 void
-gprof_decode_remove_overlaps (GArray *samples)
+gprof_decode_remove_overlaps (GprofArray *samples)
 {
-  g_autoptr (GArray) ticks = g_array_sized_new (FALSE, FALSE, sizeof (GprofPendingSample), samples->len);
+  g_auto (GprofArray) ticks = GPROF_ARRAY_INIT (GprofPendingSample, samples->failed);
 
   for (guint i = samples->len; i-- > 0;)
-    if (get_rank (&g_array_index (samples, GprofPendingSample, i)) == RANK_TICK)
-      g_array_append_vals (ticks, &g_array_index (samples, GprofPendingSample, i), 1);
+    if (get_rank (&gprof_array_index (samples, GprofPendingSample, i)) == RANK_TICK)
+      gprof_array_append (&ticks, &gprof_array_index (samples, GprofPendingSample, i), 1);
 
-  g_autoptr (GArray) with_waits = place (samples, RANK_WAIT, ticks);
-  g_clear_pointer (&ticks, g_array_unref);
+  g_auto (GprofArray) with_waits = place (samples, RANK_WAIT, &ticks);
+  gprof_array_clear (&ticks);
 
-  g_autoptr (GArray) all = place (samples, RANK_OTHER_CPU_TIME, with_waits);
-  g_array_set_size (samples, 0);
-  for (guint i = all->len; i-- > 0;)
-    g_array_append_vals (samples, &g_array_index (all, GprofPendingSample, i), 1);
+  g_auto (GprofArray) all = place (samples, RANK_OTHER_CPU_TIME, &with_waits);
+  gprof_array_clear (&with_waits);
+  samples->len = 0;
+  for (guint i = all.len; i-- > 0;)
+    gprof_array_append (samples, &gprof_array_index (&all, GprofPendingSample, i), 1);
 }

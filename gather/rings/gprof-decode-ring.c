@@ -5,7 +5,7 @@ free_thread (gpointer data)
 {
   GprofDecodedThread *thread = data;
 
-  g_array_unref (thread->samples);
+  gprof_array_clear (&thread->samples);
   g_free (thread);
 }
 
@@ -19,7 +19,7 @@ find_thread (GprofDecoder *self, guint32 serial, gint32 tid)
       thread = g_new0 (GprofDecodedThread, 1);
       thread->info = (GprofThreadInfo){ serial, tid, self->since };
       thread->index = GPROF_NONE;
-      thread->samples = g_array_new (FALSE, FALSE, sizeof (GprofPendingSample));
+      thread->samples = GPROF_ARRAY_INIT (GprofPendingSample, gprof_builder_get_failed (self->builder));
       g_hash_table_insert (self->threads, GUINT_TO_POINTER (serial), thread);
     }
   return thread;
@@ -50,6 +50,9 @@ find_threads (GprofDecoder *self, GprofChunkReader *reader)
       for (gprof_private_chunk_reader_init (reader, &self->ring->chunks[i]);
            gprof_private_chunk_reader_next (reader);)
         {
+          /* The record of such a thread's end may be gone, and it would seem to live. */
+          if (reader->time <= self->ring->header.whole_since)
+            continue;
           if (thread == NULL || thread->info.serial != reader->thread)
             thread = find_thread (self, reader->thread, reader->tid);
           if (reader->type == GPROF_RECORD_THREAD &&
@@ -58,7 +61,7 @@ find_threads (GprofDecoder *self, GprofChunkReader *reader)
               memcpy (&thread->info, reader->body.next, sizeof thread->info);
               thread->info.serial = reader->thread;
             }
-          if (reader->type == GPROF_RECORD_THREAD || reader->time <= self->ring->header.whole_since)
+          if (reader->type == GPROF_RECORD_THREAD)
             continue;
           thread->has_records = TRUE;
           thread->has_markers |= reader->type != GPROF_RECORD_SAMPLE;
@@ -249,6 +252,7 @@ gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpoin
         gprof_decode_open_stall (self, thread);
       if (thread->info.unsampled != GPROF_UNSAMPLED_OWN_THREAD)
         gprof_decode_samples_end (self, thread);
+      gprof_array_clear (&thread->samples);
     }
   self->process->own_cpu = MIN (self->process->own_cpu + self->ring->header.own_cpu, GPROF_MAX_TIME);
   gprof_decode_markers_end (self);

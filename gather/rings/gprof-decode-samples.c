@@ -15,7 +15,7 @@ add_pending (GprofDecodedThread *thread, guint activity, gint64 time, gint64 dur
   GprofSampleState state = activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_SAMPLE_RUNNING : activity;
   GprofPendingSample pending = { { time, duration, stack, event_delay, state }, system_call, activity };
 
-  g_array_append_val (thread->samples, pending);
+  gprof_array_append (&thread->samples, &pending, 1);
 }
 
 gboolean
@@ -50,16 +50,7 @@ gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *main_thr
                                 GPROF_SAMPLE_BLOCKED },
                               .activity = GPROF_ACTIVITY_UNSAMPLED };
   if (rest.sample.duration > BIRTH_PRECISION)
-    g_array_append_val (main_thread->samples, rest);
-}
-
-static int
-compare_times (gconstpointer a, gconstpointer b)
-{
-  gint64 first = ((const GprofPendingSample *) a)->sample.time,
-         second = ((const GprofPendingSample *) b)->sample.time;
-
-  return (first > second) - (first < second);
+    gprof_array_append (&main_thread->samples, &rest, 1);
 }
 
 static void
@@ -74,9 +65,9 @@ add_open_wait (GprofDecoder *self, GprofDecodedThread *thread)
       (wait->activity != GPROF_ACTIVITY_BLOCKED && wait->activity != GPROF_ACTIVITY_IDLE))
     return;
 
-  for (guint i = 0; i < thread->samples->len; i++)
+  for (guint i = 0; i < thread->samples.len; i++)
     {
-      const GprofPendingSample *other = &g_array_index (thread->samples, GprofPendingSample, i);
+      const GprofPendingSample *other = &gprof_array_index (&thread->samples, GprofPendingSample, i);
 
       /* It ended, and became a record, while the ring was being copied. */
       if (other->activity == wait->activity && other->sample.time >= end &&
@@ -120,14 +111,14 @@ has_turned_since (const GprofSample *sample, gint64 time)
 /* An idle sample without a stack is where the thread was last seen idle. A thread that lost the CPU is where
  * it was last seen running; one that has slept since, or begun another turn of its loop, may be anywhere. */
 static void
-borrow_stacks (GArray *samples)
+borrow_stacks (GprofArray *samples)
 {
   guint32 running = GPROF_NONE, idle = GPROF_NONE;
   gint64 last_seen = 0;
 
   for (guint i = 0; i < samples->len; i++)
     {
-      GprofPendingSample *pending = &g_array_index (samples, GprofPendingSample, i);
+      GprofPendingSample *pending = &gprof_array_index (samples, GprofPendingSample, i);
       GprofSample *sample = &pending->sample;
 
       if (pending->activity == GPROF_ACTIVITY_IDLE)
@@ -182,15 +173,15 @@ gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
 
   if (thread->entry != NULL)
     add_open_wait (self, thread);
-  g_array_sort (thread->samples, compare_times);
-  borrow_stacks (thread->samples);
+  gprof_array_sort (&thread->samples, offsetof (GprofPendingSample, sample.time));
+  borrow_stacks (&thread->samples);
   /* Serial 0 stands for many threads. */
   if (thread->info.serial != 0)
-    gprof_decode_remove_overlaps (thread->samples);
+    gprof_decode_remove_overlaps (&thread->samples);
 
-  for (guint i = 0; i < thread->samples->len; i++)
+  for (guint i = 0; i < thread->samples.len; i++)
     {
-      const GprofPendingSample *pending = &g_array_index (thread->samples, GprofPendingSample, i);
+      const GprofPendingSample *pending = &gprof_array_index (&thread->samples, GprofPendingSample, i);
       GprofSample sample = pending->sample;
 
       if (!clip (self, &sample))

@@ -8,11 +8,18 @@ typedef struct
   double value;
 } Reading;
 
+static void
+free_readings (gpointer readings)
+{
+  gprof_array_clear (readings);
+  g_free (readings);
+}
+
 /* A counter's key is a digit for its unit, and its name. */
 GHashTable *
 gprof_decode_counters_new (void)
 {
-  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_array_unref);
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, free_readings);
 }
 
 gboolean
@@ -26,52 +33,50 @@ gprof_decode_counter (GprofDecoder *self, GprofChunkReader *record)
   if (record->body.failed || unit > GPROF_UNIT_PERCENT || !isfinite (value.number))
     return FALSE;
 
-  GArray *readings = g_hash_table_lookup (self->process->counters, key);
+  GprofArray *readings = g_hash_table_lookup (self->process->counters, key);
   if (readings == NULL)
     g_hash_table_insert (self->process->counters, g_strdup (key),
-                         readings = g_array_new (FALSE, FALSE, sizeof (Reading)));
-  g_array_append_vals (readings, &(Reading){ record->time, value.number }, 1);
+                         readings =
+                             g_memdup2 (&GPROF_ARRAY_INIT (Reading, gprof_builder_get_failed (self->builder)),
+                                        sizeof *readings));
+  gprof_array_append (readings, &(Reading){ record->time, value.number }, 1);
   return TRUE;
 }
 
-static int
-compare_readings (gconstpointer a, gconstpointer b)
-{
-  return (((const Reading *) a)->time > ((const Reading *) b)->time) -
-         (((const Reading *) a)->time < ((const Reading *) b)->time);
-}
-
 static void
-add_series (GprofDecoder *self, const char *name, GprofUnit unit, gboolean is_history, GArray *readings)
+add_series (GprofDecoder *self, const char *name, GprofUnit unit, gboolean is_history, GprofArray *readings)
 {
-  g_autofree gint64 *times = g_new (gint64, readings->len);
-  g_autofree double *values = g_new (double, readings->len);
+  g_auto (GprofArray) times = GPROF_ARRAY_INIT (gint64, readings->failed);
+  g_auto (GprofArray) values = GPROF_ARRAY_INIT (double, readings->failed);
 
-  g_array_sort (readings, compare_readings);
+  gprof_array_sort (readings, offsetof (Reading, time));
   for (guint i = 0; i < readings->len; i++)
     {
-      times[i] = g_array_index (readings, Reading, i).time - self->origin;
-      values[i] = g_array_index (readings, Reading, i).value;
+      const Reading *reading = &gprof_array_index (readings, Reading, i);
+
+      gprof_array_append (&times, &(gint64){ reading->time - self->origin }, 1);
+      gprof_array_append (&values, &reading->value, 1);
     }
-  if (readings->len > 0)
+  gprof_array_clear (readings);
+  if (times.len > 0 && !*times.failed)
     gprof_private_builder_add_series (self->builder, &(GprofSeries){ *name != '\0' ? name : "[unnamed]",
                                                                      self->process->index, unit, is_history,
-                                                                     readings->len, times, values });
+                                                                     times.len, times.data, values.data });
 }
 
 static void
 add_history (GprofDecoder *self, guint column, const char *name, GprofUnit unit)
 {
-  g_autoptr (GArray) readings = g_array_new (FALSE, FALSE, sizeof (Reading));
+  g_auto (GprofArray) readings = GPROF_ARRAY_INIT (Reading, gprof_builder_get_failed (self->builder));
 
   for (guint i = 0; i < self->ring->history_length; i++)
     {
       Reading reading = { self->ring->history[i].time, self->ring->history[i].values[column] };
 
       if (isfinite (reading.value) && reading.time > 0 && reading.time <= self->until)
-        g_array_append_val (readings, reading);
+        gprof_array_append (&readings, &reading, 1);
     }
-  add_series (self, name, MIN (unit, GPROF_UNIT_PERCENT), TRUE, readings);
+  add_series (self, name, MIN (unit, GPROF_UNIT_PERCENT), TRUE, &readings);
 }
 
 /* After a process's last ring, whose history is the one that counts. */

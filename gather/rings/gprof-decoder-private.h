@@ -22,7 +22,7 @@ typedef struct
   gboolean has_records;
   gboolean has_markers; /* or counters */
   guint32 index;        /* in the profile */
-  GArray *samples;
+  GprofArray samples;
 } GprofDecodedThread;
 
 /* A process, which has one ring for each program that it has run. */
@@ -41,6 +41,7 @@ typedef struct
   GprofBuilder *builder;
   gint64 origin;
   GprofDecodedProcess *process;
+  gint64 from; /* markers that end earlier will be cut off */
 
   const GprofRingCopy *ring;
   /* All that happened between these times is in the ring. */
@@ -49,16 +50,15 @@ typedef struct
   GHashTable *threads; /* by serial */
 
   GprofIndex raw_frames;
-  GArray *frames;   /* by number in raw_frames */
-  guint32 *returns; /* by index in the ring's table */
+  GprofArray frames; /* by number in raw_frames */
+  guint32 *returns;  /* by index in the ring's table */
   guint32 *libraries;
 
   GHashTable *schemas;
   GprofIndex interval_ids;
-  GArray *intervals; /* by number in interval_ids */
+  GprofArray intervals; /* by number in interval_ids */
   GArray *stalls;
   GArray *gaps;
-  GPtrArray *kept_values;
 } GprofDecoder;
 
 /* gprof-decode-frames.c */
@@ -74,7 +74,7 @@ void gprof_decode_time_before_start (GprofDecoder *self, GprofDecodedThread *mai
 void gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread);
 
 /* gprof-decode-overlaps.c. Takes one thread's GprofPendingSamples, in order of time, and leaves them so. */
-void gprof_decode_remove_overlaps (GArray *samples);
+void gprof_decode_remove_overlaps (GprofArray *samples);
 
 /* gprof-decode-markers.c */
 void gprof_decode_markers_begin (GprofDecoder *self);

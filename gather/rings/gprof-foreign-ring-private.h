@@ -7,4 +7,5 @@
 GPROF_PRIVATE const char *gprof_private_foreign_ring_map (int fd, GprofRingView *view);
 GPROF_PRIVATE void gprof_private_foreign_ring_unmap (GprofRingView *view);
 
-GPROF_PRIVATE GprofRingCopy *gprof_private_foreign_ring_copy (const GprofRingView *view, gint64 until);
+GPROF_PRIVATE GprofRingCopy *gprof_private_foreign_ring_copy (const GprofRingView *view, gint64 from,
+                                                              gint64 until);

@@ -55,9 +55,9 @@ gprof_private_foreign_ring_unmap (GprofRingView *view)
 }
 
 GprofRingCopy *
-gprof_private_foreign_ring_copy (const GprofRingView *view, gint64 until)
+gprof_private_foreign_ring_copy (const GprofRingView *view, gint64 from, gint64 until)
 {
-  GprofRingCopy *copy = gprof_private_ring_copy_new (view, until);
+  GprofRingCopy *copy = gprof_private_ring_copy_new (view, from, until);
 
   gprof_ring_copy_check_files (copy);
   return copy;

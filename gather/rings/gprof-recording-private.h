@@ -13,6 +13,11 @@ typedef struct _GprofRecording GprofRecording;
 /* Copies this process's ring, and those of the children that it follows, to be read up to UNTIL on the
  * monotonic clock. Fails with GPROF_ERROR_NOT_STARTED, saying how to start, before any start. */
 GPROF_PRIVATE GprofRecording *gprof_private_recording_copy_own (gint64 until, GError **error);
+/* The same, for a profile that will be cut to what is after SINCE and within LAST of its end. Either may be
+ * 0. */
+GprofRecording *gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GError **error);
+/* What came before this time will be cut off, as the first ring says. */
+gint64 gprof_recording_get_from (GprofRecording *self);
 GPROF_PRIVATE GprofRecording *gprof_private_recording_new (void);
 GPROF_PRIVATE void gprof_private_recording_free (GprofRecording *self);
 
@@ -26,7 +31,8 @@ GPROF_PRIVATE void gprof_private_recording_add_note (GprofRecording *self, const
 GPROF_PRIVATE gsize gprof_private_recording_get_size (GprofRecording *self);
 
 /* Makes a profile whose native frames have addresses and no names yet. It has the notes about losses, the
- * machine and the tick source, and the recorder's memory in other processes. */
+ * machine and the tick source, and the recorder's memory in other processes. This process's own ring can be
+ * decoded only once. */
 GPROF_PRIVATE GprofProfile *gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monitor,
                                                             GError **error);
 

@@ -60,6 +60,18 @@ gprof_private_recording_add_ring (GprofRecording *self, GprofRingCopy *ring)
 GprofRecording *
 gprof_private_recording_copy_own (gint64 until, GError **error)
 {
+  return gprof_recording_copy_own_part (0, 0, until, error);
+}
+
+gint64
+gprof_recording_get_from (GprofRecording *self)
+{
+  return self->rings->len > 0 ? ((GprofRingCopy *) self->rings->pdata[0])->from : 0;
+}
+
+GprofRecording *
+gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GError **error)
+{
   GprofRingView view;
 
   gprof_private_init_i18n ();
@@ -73,7 +85,13 @@ gprof_private_recording_copy_own (gint64 until, GError **error)
                       "method Start, gprof_profiler_start() or GPROF_STARTUP=1"));
       return NULL;
     }
-  g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, until);
+
+  gint64 end = MIN (until, view.tables->header.stop_time ?: until);
+  gint64 from = MAX (since, last > 0 ? end - last : 0);
+  /* Then nothing is cut off. */
+  if (from <= MAX (view.tables->header.start_time, view.tables->header.whole_since))
+    from = 0;
+  g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, from, until);
   gprof_recorder_end_reading ();
 
   /* Another thread may have started a fresh recording since the gather began. */
@@ -303,7 +321,8 @@ may_decode (gsize size, gpointer data)
 
   gprof_monitor_progress (job->monitor, "decode", (double) job->decoded_size / job->total_size);
   job->decoded_size += size;
-  return !g_cancellable_is_cancelled (gprof_monitor_get_cancellable (job->monitor));
+  return !*gprof_builder_get_failed (job->decoder.builder) &&
+         !g_cancellable_is_cancelled (gprof_monitor_get_cancellable (job->monitor));
 }
 
 static void
@@ -322,9 +341,13 @@ decode_process (Job *job, GPtrArray *rings)
   for (guint i = 0; i < rings->len; i++)
     {
       decoder->ring = ring_at (rings, i);
+      *gprof_builder_get_failed (decoder->builder) |= decoder->ring->is_own && decoder->ring->lacks_memory;
       decoder->since = get_since (rings, i);
       decoder->until = get_until (rings, i);
       gprof_decode_ring (decoder, may_decode, job);
+      /* Nobody else has this copy, and finishing the profile needs the room. */
+      if (decoder->ring->is_own)
+        gprof_ring_copy_drop_chunks (g_ptr_array_index (rings, i));
     }
   gprof_decode_series_end (decoder);
   add_notes (job, last);
@@ -362,7 +385,11 @@ gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monito
 {
   g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
   g_autofree char *boot_id = read_boot_id ();
-  Job job = { self, monitor, { builder, G_MAXINT64 }, boot_id, gprof_private_recording_get_size (self) };
+  Job job = { self,
+              monitor,
+              { builder, G_MAXINT64, .from = gprof_recording_get_from (self) },
+              boot_id,
+              gprof_private_recording_get_size (self) };
   g_autoptr (GPtrArray) processes = group_by_process (&job);
   gint64 end = 0;
 
@@ -392,6 +419,8 @@ gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monito
   gint64 origin = job.decoder.origin;
   GprofProfileInfo info = { ring_at (self->rings, 0)->header.interval, 0, origin, boot_id, 0, end - origin };
   GprofProfile *profile = gprof_private_builder_finish (builder, &info);
+  if (profile == NULL)
+    return gprof_fail_for_memory (error);
   profile->info.origin_real = find_real_origin (profile, processes, origin);
   return profile;
 }

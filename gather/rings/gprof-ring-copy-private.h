@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "gather/profile/gprof-array-private.h"
 #include "gprof-profile.h"
 #include "libgprof/gprof-private.h"
 #include "libgprof/recorder/gprof-recorder.h"
@@ -23,12 +24,12 @@ typedef struct
   GprofTickCost tick_cost;
   GprofRingHeader header;
   gatomicrefcount references;
+  guint32 history_length;
   char *complaint;
   char **arguments;
   char **metadata; /* keys and values in turn */
   guint32 history_counters[GPROF_HISTORY_COUNTERS];
   GprofHistoryRow *history;
-  guint32 history_length;
   GprofThreadEntry *threads;
   GprofModuleEntry *modules;
   guint8 *module_is_replaced;
@@ -37,11 +38,13 @@ typedef struct
   char *strings;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
-  guint8 *data;
+  gboolean lacks_memory; /* so all records are counted as lost */
+  GprofArray data;
   gsize size;
   gint64 last_sign_of_life;
 
   /* What the one who took the copy knows. */
+  gint64 from;
   gint64 until;
   pid_t sender; /* as the kernel named it to the reader, or 0 */
   GprofEnding ending;
@@ -50,10 +53,14 @@ typedef struct
 } GprofRingCopy;
 
 /* Never holds the writers up: a chunk that they recycle meanwhile is counted as lost, and so is an entry of a
- * table that stays half-changed. */
-GPROF_PRIVATE GprofRingCopy *gprof_private_ring_copy_new (const GprofRingView *view, gint64 until);
+ * table that stays half-changed. Of the records before FROM, which may be 0, it can leave out those that have
+ * no bearing on the time after it. */
+GPROF_PRIVATE GprofRingCopy *gprof_private_ring_copy_new (const GprofRingView *view, gint64 from,
+                                                          gint64 until);
 GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
 GPROF_PRIVATE void gprof_private_ring_copy_unref (GprofRingCopy *self);
+
+void gprof_ring_copy_drop_chunks (GprofRingCopy *self);
 
 /* Finds the modules without a build id whose files are no longer those that were loaded. */
 void gprof_ring_copy_check_files (GprofRingCopy *self);

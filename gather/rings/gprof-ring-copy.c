@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "libgprof/recorder/signal/gprof-records.h"
+#include "gprof-excerpt-private.h"
 
 #define MAX_ATTEMPTS 20
 /* A writer in the middle of a change may be waiting for a CPU. One that died or was stopped there never
@@ -24,6 +24,9 @@ typedef struct
   guint64 generation;
   guint64 fill;
   gint64 last_time;
+  gboolean is_old;
+  /* What is kept of it, in the copy's data. */
+  guint32 offset, size, n_records;
 } ListedChunk;
 
 /* Writers may be at work, and the caller checks afterwards whether they were. */
@@ -165,10 +168,12 @@ copy_threads (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
 }
 
 static void
-count_loss (GprofRingCopy *self, GprofLoss cause, guint64 fill)
+lose_chunk (GprofRingCopy *self, GprofLoss cause, ListedChunk *listed)
 {
-  self->header.losses[cause].count += fill >> 32;
-  self->header.losses[cause].bytes += (guint32) fill;
+  self->header.losses[cause].count += listed->fill >> 32;
+  self->header.losses[cause].bytes += (guint32) listed->fill;
+  self->header.whole_since = MAX (self->header.whole_since, listed->last_time);
+  listed->fill = 0;
 }
 
 static int
@@ -194,9 +199,11 @@ list_chunks (GprofRingCopy *self, const GprofRingView *view, GArray *list)
       guint64 generation = atomic_load (&chunk->generation), status = atomic_load (&chunk->status);
       GprofChunkState state = GPROF_CHUNK_STATE (status);
       ListedChunk listed = { i, state == GPROF_CHUNK_OPEN ? G_MAXUINT64 : status, generation,
-                             atomic_load (&chunk->fill),
-                             state == GPROF_CHUNK_OPEN ? self->until : atomic_load (&chunk->last_time) };
+                             atomic_load (&chunk->fill) };
+      gint64 last_time = atomic_load (&chunk->last_time);
 
+      listed.is_old = self->from > 0 && last_time < self->from;
+      listed.last_time = state == GPROF_CHUNK_OPEN && !listed.is_old ? self->until : last_time;
       is_steady &= state != GPROF_CHUNK_CLAIMED;
       if (state != GPROF_CHUNK_FREE && listed.fill != 0)
         g_array_append_val (list, listed);
@@ -205,37 +212,90 @@ list_chunks (GprofRingCopy *self, const GprofRingView *view, GArray *list)
   return is_steady && atomic_load (&header->losses[GPROF_LOSS_RECYCLED].count) == recycled;
 }
 
+/* Appends the chunk to BYTES and describes it in CHUNK, unless it has been recycled. */
+static gboolean
+copy_chunk (GprofRingCopy *self, const GprofRingView *view, ListedChunk *listed, GprofArray *bytes,
+            GprofChunkCopy *chunk)
+{
+  guint32 size = MIN ((guint32) listed->fill, view->chunk_size);
+  guint8 *out = gprof_array_reserve (bytes, size);
+
+  if (out == NULL)
+    return FALSE;
+  copy_racing (out, view->data + (gsize) listed->index * view->chunk_size, size);
+  if (atomic_load (&view->tables->chunks[listed->index].generation) != listed->generation)
+    {
+      lose_chunk (self, listed->is_old ? GPROF_LOSS_RECYCLED : GPROF_LOSS_OVERTAKEN, listed);
+      return FALSE;
+    }
+  *chunk = (GprofChunkCopy){ out, size, listed->fill >> 32 };
+  bytes->len += size;
+  return TRUE;
+}
+
+/* Only one of them is in memory at a time. */
+static void
+excerpt_old_chunks (GprofRingCopy *self, const GprofRingView *view, GArray *list)
+{
+  g_autoptr (GprofExcerpt) excerpt = gprof_excerpt_new (view->tables, self->from, &self->lacks_memory);
+  g_auto (GprofArray) scratch = GPROF_ARRAY_INIT (guint8, &self->lacks_memory);
+  ListedChunk *all = (ListedChunk *) list->data;
+  GprofChunkCopy chunk;
+
+  for (guint i = 0; i < list->len; i++, scratch.len = 0)
+    if (all[i].is_old && copy_chunk (self, view, &all[i], &scratch, &chunk))
+      gprof_excerpt_scan (excerpt, i, &chunk, &self->header);
+  gprof_excerpt_finish (excerpt);
+  for (guint i = 0; i < list->len; i++, scratch.len = 0)
+    if (gprof_excerpt_wants (excerpt, i) && copy_chunk (self, view, &all[i], &scratch, &chunk))
+      {
+        all[i].offset = self->data.len;
+        all[i].n_records = gprof_excerpt_write (excerpt, i, &chunk, &self->data);
+        all[i].size = self->data.len - all[i].offset;
+      }
+}
+
 static void
 copy_chunks (GprofRingCopy *self, const GprofRingView *view)
 {
   g_autoptr (GArray) list = g_array_sized_new (FALSE, FALSE, sizeof (ListedChunk), view->n_chunks);
-  gsize total = 0;
+  GprofChunkCopy chunk;
 
   for (guint attempt = 0; !list_chunks (self, view, list) && attempt < MAX_ATTEMPTS; attempt++)
     g_thread_yield ();
   g_array_sort (list, compare_chunks);
-  for (guint i = 0; i < list->len; i++)
-    total += MIN ((guint32) g_array_index (list, ListedChunk, i).fill, view->chunk_size);
 
-  guint8 *out = self->data = g_try_malloc (total);
-  self->chunks = g_new (GprofChunkCopy, list->len);
-  self->size += total;
+  ListedChunk *all = (ListedChunk *) list->data;
+  self->data = GPROF_ARRAY_INIT (guint8, &self->lacks_memory);
   for (guint i = 0; i < list->len; i++)
     {
-      const ListedChunk *listed = &g_array_index (list, ListedChunk, i);
-      GprofChunkCopy chunk = { out, MIN ((guint32) listed->fill, view->chunk_size), listed->fill >> 32 };
-
-      if (out != NULL)
-        copy_racing (out, view->data + (gsize) listed->index * view->chunk_size, chunk.size);
-      if (out != NULL && atomic_load (&view->tables->chunks[listed->index].generation) == listed->generation)
-        {
-          self->chunks[self->n_chunks++] = chunk;
-          out += chunk.size;
-          continue;
-        }
-      count_loss (self, out != NULL ? GPROF_LOSS_OVERTAKEN : GPROF_LOSS_NO_MEMORY, listed->fill);
-      self->header.whole_since = MAX (self->header.whole_since, listed->last_time);
+      /* A profile that reaches back to what was recycled says how much that was, which the decoder counts. */
+      all[i].is_old &= self->from > self->header.whole_since;
+      all[i].offset = self->data.len;
+      if (!all[i].is_old && copy_chunk (self, view, &all[i], &self->data, &chunk))
+        all[i].size = chunk.size, all[i].n_records = chunk.n_records;
     }
+  if (self->from > 0)
+    excerpt_old_chunks (self, view, list);
+
+  self->chunks = g_new (GprofChunkCopy, list->len);
+  for (guint i = 0; i < list->len; i++)
+    if (self->lacks_memory)
+      lose_chunk (self, GPROF_LOSS_NO_MEMORY, &all[i]);
+    else if (all[i].size > 0)
+      self->chunks[self->n_chunks++] =
+          (GprofChunkCopy){ &gprof_array_index (&self->data, guint8, all[i].offset), all[i].size,
+                            all[i].n_records };
+  if (self->lacks_memory)
+    gprof_ring_copy_drop_chunks (self);
+  self->size += self->data.len;
+}
+
+void
+gprof_ring_copy_drop_chunks (GprofRingCopy *self)
+{
+  gprof_array_clear (&self->data);
+  self->n_chunks = 0;
 }
 
 static void
@@ -271,13 +331,14 @@ find_last_sign_of_life (const GprofRingCopy *self, const GprofRingView *view)
 }
 
 GprofRingCopy *
-gprof_private_ring_copy_new (const GprofRingView *view, gint64 until)
+gprof_private_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
 {
   GprofRingCopy *self = g_aligned_alloc0 (1, sizeof *self, _Alignof(GprofRingCopy));
   const GprofRing *ring = view->tables;
   Retries retries = { 0 };
 
   g_atomic_ref_count_init (&self->references);
+  self->from = from;
   self->until = until;
   self->size = sizeof *self;
 
@@ -325,7 +386,7 @@ gprof_private_ring_copy_unref (GprofRingCopy *self)
   g_free (self->interval_names);
   g_free (self->strings);
   g_free (self->chunks);
-  g_free (self->data);
+  gprof_array_clear (&self->data);
   g_aligned_free (self);
 }
 

@@ -7,6 +7,7 @@ gather_sources += files(
   'gprof-decode-ring.c',
   'gprof-decode-samples.c',
   'gprof-decode-series.c',
+  'gprof-excerpt.c',
   'gprof-family.c',
   'gprof-fate.c',
   'gprof-foreign-ring.c',

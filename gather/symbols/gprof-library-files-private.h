@@ -28,6 +28,8 @@ typedef struct
 
 GprofLibraryFiles gprof_library_files_find (const GprofLibrary *library, const GprofFileSearch *search);
 gsize gprof_library_files_count_bytes_read (const GprofLibraryFiles *self);
+/* Generously, what reading their symbols and debug information takes. */
+gsize gprof_library_files_estimate_memory (const GprofLibraryFiles *self);
 void gprof_library_files_clear (GprofLibraryFiles *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (GprofLibraryFiles, gprof_library_files_clear)

@@ -286,6 +286,30 @@ gprof_library_files_count_bytes_read (const GprofLibraryFiles *self)
   return total;
 }
 
+gsize
+gprof_library_files_estimate_memory (const GprofLibraryFiles *self)
+{
+  GprofElf *files[] = { self->binary, self->debug, self->alt, self->mini };
+  gsize total = 0;
+  GElf_Shdr header;
+  GElf_Chdr compression;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    for (Elf_Scn *section = NULL;
+         files[i] != NULL && (section = elf_nextscn (files[i]->elf, section)) != NULL;)
+      if (gelf_getshdr (section, &header) != NULL && header.sh_type != SHT_NOBITS &&
+          (header.sh_type != SHT_PROGBITS || (header.sh_flags & SHF_ALLOC) == 0))
+        {
+          /* Not gelf_getchdr(), which reads the whole section. */
+          gboolean is_compressed =
+              (header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getclass (files[i]->elf) == ELFCLASS64 &&
+              gprof_elf_read_part (files[i], &header, 0, &compression, sizeof compression);
+
+          total += MIN (is_compressed ? compression.ch_size : header.sh_size, G_MAXUINT32);
+        }
+  return 3 * total;
+}
+
 void
 gprof_library_files_clear (GprofLibraryFiles *self)
 {

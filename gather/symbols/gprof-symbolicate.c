@@ -109,6 +109,12 @@ read_library (Symbolicator *self, guint32 index, GprofPlaces *places)
     return GPROF_SYMBOLS_NONE;
 
   g_auto (GprofLibraryFiles) files = gprof_library_files_find (library, &self->search);
+  /* libdw ends the process when it is refused memory. */
+  *gprof_builder_get_failed (self->builder) |=
+      !gprof_check_memory (gprof_library_files_estimate_memory (&files), NULL);
+  if (*gprof_builder_get_failed (self->builder))
+    return GPROF_SYMBOLS_NONE;
+
   GprofSymbolLevel level =
       gprof_resolve_places (library, &files, places, gprof_monitor_get_cancellable (self->monitor));
   report_memory (self, gprof_library_files_count_bytes_read (&files));
@@ -330,6 +336,10 @@ GprofProfile *
 gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *options,
                            const GprofMonitor *monitor, GError **error)
 {
+  /* Generously, what the places, scopes and names take from GLib. */
+  if (!gprof_check_memory ((gsize) 512 * gprof_profile_get_n_frames (profile), error))
+    return NULL;
+
   g_auto (Symbolicator) self = {
     .source = profile,
     .options = options != NULL ? *options : (GprofSymbolOptions){ 0 },
@@ -352,5 +362,5 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
       gprof_debug_index_new (self.options.debug_dirs, gprof_monitor_get_cancellable (monitor));
   if (self.options.use_debuginfod)
     self.search.debuginfod = gprof_debuginfod_new (monitor, self.options.owns_environment);
-  return resolve_all (&self, error) ? build_profile (&self) : NULL;
+  return resolve_all (&self, error) ? build_profile (&self) ?: gprof_fail_for_memory (error) : NULL;
 }

@@ -163,7 +163,7 @@ test_rebuilt (void)
   Sketch second = sketch_build ("app-new", "02", 700, DISPATCH "libfoo.so.1.1:+0x20");
   g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
   g_autofree char *text = gprof_private_diff_text (diff, &layout);
-  g_autoptr (GprofProfile) merged = gprof_private_diff_merge (diff);
+  g_autoptr (GprofProfile) merged = gprof_private_diff_merge (diff, NULL);
 
   assert_golden (text, "diff.txt");
   g_assert_cmpstr (gprof_profile_lookup_metadata (merged, 0, "comparison-side"), ==, "before");

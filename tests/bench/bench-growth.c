@@ -120,7 +120,7 @@ copy_rings (void)
   g_assert_true (gprof_recorder_begin_reading (&view));
   for (guint i = 0; i < n_processes; i++)
     {
-      g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, gprof_now ());
+      g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, 0, gprof_now ());
 
       ring->header.birth_ticks += i;
       gprof_private_recording_add_ring (recording, ring);

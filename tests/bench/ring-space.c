@@ -49,7 +49,7 @@ main (int argc, char **argv)
   sleep (strtoul (argv[1], NULL, 10));
   kill (child, SIGKILL);
 
-  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, gprof_now ());
+  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, 0, gprof_now ());
   for (guint32 i = 0; i < ring->n_chunks; i++)
     for (gprof_private_chunk_reader_init (&reader, &ring->chunks[i]);
          gprof_private_chunk_reader_next (&reader);)

@@ -46,7 +46,7 @@ take_ring (const guint8 **next, const guint8 *end)
 
   /* The time is the reader's own, and so is sane. */
   GprofRingView view = { &ring.tables, ring.data, PACKED_N_CHUNKS, PACKED_CHUNK_SIZE };
-  GprofRingCopy *copy = gprof_private_ring_copy_new (&view, (guint64) ring.until % LONGEST_UPTIME);
+  GprofRingCopy *copy = gprof_private_ring_copy_new (&view, 0, (guint64) ring.until % LONGEST_UPTIME);
 
   for (guint i = 0; i < G_N_ELEMENTS (packed_parts); i++)
     memset ((guint8 *) &ring + packed_parts[i].offset, 0, lengths[i]);

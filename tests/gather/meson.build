@@ -26,6 +26,7 @@ endif
 gather_programs = [
   executable('host', 'host.c', dependencies: libgprof_private_dep),
   executable('bare-host', 'bare-host.c', dependencies: gio_dep),
+  executable('limited', 'limited.c', dependencies: libgprof_dep),
   executable('flood', 'flood.c', dependencies: gio_dep),
 ]
 # A sanitizer's allocator holds on to what is freed.

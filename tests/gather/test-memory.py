@@ -1,11 +1,15 @@
 """What the bus and captures cost in memory, by the kernel's count."""
 
+import os
 import re
+import subprocess
+import tempfile
 from pathlib import Path
 
 import session
 import tap
 
+LIMITED = session.PROGRAMS / "limited"
 # What a dormant profiler may cost. Private memory is within that. Resident memory is not yet: the code of libgprof
 # and of the libraries that it links, which processes share, comes on top.
 DORMANT_AIM_KIB = 600
@@ -44,6 +48,24 @@ class Memory(session.TestCase):
         for _ in range(3):
             self.capture(host.name)
         self.assertLess(private_kib(host) - before, 1024)
+
+    def capture_under_limit(self, limit, megabytes, exporter):
+        """Returns the file's text, or None. The host must live, and get its own memory meanwhile."""
+        with tempfile.TemporaryDirectory() as folder, self.subTest(limit=limit, megabytes=megabytes):
+            path = Path(folder, "profile")
+            host = subprocess.run([LIMITED, limit, str(megabytes), exporter, path], capture_output=True,
+                                  text=True, timeout=120, env={**os.environ, "MALLOC_PERTURB_": "0"})
+            self.assertEqual((host.returncode, host.stderr), (0, ""))
+            self.assertRegex(host.stdout, "^captured" if path.exists() else "^There is not enough memory")
+            return path.read_text() if path.exists() else None
+
+    def test_a_capture_gives_up_before_its_host_runs_out(self):
+        for limit, exporter, step in ("address-space", "gecko", 12), ("data", "text", 40):
+            texts = [self.capture_under_limit(limit, room, exporter) for room in [*range(48, 300, step), 1000]]
+            self.assertIsNone(texts[0])
+            self.assertIsNotNone(texts[-1])
+            for text in filter(None, texts if exporter == "gecko" else []):
+                self.assertEqual(text.count('"type":"Message"'), 100000)
 
 
 tap.main()

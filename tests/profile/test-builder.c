@@ -59,6 +59,44 @@ test_schemas_of_one_name_stay_apart (void)
   g_assert_cmpstr (gprof_profile_get_schema (gprof_private_builder_peek (builder), 1)->name, ==, "Load 2");
 }
 
+/* Enough of them for the arrays to move from the heap to mappings, and to grow there. */
+static void
+test_many_rows_are_sorted_stably (void)
+{
+  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  const guint32 length = 50000;
+
+  gprof_private_builder_add_thread (builder, &(GprofThread){ .process = gprof_private_builder_add_process (
+                                                                 builder, &(GprofProcess){ 0 }) });
+  for (guint32 i = 0; i < length; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("%u", i);
+      gint64 time = g_rand_int_range (random, 0, 1000);
+
+      gprof_private_builder_add_sample (builder, 0, &(GprofSample){ time, i, GPROF_NONE });
+      gprof_private_builder_add_marker (
+          builder, 0, &(GprofMarker){ name, "", time, 1000 + i, .stack = GPROF_NONE, .schema = GPROF_NONE });
+    }
+
+  g_autoptr (GprofProfile) profile = gprof_private_builder_finish (builder, &(GprofProfileInfo){ 1 });
+  const GprofSamples *samples = gprof_profile_get_thread (profile, 0)->samples;
+  gint64 previous = -1;
+
+  g_assert_cmpuint (samples->length, ==, length);
+  for (guint32 i = 0; i < length; i++)
+    {
+      const GprofMarker *marker = gprof_profile_get_marker (profile, 0, i);
+      gint64 number = g_ascii_strtoll (marker->name, NULL, 10);
+
+      g_assert_cmpint (marker->end, ==, 1000 + number);
+      g_assert_cmpint (samples->times[i], ==, marker->start);
+      g_assert_cmpint (samples->durations[i], ==, number);
+      g_assert_cmpint (marker->start * length + number, >, previous);
+      previous = marker->start * length + number;
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -67,5 +105,6 @@ main (int argc, char **argv)
   g_test_add_func ("/builder/samples-are-sorted-and-text-is-valid",
                    test_samples_are_sorted_and_text_is_valid);
   g_test_add_func ("/builder/schemas-of-one-name-stay-apart", test_schemas_of_one_name_stay_apart);
+  g_test_add_func ("/builder/many-rows-are-sorted-stably", test_many_rows_are_sorted_stably);
   return g_test_run ();
 }

@@ -5,6 +5,11 @@ test('ring', executable('test-ring', 'test-ring.c', '../../libgprof/recorder/sig
   ),
   suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
+test('excerpt', executable('test-excerpt', 'test-excerpt.c', '../../libgprof/recorder/signal/gprof-ring-writer.c',
+    dependencies: libgprof_private_dep,
+  ),
+  suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+
 own_profile_dep = declare_dependency(
   link_with: static_library('own-profile', 'own-profile.c', dependencies: libgprof_private_dep),
   dependencies: [libgprof_private_dep, math_dep],

@@ -132,7 +132,7 @@ read_all (const GprofRingCopy *copy)
 static GprofRingCopy *
 copy_ring (Ring *ring)
 {
-  return gprof_private_ring_copy_new (&ring->view, GPROF_MAX_TIME);
+  return gprof_private_ring_copy_new (&ring->view, 0, GPROF_MAX_TIME);
 }
 
 static guint64
