@@ -1,11 +1,14 @@
 /* Lays one thread's samples side by side. A tick stands for the CPU time since the last one, and a look for
  * the time off the CPU since the last look, so their amounts are right but their spans cross. A tick's moment
- * is known, and it stays. The rest keep their amounts, and go to the latest time that is free. */
+ * is known, and it stays. The rest go to the latest time that is free, but no stack goes far from where it
+ * was seen. */
 
 #include "gprof-decoder-private.h"
 
 /* The kernel's slowest tick. A longer sample is not true to its moment. */
 #define LONGEST_TICK (10 * GPROF_MS)
+/* A wait's last twentieth may be the error of the ticks beside it, for which no room is free. */
+#define WAIT_ERROR_DIVISOR 20
 
 /* In the order in which they get their places. */
 typedef enum
@@ -38,46 +41,83 @@ add_part (GprofArray *placed, GprofPendingSample pending, gint64 end, gint64 dur
   gprof_array_append (placed, &pending, 1);
 }
 
+/* One pass from the latest sample to the earliest, among the obstacles that are already placed. */
+typedef struct
+{
+  GprofArray all;
+  const GprofArray *obstacles;
+  guint next;
+  gint64 free_until;
+} Pass;
+
+/* Places PENDING in parts that end after EARLIEST, and returns the time that found no room. */
+static gint64
+place_sample (Pass *pass, const GprofPendingSample *pending, gint64 earliest)
+{
+  gint64 left = pending->sample.duration;
+  gint64 error = get_rank (pending) == RANK_WAIT ? MIN (left / WAIT_ERROR_DIVISOR, LONGEST_TICK) : 0;
+
+  while (left > 0 && pass->free_until > earliest)
+    {
+      const GprofPendingSample *obstacle =
+          pass->next < pass->obstacles->len
+              ? &gprof_array_index (pass->obstacles, GprofPendingSample, pass->next)
+              : NULL;
+      gint64 end = MIN (pending->sample.time, pass->free_until);
+      gint64 room = obstacle != NULL ? MIN (end - obstacle->sample.time, left) : left;
+
+      /* Durations are whole microseconds, and what may be an error is not broken up. */
+      if (room < left)
+        room = left <= error ? 0 : room - room % GPROF_US;
+      if (room > 0)
+        {
+          add_part (&pass->all, *pending, end, room);
+          pass->free_until = end - room;
+          left -= room;
+          if (left <= error)
+            earliest = pass->free_until - 2 * LONGEST_TICK;
+        }
+      if (left > 0 && obstacle != NULL)
+        {
+          gprof_array_append (&pass->all, obstacle, 1);
+          pass->free_until = MIN (pass->free_until, obstacle->sample.time - obstacle->sample.duration);
+          pass->next++;
+        }
+    }
+  return left;
+}
+
+/* A tick's CPU time was spent after the tick before it. */
+static gint64
+find_earliest (const GprofArray *samples, guint index)
+{
+  if (gprof_array_index (samples, GprofPendingSample, index).activity == GPROF_ACTIVITY_RUNNING)
+    while (index-- > 0)
+      if (gprof_array_index (samples, GprofPendingSample, index).activity == GPROF_ACTIVITY_RUNNING)
+        return gprof_array_index (samples, GprofPendingSample, index).sample.time - LONGEST_TICK;
+  return 0;
+}
+
 /* Returns those of SAMPLES that have RANK, among those that are already PLACED. Both are the latest first. */
 static GprofArray
 place (const GprofArray *samples, Rank rank, const GprofArray *placed)
 {
-  GprofArray all = GPROF_ARRAY_INIT (GprofPendingSample, samples->failed);
-  gint64 free_until = G_MAXINT64;
-  guint next = 0;
+  Pass pass = { GPROF_ARRAY_INIT (GprofPendingSample, samples->failed), placed, 0, G_MAXINT64 };
 
   for (guint i = samples->len; i-- > 0;)
     {
       const GprofPendingSample *pending = &gprof_array_index (samples, GprofPendingSample, i);
+      gint64 left =
+          get_rank (pending) == rank ? place_sample (&pass, pending, find_earliest (samples, i)) : 0;
 
-      for (gint64 left = get_rank (pending) == rank ? pending->sample.duration : 0;
-           left > 0 && free_until > 0;)
-        {
-          const GprofPendingSample *obstacle =
-              next < placed->len ? &gprof_array_index (placed, GprofPendingSample, next) : NULL;
-          gint64 end = MIN (pending->sample.time, free_until);
-          gint64 room = obstacle != NULL ? MIN (end - obstacle->sample.time, left) : left;
-
-          /* Durations are whole microseconds. */
-          if (room < left)
-            room -= room % GPROF_US;
-          if (room > 0)
-            {
-              add_part (&all, *pending, end, room);
-              free_until = end - room;
-              left -= room;
-            }
-          if (left > 0 && obstacle != NULL)
-            {
-              gprof_array_append (&all, obstacle, 1);
-              free_until = MIN (free_until, obstacle->sample.time - obstacle->sample.duration);
-              next++;
-            }
-        }
+      /* The amount of CPU time is exact, so it stays even where it overlaps. */
+      if (left > 0 && rank != RANK_WAIT)
+        add_part (&pass.all, *pending, pending->sample.time, left);
     }
-  if (next < placed->len)
-    gprof_array_append (&all, &gprof_array_index (placed, GprofPendingSample, next), placed->len - next);
-  return all;
+  if (pass.next < placed->len)
+    gprof_array_append (&pass.all, &gprof_array_index (placed, GprofPendingSample, pass.next),
+                        placed->len - pass.next);
+  return pass.all;
 }
 
 void
