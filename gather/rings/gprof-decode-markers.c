@@ -134,7 +134,7 @@ get_interval_names (GprofDecoder *self, guint64 id)
 {
   guint64 index = id >> GPROF_SERIAL_BITS;
 
-  return index < GPROF_MAX_INTERVAL_NAMES ? self->ring->interval_names[index] : 0;
+  return GPOINTER_TO_UINT (g_hash_table_lookup (self->ring->interval_names, GSIZE_TO_POINTER (index)));
 }
 
 static HeldMarker *

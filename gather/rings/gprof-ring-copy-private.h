@@ -34,7 +34,7 @@ typedef struct
   GprofModuleEntry *modules;
   guint8 *module_is_replaced;
   guint64 *returns;
-  guint32 *interval_names;
+  GHashTable *interval_names; /* by index; few are used, and a gatherer keeps thousands of copies */
   char *strings;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;

@@ -357,7 +357,11 @@ gprof_private_ring_copy_new (const GprofRingView *view, gint64 from, gint64 unti
   self->modules = copy_table (self, ring->modules, self->header.n_modules * sizeof *ring->modules);
   self->module_is_replaced = g_malloc0 (self->header.n_modules);
   self->returns = copy_table (self, ring->returns, self->header.n_returns * sizeof *ring->returns);
-  self->interval_names = copy_table (self, ring->interval_names, sizeof ring->interval_names);
+  self->interval_names = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < GPROF_MAX_INTERVAL_NAMES; i++)
+    if (gprof_load (&ring->interval_names[i]) != 0)
+      g_hash_table_insert (self->interval_names, GUINT_TO_POINTER (i),
+                           GUINT_TO_POINTER (gprof_load (&ring->interval_names[i])));
   self->strings = copy_table (self, ring->strings, self->header.strings_used);
   return self;
 }
@@ -383,7 +387,7 @@ gprof_private_ring_copy_unref (GprofRingCopy *self)
   g_free (self->modules);
   g_free (self->module_is_replaced);
   g_free (self->returns);
-  g_free (self->interval_names);
+  g_clear_pointer (&self->interval_names, g_hash_table_unref);
   g_free (self->strings);
   g_free (self->chunks);
   gprof_array_clear (&self->data);
