@@ -52,7 +52,7 @@ threads_dep = dependency('threads')
 # Private headers are included by their path from here; public ones by their name alone, as when installed.
 root_inc = include_directories('.')
 public_inc = include_directories('libgprof', 'libgprof/recorder/public',
-  'gather', 'gather/analysis', 'gather/export', 'gather/profile')
+  'gather', 'gather/app', 'gather/capture', 'gather/report', 'gather/export', 'gather/profile')
 
 # The parts find each other by their installed positions. These links give the build tree the same shape.
 link_in_build_tree = find_program('build-aux/link-in-build-tree')
@@ -61,6 +61,7 @@ built_private_libdir = meson.project_build_root() / 'gather' / api_name
 subdir('libgprof')
 subdir('gather')
 subdir('exporters')
+subdir('gather/tools')
 subdir('po')
 subdir('docs/examples')
 subdir('docs/reference')

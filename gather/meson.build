@@ -1,24 +1,27 @@
 public_headers += files('gprof.h')
-gather_sources = []
-gather_deps = [gio_dep, gio_unix_dep, gmodule_dep, json_dep, math_dep]
+# What has state, such as a thread, a hook or a GType, is in the library alone. The rest is also in the tools.
+library_sources = []
+library_deps = []
+common_sources = []
+common_deps = [gio_dep, gio_unix_dep, gmodule_dep, math_dep]
 
-subdir('profile')
-subdir('export')
-subdir('rings')
-subdir('read')
-subdir('combine')
-subdir('symbols')
-subdir('analysis')
-subdir('capture')
-subdir('bus')
-public_headers += files('gprof-attach.h', 'gprof-gather.h')
-gather_sources += files('gprof-announce.c', 'gprof-attach.c', 'gprof-gather.c', 'gprof-record-action.c')
+foreach name : ['profile', 'export', 'rings', 'processes', 'symbols', 'report', 'capture', 'bus', 'app']
+  subdir(name)
+endforeach
 
-libgprof = shared_library('gprof-1', gather_sources,
+common_lib = static_library('gprof-common', common_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',
   include_directories: [root_inc, public_inc],
-  dependencies: gather_deps,
-  link_whole: core_lib,
+  dependencies: common_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+libgprof = shared_library('gprof-1', library_sources,
+  c_args: '-DG_LOG_DOMAIN="Gprof"',
+  include_directories: [root_inc, public_inc],
+  dependencies: [common_deps, library_deps],
+  link_whole: [core_lib, common_lib],
   link_with: recorder,
   # Our threads and hooks outlive a dlclose.
   link_args: '-Wl,-z,nodelete',
@@ -46,10 +49,4 @@ libgprof_dep = declare_dependency(
 )
 meson.override_dependency(api_name, libgprof_dep)
 
-# For gprofctl and the tests, which also call gprof_private_* functions.
-libgprof_private_dep = declare_dependency(dependencies: libgprof_dep, link_with: recorder, include_directories: root_inc)
-
 subdir('bindings')
-subdir('cli')
-subdir('collect')
-subdir('preload')

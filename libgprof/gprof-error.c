@@ -1,3 +1,5 @@
+/* The library's error domain. */
+
 #include "gprof-error.h"
 
 /**

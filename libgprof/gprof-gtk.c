@@ -1,3 +1,5 @@
+/* Marks GTK's frames and describes GTK, without linking it. */
+
 #include "gprof-gtk-private.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+/* Turns log messages into markers. */
+
 #include "gprof-markers-private.h"
 
 static const GprofPayload log_payload = { GPROF_SCHEMA_LOG, "sss" };

@@ -19,7 +19,7 @@ typedef struct
   GSource source;
   GMainContext *context; /* only to compare: it may be in the middle of being freed */
   gboolean is_default;
-  gint64 next_look;
+  gint64 next_inspection;
   /* The thread that last ran the context. It is known while dormant too, for a recording that begins in the
    * middle of a hang. */
   _Atomic pid_t tid;
@@ -50,9 +50,9 @@ note_thread (Watch *watch)
 static void
 look_around (Watch *watch, gint64 now)
 {
-  if (G_LIKELY (now < watch->next_look))
+  if (G_LIKELY (now < watch->next_inspection))
     return;
-  watch->next_look = now + LOOK_PERIOD;
+  watch->next_inspection = now + LOOK_PERIOD;
   gprof_dispatch_update ();
   if (watch->is_default)
     gprof_gtk_look ();

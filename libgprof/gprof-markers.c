@@ -1,3 +1,5 @@
+/* The public functions for markers, intervals, counters and labels. */
+
 #include "gprof-markers-private.h"
 
 #include <errno.h>

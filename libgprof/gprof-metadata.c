@@ -1,3 +1,5 @@
+/* The keys that describe the application. */
+
 #include "gprof-metadata-private.h"
 
 #include "recorder/gprof-recorder.h"

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "libgprof/gprof-private.h"
+#include "gprof-private.h"
 #include "recorder/gprof-settings.h"
 
 /* Changes one setting from text, or says what is wrong with it. */

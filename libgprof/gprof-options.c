@@ -1,3 +1,5 @@
+/* Reads the options of a start. */
+
 #include "gprof-options-private.h"
 
 #include <glib/gi18n-lib.h>

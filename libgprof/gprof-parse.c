@@ -1,3 +1,5 @@
+/* Reads sizes and times as people type them, with errors as GError. */
+
 #include "gprof-parse-private.h"
 
 #include <glib/gi18n-lib.h>

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-#include "libgprof/gprof-private.h"
+#include "gprof-private.h"
 
 /* The path of NAME in libgprof-1/ beside the library, wherever the tree was moved to. */
 GPROF_PRIVATE char *gprof_private_build_library_path (const char *name);

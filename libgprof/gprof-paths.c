@@ -1,3 +1,5 @@
+/* Finds our own files and translations beside the library. */
+
 #include "gprof-paths-private.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+/* Markers with typed fields. */
+
 #include <glib/gi18n-lib.h>
 
 #include "gprof-error.h"

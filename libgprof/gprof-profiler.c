@@ -1,3 +1,5 @@
+/* GprofProfiler, the object that controls the recorder. */
+
 #include "gprof-profiler-private.h"
 
 #include <stdlib.h>

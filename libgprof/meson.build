@@ -1,4 +1,5 @@
 subdir('recorder')
+subdir('preload')
 
 public_headers = files(
   'gprof-error.h',

@@ -1,3 +1,5 @@
+/* Sums a profile's samples into a tree of calls. */
+
 #include "gprof-call-tree.h"
 
 static guint

@@ -1,3 +1,5 @@
+/* Gives functions, processes and threads names that are unique and printable. */
+
 #include "gprof-names.h"
 
 #include "gprof-call-tree.h"

@@ -1,3 +1,5 @@
+/* Streams an exporter's output through a fixed buffer. */
+
 #include "gprof-writer.h"
 
 #include <math.h>

@@ -1,3 +1,5 @@
+/* Writes markers and their schemas for the Firefox Profiler. */
+
 #include <math.h>
 
 #include "gecko.h"

@@ -1,3 +1,5 @@
+/* Writes the meta object and the libraries of a Gecko profile. */
+
 #include "gecko.h"
 
 static void

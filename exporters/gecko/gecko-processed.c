@@ -1,3 +1,5 @@
+/* Writes the Firefox Profiler's processed format, which is also the one that we read back. */
+
 #include "gecko.h"
 
 /* A sample ends at its time, but the viewer draws each up to the next one, and would stretch the last

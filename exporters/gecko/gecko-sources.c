@@ -1,3 +1,5 @@
+/* Embeds source files in a Gecko profile. */
+
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>

@@ -1,3 +1,5 @@
+/* The Gecko exporter's options and entry point. */
+
 #include "gecko.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,3 +1,5 @@
+/* Passes what Sysprof's writer makes on to an exporter's stream. */
+
 #include "gprof-capture-stream.h"
 
 #include <errno.h>

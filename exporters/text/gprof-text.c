@@ -1,3 +1,5 @@
+/* The exporter that writes the text report. */
+
 #include <glib/gi18n-lib.h>
 #include <gprof.h>
 

@@ -7,7 +7,7 @@ has_vapi = find_program('vapigen',
 
 if has_gir
   gir = import('gnome').generate_gir(libgprof,
-    sources: [public_headers, core_sources, gather_sources],
+    sources: [public_headers, core_sources, common_sources, library_sources],
     namespace: 'Gprof',
     nsversion: '1',
     header: 'gprof.h',

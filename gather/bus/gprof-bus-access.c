@@ -1,3 +1,5 @@
+/* Admits only D-Bus callers who run as our own user. */
+
 #include "gprof-bus-access-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -10,9 +12,9 @@
 static GVariant *
 ask_for_user (GDBusConnection *connection, const char *name)
 {
-  return name != NULL ? gprof_private_ask_bus (connection, "GetConnectionUnixUser",
-                                               g_variant_new ("(s)", name), "(u)", NULL)
-                      : NULL;
+  return name != NULL
+             ? gprof_ask_bus (connection, "GetConnectionUnixUser", g_variant_new ("(s)", name), "(u)", NULL)
+             : NULL;
 }
 
 gboolean

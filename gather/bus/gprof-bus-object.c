@@ -1,3 +1,5 @@
+/* The methods, property and signals of the profiler's D-Bus object. */
+
 #include "gprof-bus-object-private.h"
 
 #include <gio/gunixfdlist.h>
@@ -216,22 +218,20 @@ handle_resume (GDBusMethodInvocation *invocation, GVariant *arguments, GError **
   answer_control (invocation, gprof_profiler_resume (gprof_profiler_get_default (), error));
 }
 
+static void
+add_exporter (const GprofExporterInfo *info, gpointer list)
+{
+  g_variant_builder_add (list, "(sss)", info->name, gprof_exporter_get_title (info), info->suffix);
+}
+
 /* Here rather than on the worker, so that it is answered during an export. */
 static void
 handle_list_exporters (GDBusMethodInvocation *invocation, GVariant *arguments, GError **error)
 {
-  g_auto (GStrv) names = gprof_private_list_exporters ();
   GVariantBuilder list;
 
   g_variant_builder_init (&list, G_VARIANT_TYPE ("a(sss)"));
-  for (guint i = 0; names[i] != NULL; i++)
-    {
-      const GprofExporterInfo *info = gprof_private_load_exporter (names[i], NULL);
-
-      if (info != NULL)
-        g_variant_builder_add (&list, "(sss)", info->name, gprof_private_exporter_get_title (info),
-                               info->suffix);
-    }
+  gprof_foreach_exporter (add_exporter, &list);
   return_one (invocation, g_variant_builder_end (&list));
 }
 
@@ -319,7 +319,7 @@ get_interface (void)
 
   if (node == NULL)
     {
-      gprof_private_register_bus_errors ();
+      gprof_register_bus_errors ();
       node = g_dbus_node_info_new_for_xml ((const char *) interface_xml, NULL);
     }
   return node->interfaces[0];

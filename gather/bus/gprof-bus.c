@@ -1,3 +1,5 @@
+/* The thread that keeps the profiler on the session bus. */
+
 #include "gprof-bus-private.h"
 
 #include <signal.h>
@@ -53,7 +55,7 @@ connect_with_ticks (const Plan *plan, GError **error)
   sigemptyset (&tick);
   sigaddset (&tick, GPROF_SIGNAL);
   pthread_sigmask (plan->is_tick_blocked ? SIG_BLOCK : SIG_UNBLOCK, &tick, NULL);
-  GDBusConnection *connection = gprof_private_connect_to_bus (plan->address, error);
+  GDBusConnection *connection = gprof_connect_to_bus (plan->address, error);
   pthread_sigmask (SIG_BLOCK, &tick, NULL);
   return connection;
 }
@@ -70,8 +72,8 @@ take_name (gpointer data)
   if (connection != NULL)
     {
       gprof_bus_object_export (connection);
-      reply = gprof_private_ask_bus (connection, "RequestName",
-                                     g_variant_new ("(su)", name, NAME_FLAG_DO_NOT_QUEUE), "(u)", &error);
+      reply = gprof_ask_bus (connection, "RequestName", g_variant_new ("(su)", name, NAME_FLAG_DO_NOT_QUEUE),
+                             "(u)", &error);
     }
   /* A sandbox refuses the name, and leaves the application's own. */
   if (reply == NULL)
@@ -113,7 +115,7 @@ gprof_bus_join (void)
     return;
 
   pthread_sigmask (SIG_SETMASK, NULL, &mask);
-  plan = (Plan){ gprof_private_find_session_bus (NULL), sigismember (&mask, GPROF_SIGNAL) };
+  plan = (Plan){ gprof_find_session_bus (NULL), sigismember (&mask, GPROF_SIGNAL) };
   if (plan.address != NULL && start_thread ())
     run_on_bus_thread (take_name, &plan);
 }

@@ -2,8 +2,6 @@
 
 #include <gio/gio.h>
 
-#include "libgprof/gprof-private.h"
-
 /* What the profiler's object and its clients share. */
 
 #define GPROF_BUS_INTERFACE "org.libgprof.Profiler1"
@@ -13,14 +11,14 @@
 #define GPROF_BUS_ERROR_PREFIX GPROF_BUS_INTERFACE ".Error."
 
 /* The session bus's address, without any part that would launch a bus. */
-GPROF_PRIVATE char *gprof_private_find_session_bus (GError **error);
+char *gprof_find_session_bus (GError **error);
 
 /* Makes a connection that nobody shares, and whose loss does not end the process. */
-GPROF_PRIVATE GDBusConnection *gprof_private_connect_to_bus (const char *address, GError **error);
+GDBusConnection *gprof_connect_to_bus (const char *address, GError **error);
 
 /* Calls a method of the bus itself. */
-GPROF_PRIVATE GVariant *gprof_private_ask_bus (GDBusConnection *connection, const char *method,
-                                               GVariant *arguments, const char *reply_type, GError **error);
+GVariant *gprof_ask_bus (GDBusConnection *connection, const char *method, GVariant *arguments,
+                         const char *reply_type, GError **error);
 
 /* Lets GDBus turn GPROF_ERROR codes into error names, and back. */
-GPROF_PRIVATE void gprof_private_register_bus_errors (void);
+void gprof_register_bus_errors (void);

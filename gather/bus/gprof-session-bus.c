@@ -1,3 +1,5 @@
+/* Finds and connects to the session bus, for the profiler and its clients. */
+
 #include "gprof-session-bus-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -21,7 +23,7 @@ build_default_address (void)
 }
 
 char *
-gprof_private_find_session_bus (GError **error)
+gprof_find_session_bus (GError **error)
 {
   g_autofree char *given = g_strdup (secure_getenv ("DBUS_SESSION_BUS_ADDRESS")) ?: build_default_address ();
   g_auto (GStrv) parts = g_strsplit (given, ";", -1);
@@ -41,7 +43,7 @@ gprof_private_find_session_bus (GError **error)
 }
 
 GDBusConnection *
-gprof_private_connect_to_bus (const char *address, GError **error)
+gprof_connect_to_bus (const char *address, GError **error)
 {
   GDBusConnection *connection = g_dbus_connection_new_for_address_sync (
       address, G_DBUS_CONNECTION_FLAGS_AUTHENTICATION_CLIENT | G_DBUS_CONNECTION_FLAGS_MESSAGE_BUS_CONNECTION,
@@ -53,8 +55,8 @@ gprof_private_connect_to_bus (const char *address, GError **error)
 }
 
 GVariant *
-gprof_private_ask_bus (GDBusConnection *connection, const char *method, GVariant *arguments,
-                       const char *reply_type, GError **error)
+gprof_ask_bus (GDBusConnection *connection, const char *method, GVariant *arguments, const char *reply_type,
+               GError **error)
 {
   return g_dbus_connection_call_sync (connection, "org.freedesktop.DBus", "/org/freedesktop/DBus",
                                       "org.freedesktop.DBus", method, arguments, G_VARIANT_TYPE (reply_type),
@@ -62,7 +64,7 @@ gprof_private_ask_bus (GDBusConnection *connection, const char *method, GVariant
 }
 
 void
-gprof_private_register_bus_errors (void)
+gprof_register_bus_errors (void)
 {
   static const GDBusErrorEntry entries[] = {
     { GPROF_ERROR_FAILED, GPROF_BUS_ERROR_PREFIX "Failed" },

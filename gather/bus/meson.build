@@ -1,12 +1,8 @@
+library_sources += files('gprof-bus-access.c', 'gprof-bus-object.c', 'gprof-bus.c')
+common_sources += files('gprof-session-bus.c')
 interface_xml = files('org.libgprof.Profiler1.xml')
 install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
 
-gather_sources += files(
-  'gprof-bus-access.c',
-  'gprof-bus-object.c',
-  'gprof-bus.c',
-  'gprof-session-bus.c',
-)
 # As the bytes of an array. A GResource would be registered in the host's own name space.
 interface_bytes = custom_target(
   input: interface_xml,
@@ -14,4 +10,4 @@ interface_bytes = custom_target(
   command: [find_program('sh'), '-c', 'od -An -v -tu1 "$0" | sed "s/[0-9][0-9]*/&,/g"', '@INPUT@'],
   capture: true,
 )
-gather_deps += declare_dependency(sources: interface_bytes)
+library_deps += declare_dependency(sources: interface_bytes)

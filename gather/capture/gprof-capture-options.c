@@ -1,3 +1,5 @@
+/* Reads the options that belong to a capture rather than to its exporter. */
+
 #include "gprof-capture-options-private.h"
 
 #include <glib/gi18n-lib.h>

@@ -39,8 +39,8 @@ typedef struct
   GVariant *options;
   /* Leaves out what came before this time, in nanoseconds on the monotonic clock. */
   gint64 since;
-  /* The caller has a loan, which the capture ends once the ring is copied. */
-  gboolean has_loan;
+  /* The caller has a hold, which the capture ends once the ring is copied. */
+  gboolean has_hold;
   GCancellable *cancellable;
 
   /* These are called on any thread. PROGRESS may be NULL, and its STAGE lives for ever. DONE is called once

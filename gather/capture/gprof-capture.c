@@ -1,3 +1,5 @@
+/* One capture of this process, from the request to the written profile. */
+
 #include "gprof-capture-private.h"
 
 #include <errno.h>
@@ -6,12 +8,13 @@
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/export/gprof-sink-private.h"
+#include "gather/processes/gprof-children-private.h"
 #include "gather/profile/gprof-copy-private.h"
+#include "gprof-build-profile-private.h"
 #include "gprof-capture-options-private.h"
-#include "gprof-develop-private.h"
 #include "gprof-error.h"
-#include "gprof-loan-private.h"
 #include "gprof-memory-private.h"
+#include "gprof-recording-hold-private.h"
 #include "gprof-snapshot-private.h"
 #include "gprof-store-private.h"
 #include "gprof-summary-private.h"
@@ -89,11 +92,11 @@ keep_warning (const char *message, gpointer data)
 }
 
 static void
-end_loan (Capture *self)
+end_hold (Capture *self)
 {
-  if (self->request.has_loan)
-    gprof_loan_end ();
-  self->request.has_loan = FALSE;
+  if (self->request.has_hold)
+    gprof_recording_hold_end ();
+  self->request.has_hold = FALSE;
 }
 
 static void
@@ -102,7 +105,7 @@ finish (Capture *self, GVariant *summary, const GError *error)
   GprofCaptureRequest *request = &self->request;
   gboolean made_file = summary != NULL && request->target == GPROF_CAPTURE_TO_FOLDER;
 
-  end_loan (self);
+  end_hold (self);
   g_clear_pointer (&self->snapshot, gprof_private_snapshot_free);
   n_pending--;
   request->done (&(GprofCaptureResult){ summary, made_file ? g_file_peek_path (request->file) : NULL, error },
@@ -126,7 +129,7 @@ abandon (GprofJob *job, const GError *reason)
 static void
 add_note (const GprofNote *note, gpointer recording)
 {
-  gprof_private_recording_add_note (recording, note);
+  gprof_recording_add_note (recording, note);
 }
 
 static GprofRecording *
@@ -137,16 +140,16 @@ copy_ring (Capture *self, GError **error)
   GVariant *metadata = gprof_snapshot_wait (self->snapshot, &until, &is_stale);
 
   self->end = MIN (until, self->end);
-  GprofRecording *recording =
-      gprof_recording_copy_own_part (self->request.since, self->options.last, self->end, error);
+  GprofRecording *recording = gprof_recording_copy_own_part (self->request.since, self->options.last,
+                                                             self->end, gprof_children_copy, error);
   GprofNote note = { GPROF_NOTE_METADATA };
   GVariantIter iter;
 
-  end_loan (self);
+  end_hold (self);
   if (recording == NULL)
     return NULL;
 
-  gprof_memory_set_gather (gprof_private_recording_get_size (recording));
+  gprof_memory_set_capture (gprof_recording_get_size (recording));
   g_variant_iter_init (&iter, metadata);
   while (g_variant_iter_next (&iter, "{&s&s}", &note.key, &note.text))
     add_note (&note, recording);
@@ -164,8 +167,8 @@ load_exporter (Capture *self, GError **error)
   const GprofCaptureRequest *request = &self->request;
   g_autofree char *name = request->file != NULL ? g_file_get_basename (request->file) : NULL;
 
-  return gprof_private_export_new (request->exporter ?: gprof_private_choose_exporter (name ?: ""),
-                                   self->options.for_exporter, error);
+  return gprof_export_new (request->exporter ?: gprof_choose_exporter (name ?: ""),
+                           self->options.for_exporter, error);
 }
 
 static GprofSink *
@@ -175,12 +178,11 @@ open_sink (Capture *self, GprofExport *export, GError **error)
   GprofSinkFlags flags = self->options.compress ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
 
   if (request->target == GPROF_CAPTURE_TO_FD)
-    return gprof_private_sink_new_for_fd (request->fd, _ ("the descriptor"), flags, request->cancellable,
-                                          error);
+    return gprof_sink_new_for_fd (request->fd, _ ("the descriptor"), flags, request->cancellable, error);
 
   if (request->target == GPROF_CAPTURE_TO_FOLDER)
     {
-      g_autofree char *suffix = g_strconcat (gprof_private_export_get_info (export)->suffix,
+      g_autofree char *suffix = g_strconcat (gprof_export_get_info (export)->suffix,
                                              self->options.compress ? GPROF_COMPRESSED_SUFFIX : "", NULL);
 
       request->file = gprof_store_name_file (request->folder, program_invocation_short_name, request->reason,
@@ -188,7 +190,13 @@ open_sink (Capture *self, GprofExport *export, GError **error)
       if (request->file == NULL)
         return NULL;
     }
-  return gprof_private_sink_new_for_file (request->file, flags, request->cancellable, error);
+  return gprof_sink_new_for_file (request->file, flags, request->cancellable, error);
+}
+
+static void
+account_for_profile (GprofProfile *profile)
+{
+  gprof_memory_set_capture (gprof_memory_measure_profile (profile));
 }
 
 static GVariant *
@@ -203,16 +211,19 @@ write_profile (Capture *self, GError **error)
     return NULL;
   gprof_memory_describe (add_note, recording);
 
-  const GprofDevelopOptions options = { self->request.since, self->end, self->options.last,
-                                        self->options.debuginfod };
+  const GprofBuildOptions options = { self->request.since,
+                                      self->end,
+                                      self->options.last,
+                                      self->options.debuginfod,
+                                      .profile_made = account_for_profile,
+                                      .symbol_memory_changed = gprof_memory_set_symbols };
   g_autoptr (GprofProfile) profile =
-      gprof_private_develop_and_free (g_steal_pointer (&recording), &options, &self->monitor, error);
+      gprof_build_profile (g_steal_pointer (&recording), &options, &self->monitor, error);
   if (profile == NULL)
     return NULL;
 
-  gprof_memory_set_gather (gprof_memory_measure_profile (profile));
-  if (!gprof_private_sink_export (sink, export, gprof_profile_set_disposable (profile), &self->monitor,
-                                  error))
+  account_for_profile (profile);
+  if (!gprof_sink_export (sink, export, gprof_profile_set_disposable (profile), &self->monitor, error))
     return NULL;
   if (self->request.target == GPROF_CAPTURE_TO_FOLDER)
     gprof_store_prune (self->request.file);
@@ -266,13 +277,13 @@ begin_duration (Capture *self, GError **error)
   /* Nobody should wait out the duration to hear of a mistake. */
   g_autoptr (GprofExport) export = load_exporter (self, error);
 
-  if (export == NULL || (request->file != NULL && !gprof_private_sink_check_file (request->file, error)))
+  if (export == NULL || (request->file != NULL && !gprof_sink_check_file (request->file, error)))
     return FALSE;
 
   request->since = gprof_now ();
-  request->has_loan = gprof_loan_begin (error);
+  request->has_hold = gprof_recording_hold_begin (error);
   self->end = gprof_now () + self->options.duration;
-  return request->has_loan && gprof_worker_check_memory (error) &&
+  return request->has_hold && gprof_worker_check_memory (error) &&
          gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);
 }
 
@@ -298,7 +309,7 @@ capture_new (const GprofCaptureRequest *request)
   self->request.folder = g_strdup (request->folder);
   self->request.exporter = g_strdup (request->exporter);
   self->request.options = NULL;
-  self->options.compress = name != NULL && gprof_private_is_compressed_name (name);
+  self->options.compress = name != NULL && gprof_is_compressed_name (name);
   self->job = (GprofJob){ .abandon = abandon, .cancellable = request->cancellable };
   self->monitor = (GprofMonitor){ request->cancellable, report_progress, keep_warning, self };
   self->end = G_MAXINT64;

@@ -13,7 +13,7 @@ gprof_memory_is_reserved (const char *path)
 void gprof_memory_describe (GprofNoteFunc func, gpointer data);
 
 /* The bytes that the capture in flight holds. */
-void gprof_memory_set_gather (gsize bytes);
+void gprof_memory_set_capture (gsize bytes);
 void gprof_memory_set_symbols (gsize bytes);
 
 gsize gprof_memory_measure_profile (GprofProfile *profile);

@@ -1,3 +1,5 @@
+/* Accounts for the memory that the profiler itself holds. */
+
 #include "gprof-memory-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -5,7 +7,7 @@
 #include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
-#include "gather/rings/gprof-family-private.h"
+#include "gather/processes/gprof-children-private.h"
 #include "gprof-gather.h"
 
 #define SAMPLE_SIZE (2 * sizeof (gint64) + 2 * sizeof (guint32) + sizeof (guint8))
@@ -15,7 +17,7 @@
 #define SMALLEST_BLOCK (16 << 10)
 #define N_SMALL_BLOCKS 8
 
-static _Atomic gsize gather_bytes;
+static _Atomic gsize capture_bytes;
 static _Atomic gsize symbol_bytes;
 static _Atomic gsize most_symbol_bytes;
 
@@ -26,9 +28,9 @@ typedef struct
 } Listener;
 
 void
-gprof_memory_set_gather (gsize bytes)
+gprof_memory_set_capture (gsize bytes)
 {
-  gather_bytes = bytes;
+  capture_bytes = bytes;
 }
 
 void
@@ -47,7 +49,7 @@ gprof_memory_give_back (void)
   g_autoptr (GPtrArray) blocks = g_ptr_array_new_with_free_func (g_free);
   gsize page = getpagesize (), count = MIN (2 * most_symbol_bytes, MAX_KEPT_BY_MALLOC) / LARGEST_BLOCK;
 
-  gather_bytes = most_symbol_bytes = 0;
+  capture_bytes = most_symbol_bytes = 0;
   for (gsize size = LARGEST_BLOCK; size >= MAX (SMALLEST_BLOCK, 2 * page); size /= 4, count = N_SMALL_BLOCKS)
     for (char *block; count > 0 && gprof_check_memory (size, NULL) && (block = g_try_malloc (size)) != NULL;
          count--)
@@ -93,14 +95,14 @@ gprof_memory_describe (GprofNoteFunc func, gpointer data)
   const GprofNote parts[] = {
     { .key = "gather",
       .text = N_ ("A capture in flight: its copy of the ring, or its profile"),
-      .bytes = gather_bytes },
+      .bytes = capture_bytes },
     { .key = "symbols",
       .text = N_ ("Symbol tables, while a capture names its frames"),
       .bytes = symbol_bytes },
     { .key = "plugins", .text = N_ ("The data of loaded exporters"), .bytes = gprof_get_plugin_memory () },
     { .key = "children",
       .text = N_ ("The rings of followed children that have ended"),
-      .bytes = gprof_family_get_size () },
+      .bytes = gprof_children_get_size () },
   };
 
   gprof_describe_own_recorder (pass_on_memory, &(Listener){ func, data });

@@ -1,3 +1,5 @@
+/* The main thread's one step in a capture: pause sampling and collect the metadata. */
+
 #include "gprof-snapshot-private.h"
 
 #include <unistd.h>

@@ -5,8 +5,8 @@
 /* Saves the seconds around stalls, for this process and for those that “gprofctl record” runs:
  *
  *   at least once in GPROF_HANG:
- *     if (gprof_private_stall_is_due (&trigger, &latest, now, FALSE, &since))
- *       path = gprof_private_stall_save (a copy of the rings, since, folder, program, NULL, &error);
+ *     if (gprof_stall_is_due (&trigger, &latest, now, FALSE, &since))
+ *       path = gprof_stall_save (a copy of the rings, since, folder, program, NULL, &error);
  *
  * Times are nanoseconds on the monotonic clock. */
 
@@ -40,11 +40,10 @@ typedef struct
 
 /* Whether to capture now, and from when. Stalls that come too soon after a capture wait for the next one,
  * unless they are hangs. IS_LAST says that the recording has ended, so that nothing is left waiting. */
-GPROF_PRIVATE gboolean gprof_private_stall_is_due (GprofStallTrigger *self, const GprofLatestStall *latest,
-                                                   gint64 now, gboolean is_last, gint64 *since);
+gboolean gprof_stall_is_due (GprofStallTrigger *self, const GprofLatestStall *latest, gint64 now,
+                             gboolean is_last, gint64 *since);
 
 /* Writes RECORDING from SINCE on into FOLDER, keeps that within its budget, and returns the file's path. It
  * frees RECORDING. */
-GPROF_PRIVATE char *gprof_private_stall_save (GprofRecording *recording, gint64 since, const char *folder,
-                                              const char *program, const GprofMonitor *monitor,
-                                              GError **error);
+char *gprof_stall_save (GprofRecording *recording, gint64 since, const char *folder, const char *program,
+                        const GprofMonitor *monitor, GError **error);

@@ -1,3 +1,5 @@
+/* Captures this process's own stalls. */
+
 #include "gprof-stall-watch-private.h"
 
 #include <stdatomic.h>
@@ -97,8 +99,8 @@ wait_and_poll (gboolean *is_due, gint64 *since)
   latest.serial = gprof_profiler_get_latest_stall (profiler, &latest.start, &latest.end);
   /* Hangs may come faster than their files are written, and one file can hold several. */
   *is_due = !(is_capturing && is_running) &&
-            gprof_private_stall_is_due (&trigger, &latest, gprof_now (),
-                                        gprof_profiler_get_state (profiler) == GPROF_STATE_STOPPED, since);
+            gprof_stall_is_due (&trigger, &latest, gprof_now (),
+                                gprof_profiler_get_state (profiler) == GPROF_STATE_STOPPED, since);
   return is_running;
 }
 

@@ -1,3 +1,5 @@
+/* Names files in the folders that we manage, and keeps those within a budget. */
+
 #include "gprof-store-private.h"
 
 #include <errno.h>
@@ -5,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gather/export/gprof-fd-stream-private.h"
+#include "gather/export/gprof-atomic-file-private.h"
 #include "gather/export/gprof-sink-private.h"
 
 /* A name is STEM-SEAL.SUFFIX, where the seal is a hash of the folder's path, the stem and the suffix. It
@@ -75,7 +77,7 @@ gprof_store_name_file (const char *folder, const char *program, const char *reas
   g_autofree char *name = build_sealed_name (absolute, stem, suffix);
   g_autofree char *path = g_build_filename (absolute, name, NULL);
 
-  return gprof_private_local_file_new (path);
+  return gprof_local_file_new (path);
 }
 
 static void

@@ -1,3 +1,5 @@
+/* Describes a capture and the recorder as D-Bus dictionaries. */
+
 #include "gprof-summary-private.h"
 
 #include <errno.h>

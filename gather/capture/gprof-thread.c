@@ -1,3 +1,5 @@
+/* Starts our own threads, and refuses to in a child that only forked. */
+
 #include "gprof-thread-private.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,3 +1,5 @@
+/* The thread that runs captures in turn, with a GMainContext of its own. */
+
 #include "gprof-worker-private.h"
 
 #include <pthread.h>

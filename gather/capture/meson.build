@@ -1,14 +1,14 @@
-gather_sources += files(
+public_headers += files('gprof-gather.h')
+library_sources += files(
   'gprof-capture-options.c',
   'gprof-capture.c',
-  'gprof-develop.c',
-  'gprof-loan.c',
+  'gprof-gather.c',
   'gprof-memory.c',
+  'gprof-recording-hold.c',
   'gprof-snapshot.c',
-  'gprof-stall-saver.c',
   'gprof-stall-watch.c',
-  'gprof-store.c',
   'gprof-summary.c',
   'gprof-thread.c',
   'gprof-worker.c',
 )
+common_sources += files('gprof-build-profile.c', 'gprof-stall-saver.c', 'gprof-store.c')

@@ -1,3 +1,5 @@
+/* One run of an exporter: its options, progress and cancellation. */
+
 #include "gprof-export-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -122,15 +124,15 @@ forbid_sources (GprofExport *self)
 }
 
 const GprofExporterOption *
-gprof_private_get_common_options (void)
+gprof_get_common_options (void)
 {
   return common_options;
 }
 
 GprofExport *
-gprof_private_export_new (const char *exporter, GVariant *options, GError **error)
+gprof_export_new (const char *exporter, GVariant *options, GError **error)
 {
-  const GprofExporterInfo *info = gprof_private_load_exporter (exporter, error);
+  const GprofExporterInfo *info = gprof_load_exporter (exporter, error);
 
   if (info == NULL)
     return NULL;
@@ -164,20 +166,20 @@ gprof_private_export_new (const char *exporter, GVariant *options, GError **erro
 }
 
 void
-gprof_private_export_free (GprofExport *self)
+gprof_export_free (GprofExport *self)
 {
   g_hash_table_unref (self->values);
   g_free (self);
 }
 
 const GprofExporterInfo *
-gprof_private_export_get_info (GprofExport *self)
+gprof_export_get_info (GprofExport *self)
 {
   return self->info;
 }
 
 gboolean
-gprof_private_export_has_option (GprofExport *self, const char *name)
+gprof_export_has_option (GprofExport *self, const char *name)
 {
   return g_hash_table_contains (self->values, name);
 }
@@ -187,12 +189,11 @@ static GprofProfile *
 prepare_profile (GprofExport *self, GprofProfile *profile)
 {
   g_autoptr (GprofProfile) shown =
-      gprof_export_get_boolean (self, "redact") ? gprof_private_redact (profile) : g_object_ref (profile);
-  guint release =
-      self->info->size > offsetof (GprofExporterInfo, minor_version) ? self->info->minor_version : 0;
+      gprof_export_get_boolean (self, "redact") ? gprof_redact (profile) : g_object_ref (profile);
+  guint release = gprof_exporter_get_minor_version (self->info);
 
   return shown != NULL && release < GPROF_MINOR_VERSION
-             ? gprof_private_profile_for_release (shown, gprof_additions, release)
+             ? gprof_profile_for_release (shown, gprof_additions, release)
              : g_steal_pointer (&shown);
 }
 
@@ -209,8 +210,8 @@ estimate_memory (GprofProfile *profile)
 }
 
 gboolean
-gprof_private_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
-                          const GprofMonitor *monitor, GError **error)
+gprof_export_run (GprofExport *self, GprofProfile *profile, GOutputStream *stream,
+                  const GprofMonitor *monitor, GError **error)
 {
   if (!gprof_check_memory (estimate_memory (profile), error))
     return FALSE;

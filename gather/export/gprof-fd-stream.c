@@ -1,3 +1,5 @@
+/* An output stream to a descriptor, which raises no signal and can time out. */
+
 #include "gprof-fd-stream-private.h"
 
 #include <errno.h>
@@ -9,9 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gprof-atomic-file-private.h"
+
 #define CANCELLATION_CHECK_MS 50
 /* A terminal that polls as writable has at least this much room. */
 #define TERMINAL_ROOM 256
+
+#define GPROF_TYPE_FD_STREAM (gprof_fd_stream_get_type ())
+G_DECLARE_FINAL_TYPE (GprofFdStream, gprof_fd_stream, GPROF, FD_STREAM, GOutputStream)
 
 struct _GprofFdStream
 {
@@ -29,21 +36,6 @@ struct _GprofFdStream
 };
 
 G_DEFINE_FINAL_TYPE (GprofFdStream, gprof_fd_stream, G_TYPE_OUTPUT_STREAM)
-
-gboolean
-gprof_set_write_error (GError **error, const char *name, int code)
-{
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (code), _ ("Cannot write to %s: %s"), name,
-               g_strerror (code));
-  return FALSE;
-}
-
-char *
-gprof_build_fd_path (int fd)
-{
-  /* /proc/self/fd is empty once the main thread has called pthread_exit. */
-  return g_strdup_printf ("/proc/thread-self/fd/%d", fd);
-}
 
 /* Both signals are sent to the thread that writes, so it can block them and take its own back. */
 static gssize
@@ -102,11 +94,13 @@ write_when_ready (GprofFdStream *self, const void *buffer, gsize count, GCancell
 }
 
 gboolean
-gprof_fd_stream_check (GprofFdStream *self, GError **error)
+gprof_private_fd_stream_check (GOutputStream *stream, GError **error)
 {
-  if (self->failure != NULL)
-    g_propagate_error (error, g_error_copy (self->failure));
-  return self->failure == NULL;
+  const GError *failure = GPROF_IS_FD_STREAM (stream) ? GPROF_FD_STREAM (stream)->failure : NULL;
+
+  if (failure != NULL)
+    g_propagate_error (error, g_error_copy (failure));
+  return failure == NULL;
 }
 
 static gssize
@@ -118,7 +112,7 @@ gprof_fd_stream_write (GOutputStream *stream, const void *buffer, gsize count, G
 
   if (self->failure == NULL)
     written = write_when_ready (self, buffer, count, cancellable, &self->failure);
-  return gprof_fd_stream_check (self, error) ? written : -1;
+  return gprof_private_fd_stream_check (stream, error) ? written : -1;
 }
 
 static void
@@ -160,8 +154,8 @@ reopen_pipe (GprofFdStream *self)
   self->max_write = G_MAXSSIZE;
 }
 
-GprofFdStream *
-gprof_fd_stream_new (int fd, const char *name, int timeout, GCancellable *cancellable, GError **error)
+GOutputStream *
+gprof_private_fd_stream_new (int fd, const char *name, int timeout, GCancellable *cancellable, GError **error)
 {
   struct stat status;
 
@@ -181,5 +175,5 @@ gprof_fd_stream_new (int fd, const char *name, int timeout, GCancellable *cancel
   g_set_object (&self->cancellable, cancellable);
   if (S_ISFIFO (status.st_mode))
     reopen_pipe (self);
-  return self;
+  return G_OUTPUT_STREAM (self);
 }

@@ -1,3 +1,5 @@
+/* Finds, checks and loads exporter plugins. */
+
 #include "gprof-plugins-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -52,7 +54,7 @@ find_plugins (void)
 }
 
 GStrv
-gprof_private_list_exporters (void)
+gprof_list_exporters (void)
 {
   g_autoptr (GTree) paths = find_plugins ();
   g_autoptr (GStrvBuilder) names = g_strv_builder_new ();
@@ -110,7 +112,7 @@ count_writable_pages (struct dl_phdr_info *object, size_t size, void *path)
 }
 
 static void
-keep_loaded (GModule *module, const char *path)
+keep_loaded (GModule *module)
 {
   static GMutex lock;
   static GSList *kept;
@@ -120,7 +122,7 @@ keep_loaded (GModule *module, const char *path)
     return;
   kept = g_slist_prepend (kept, module);
   g_module_make_resident (module);
-  dl_iterate_phdr (count_writable_pages, (void *) path);
+  dl_iterate_phdr (count_writable_pages, (void *) g_module_name (module));
 }
 
 gsize
@@ -129,8 +131,9 @@ gprof_get_plugin_memory (void)
   return plugin_memory;
 }
 
-const GprofExporterInfo *
-gprof_private_load_exporter (const char *name, GError **error)
+/* Close *MODULE after use, unless this fails. */
+static const GprofExporterInfo *
+open_plugin (const char *name, GModule **module, GError **error)
 {
   g_autoptr (GTree) paths = find_plugins ();
   g_autoptr (GError) open_error = NULL;
@@ -140,7 +143,7 @@ gprof_private_load_exporter (const char *name, GError **error)
   gprof_private_init_i18n ();
   if (path == NULL)
     {
-      g_auto (GStrv) names = gprof_private_list_exporters ();
+      g_auto (GStrv) names = gprof_list_exporters ();
       g_autofree char *known = g_strjoinv (", ", names);
 
       g_set_error (error, GPROF_ERROR, GPROF_ERROR_UNKNOWN_EXPORTER,
@@ -148,48 +151,87 @@ gprof_private_load_exporter (const char *name, GError **error)
       return NULL;
     }
 
-  GModule *module = g_module_open_full (path, G_MODULE_BIND_LOCAL, &open_error);
-  const char *fault = module != NULL ? query_module (module, name, &info) : open_error->message;
+  *module = g_module_open_full (path, G_MODULE_BIND_LOCAL, &open_error);
+  const char *fault = *module != NULL ? query_module (*module, name, &info) : open_error->message;
   if (fault != NULL)
-    g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _ ("Cannot use the plugin %s: %s"), path, fault);
-  else
-    keep_loaded (module, path);
-
-  if (module != NULL)
-    g_module_close (module);
+    {
+      g_set_error (error, GPROF_ERROR, GPROF_ERROR_BAD_PLUGIN, _ ("Cannot use the plugin %s: %s"), path,
+                   fault);
+      g_clear_pointer (module, g_module_close);
+    }
   return info;
 }
 
-const char *
-gprof_private_choose_exporter (const char *file_name)
+const GprofExporterInfo *
+gprof_load_exporter (const char *name, GError **error)
 {
-  g_autofree char *stem = g_ascii_strdown (file_name, -1);
-  g_auto (GStrv) names = gprof_private_list_exporters ();
-  const char *best = GPROF_DEFAULT_EXPORTER;
-  gsize best_length = 0;
+  GModule *module;
+  const GprofExporterInfo *info = open_plugin (name, &module, error);
 
-  if (gprof_private_is_compressed_name (stem))
-    *strrchr (stem, '.') = '\0';
+  if (info != NULL)
+    {
+      keep_loaded (module);
+      g_module_close (module);
+    }
+  return info;
+}
+
+void
+gprof_foreach_exporter (void (*func) (const GprofExporterInfo *info, gpointer data), gpointer data)
+{
+  g_auto (GStrv) names = gprof_list_exporters ();
 
   for (guint i = 0; names[i] != NULL; i++)
     {
-      const GprofExporterInfo *info = gprof_private_load_exporter (names[i], NULL);
+      GModule *module;
+      const GprofExporterInfo *info = open_plugin (names[i], &module, NULL);
 
-      if (info == NULL || !g_str_has_suffix (stem, info->suffix))
+      if (info == NULL)
         continue;
-
-      gsize length = strlen (info->suffix);
-      if (length > best_length || (length == best_length && g_str_equal (info->name, GPROF_DEFAULT_EXPORTER)))
-        {
-          best = info->name;
-          best_length = length;
-        }
+      func (info, data);
+      /* Release 1.0 never unloaded a plugin, so one of its time may have registered a type or a quark. */
+      if (gprof_exporter_get_minor_version (info) == 0)
+        keep_loaded (module);
+      g_module_close (module);
     }
-  return best;
+}
+
+typedef struct
+{
+  const char *stem;
+  const char *best;
+  gsize best_length;
+} Choice;
+
+static void
+consider (const GprofExporterInfo *info, gpointer data)
+{
+  Choice *choice = data;
+  gsize length = strlen (info->suffix);
+
+  if (g_str_has_suffix (choice->stem, info->suffix) &&
+      (length > choice->best_length ||
+       (length == choice->best_length && g_str_equal (info->name, GPROF_DEFAULT_EXPORTER))))
+    {
+      choice->best = g_intern_string (info->name);
+      choice->best_length = length;
+    }
 }
 
 const char *
-gprof_private_exporter_get_title (const GprofExporterInfo *info)
+gprof_choose_exporter (const char *file_name)
+{
+  g_autofree char *stem = g_ascii_strdown (file_name, -1);
+  Choice choice = { stem, GPROF_DEFAULT_EXPORTER };
+
+  if (gprof_is_compressed_name (stem))
+    *strrchr (stem, '.') = '\0';
+  gprof_foreach_exporter (consider, &choice);
+  return choice.best;
+}
+
+const char *
+gprof_exporter_get_title (const GprofExporterInfo *info)
 {
   return info->gettext_domain != NULL ? g_dgettext (info->gettext_domain, info->title) : info->title;
 }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 
 /* For a profile that could not be written where it was wanted, as its run may be hard to repeat. Saves it in
  * a new temporary folder, and returns a sentence that says where, or NULL. */
-GPROF_PRIVATE char *gprof_private_rescue_profile (GprofProfile *profile);
+char *gprof_rescue_profile (GprofProfile *profile);

@@ -11,11 +11,11 @@ typedef struct _GprofSink GprofSink;
 
 #define GPROF_COMPRESSED_SUFFIX ".gz"
 
-GPROF_PRIVATE gboolean gprof_private_is_compressed_name (const char *file_name);
+gboolean gprof_is_compressed_name (const char *file_name);
 
 /* Use it in place of g_file_new_for_path(), which loads GVfs. That connects to the session bus, has a daemon
  * started, starts threads and ignores SIGPIPE. */
-GPROF_PRIVATE GFile *gprof_private_local_file_new (const char *path);
+GFile *gprof_local_file_new (const char *path);
 
 typedef enum
 {
@@ -25,26 +25,25 @@ typedef enum
   GPROF_SINK_PATIENT = 1 << 1,
 } GprofSinkFlags;
 
-GPROF_PRIVATE GprofSink *gprof_private_sink_new_for_file (GFile *file, GprofSinkFlags flags,
-                                                          GCancellable *cancellable, GError **error);
+GprofSink *gprof_sink_new_for_file (GFile *file, GprofSinkFlags flags, GCancellable *cancellable,
+                                    GError **error);
 /* FD stays the caller's, with its flags unchanged. NAME is for messages. */
-GPROF_PRIVATE GprofSink *gprof_private_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags,
-                                                        GCancellable *cancellable, GError **error);
-GPROF_PRIVATE void gprof_private_sink_free (GprofSink *self);
+GprofSink *gprof_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags, GCancellable *cancellable,
+                                  GError **error);
+void gprof_sink_free (GprofSink *self);
 
-GPROF_PRIVATE GOutputStream *gprof_private_sink_get_stream (GprofSink *self);
-GPROF_PRIVATE gboolean gprof_private_sink_commit (GprofSink *self, GError **error);
+GOutputStream *gprof_sink_get_stream (GprofSink *self);
+gboolean gprof_sink_commit (GprofSink *self, GError **error);
 
 /* Runs the exporter into the sink, and commits. */
-GPROF_PRIVATE gboolean gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
-                                                  const GprofMonitor *monitor, GError **error);
+gboolean gprof_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
+                            const GprofMonitor *monitor, GError **error);
 
 /* All of the above, with default options. PATH's suffix says whether to compress, and chooses the exporter
  * unless EXPORTER does. */
-GPROF_PRIVATE gboolean gprof_private_save_profile (GprofProfile *profile, const char *path,
-                                                   const char *exporter, GError **error);
+gboolean gprof_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error);
 
 /* Finds out whether FILE could be written, and leaves no trace. */
-GPROF_PRIVATE gboolean gprof_private_sink_check_file (GFile *file, GError **error);
+gboolean gprof_sink_check_file (GFile *file, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofSink, gprof_private_sink_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofSink, gprof_sink_free)

@@ -1,3 +1,5 @@
+/* Opens where a profile is written: a file, a pipe or a descriptor, compressed or not. */
+
 #include "gprof-sink-private.h"
 
 #include <errno.h>
@@ -5,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gprof-draft-private.h"
+#include "gprof-atomic-file-private.h"
 #include "gprof-fd-stream-private.h"
 #include "gprof-plugins-private.h"
 #include "libgprof/gprof-paths-private.h"
@@ -21,14 +23,14 @@ struct _GprofSink
   GOutputStream *stream;
 
   /* At most one of these three is in use. */
-  GprofDraft *draft;
+  GprofAtomicFile *atomic_file;
   int opened_fd;
-  GFile *remote_draft;
+  GFile *remote_temporary;
   GFile *remote_file;
 };
 
 gboolean
-gprof_private_is_compressed_name (const char *file_name)
+gprof_is_compressed_name (const char *file_name)
 {
   return g_ascii_strcasecmp (strrchr (file_name, '.') ?: "", GPROF_COMPRESSED_SUFFIX) == 0;
 }
@@ -48,7 +50,7 @@ sink_new (GprofSinkFlags flags, GCancellable *cancellable)
 static gboolean
 open_fd (GprofSink *self, int fd, const char *name, GError **error)
 {
-  self->base = G_OUTPUT_STREAM (gprof_fd_stream_new (fd, name, self->timeout, self->cancellable, error));
+  self->base = gprof_private_fd_stream_new (fd, name, self->timeout, self->cancellable, error);
   return self->base != NULL;
 }
 
@@ -88,21 +90,22 @@ open_local (GprofSink *self, const char *path, GError **error)
 
   if (gprof_path_is_stream (path))
     return open_in_place (self, path, name, error);
-  self->draft = gprof_draft_new (path, error);
-  return self->draft != NULL && open_fd (self, gprof_draft_get_fd (self->draft), name, error);
+  self->atomic_file = gprof_atomic_file_new (path, error);
+  return self->atomic_file != NULL &&
+         open_fd (self, gprof_atomic_file_get_fd (self->atomic_file), name, error);
 }
 
 static gboolean
 open_remote (GprofSink *self, GFile *file, GError **error)
 {
   g_autoptr (GFile) folder = g_file_get_parent (file);
-  g_autofree char *name = gprof_draft_invent_name ();
-  g_autoptr (GFile) draft = g_file_get_child (folder ?: file, name);
+  g_autofree char *name = gprof_atomic_file_invent_name ();
+  g_autoptr (GFile) temporary = g_file_get_child (folder ?: file, name);
 
-  self->base = G_OUTPUT_STREAM (g_file_create (draft, G_FILE_CREATE_PRIVATE, self->cancellable, error));
+  self->base = G_OUTPUT_STREAM (g_file_create (temporary, G_FILE_CREATE_PRIVATE, self->cancellable, error));
   if (self->base == NULL)
     return FALSE;
-  self->remote_draft = g_steal_pointer (&draft);
+  self->remote_temporary = g_steal_pointer (&temporary);
   self->remote_file = g_object_ref (file);
   return TRUE;
 }
@@ -122,7 +125,7 @@ add_stream (GprofSink *self, GprofSinkFlags flags)
 }
 
 GprofSink *
-gprof_private_sink_new_for_file (GFile *file, GprofSinkFlags flags, GCancellable *cancellable, GError **error)
+gprof_sink_new_for_file (GFile *file, GprofSinkFlags flags, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GprofSink) self = sink_new (flags, cancellable);
   gboolean opened = g_file_is_native (file) ? open_local (self, g_file_peek_path (file), error)
@@ -132,8 +135,8 @@ gprof_private_sink_new_for_file (GFile *file, GprofSinkFlags flags, GCancellable
 }
 
 GprofSink *
-gprof_private_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags, GCancellable *cancellable,
-                               GError **error)
+gprof_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags, GCancellable *cancellable,
+                       GError **error)
 {
   g_autoptr (GprofSink) self = sink_new (flags, cancellable);
 
@@ -141,7 +144,7 @@ gprof_private_sink_new_for_fd (int fd, const char *name, GprofSinkFlags flags, G
 }
 
 void
-gprof_private_sink_free (GprofSink *self)
+gprof_sink_free (GprofSink *self)
 {
   /* Closed first, or the compressor would end a broken profile with a valid trailer. */
   if (self->base != NULL)
@@ -149,51 +152,50 @@ gprof_private_sink_free (GprofSink *self)
   g_clear_object (&self->stream);
   g_clear_object (&self->base);
 
-  g_clear_pointer (&self->draft, gprof_draft_free);
+  g_clear_pointer (&self->atomic_file, gprof_atomic_file_free);
   if (self->opened_fd >= 0)
     close (self->opened_fd);
-  if (self->remote_draft != NULL)
-    g_file_delete (self->remote_draft, NULL, NULL);
-  g_clear_object (&self->remote_draft);
+  if (self->remote_temporary != NULL)
+    g_file_delete (self->remote_temporary, NULL, NULL);
+  g_clear_object (&self->remote_temporary);
   g_clear_object (&self->remote_file);
   g_clear_object (&self->cancellable);
   g_free (self);
 }
 
 GOutputStream *
-gprof_private_sink_get_stream (GprofSink *self)
+gprof_sink_get_stream (GprofSink *self)
 {
   return self->stream;
 }
 
 gboolean
-gprof_private_sink_commit (GprofSink *self, GError **error)
+gprof_sink_commit (GprofSink *self, GError **error)
 {
   if (!g_output_stream_close (self->stream, self->cancellable, error) ||
-      (GPROF_IS_FD_STREAM (self->base) && !gprof_fd_stream_check (GPROF_FD_STREAM (self->base), error)) ||
+      !gprof_private_fd_stream_check (self->base, error) ||
       g_cancellable_set_error_if_cancelled (self->cancellable, error))
     return FALSE;
 
-  if (self->remote_draft != NULL)
+  if (self->remote_temporary != NULL)
     {
-      if (!g_file_move (self->remote_draft, self->remote_file, G_FILE_COPY_OVERWRITE, self->cancellable, NULL,
-                        NULL, error))
+      if (!g_file_move (self->remote_temporary, self->remote_file, G_FILE_COPY_OVERWRITE, self->cancellable,
+                        NULL, NULL, error))
         return FALSE;
-      g_clear_object (&self->remote_draft);
+      g_clear_object (&self->remote_temporary);
     }
-  return self->draft == NULL || gprof_draft_publish (self->draft, error);
+  return self->atomic_file == NULL || gprof_atomic_file_publish (self->atomic_file, error);
 }
 
 gboolean
-gprof_private_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
-                           const GprofMonitor *monitor, GError **error)
+gprof_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile, const GprofMonitor *monitor,
+                   GError **error)
 {
-  return gprof_private_export_run (export, profile, self->stream, monitor, error) &&
-         gprof_private_sink_commit (self, error);
+  return gprof_export_run (export, profile, self->stream, monitor, error) && gprof_sink_commit (self, error);
 }
 
 GFile *
-gprof_private_local_file_new (const char *path)
+gprof_local_file_new (const char *path)
 {
   /* GVfs frees the shared instance when it finds no daemon, so that call serves only to register the type. */
   g_vfs_get_local ();
@@ -205,7 +207,7 @@ gprof_private_local_file_new (const char *path)
 }
 
 gboolean
-gprof_private_sink_check_file (GFile *file, GError **error)
+gprof_sink_check_file (GFile *file, GError **error)
 {
   const char *path = g_file_is_native (file) ? g_file_peek_path (file) : NULL;
 
@@ -217,19 +219,17 @@ gprof_private_sink_check_file (GFile *file, GError **error)
       return access (path, W_OK) == 0 || gprof_set_write_error (error, name, errno);
     }
 
-  g_autoptr (GprofSink) sink = gprof_private_sink_new_for_file (file, GPROF_SINK_DEFAULT, NULL, error);
+  g_autoptr (GprofSink) sink = gprof_sink_new_for_file (file, GPROF_SINK_DEFAULT, NULL, error);
   return sink != NULL;
 }
 
 gboolean
-gprof_private_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error)
+gprof_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error)
 {
-  g_autoptr (GFile) file = gprof_private_local_file_new (path);
-  g_autoptr (GprofExport) export =
-      gprof_private_export_new (exporter ?: gprof_private_choose_exporter (path), NULL, error);
-  GprofSinkFlags flags = gprof_private_is_compressed_name (path) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
-  g_autoptr (GprofSink) sink =
-      export != NULL ? gprof_private_sink_new_for_file (file, flags, NULL, error) : NULL;
+  g_autoptr (GFile) file = gprof_local_file_new (path);
+  g_autoptr (GprofExport) export = gprof_export_new (exporter ?: gprof_choose_exporter (path), NULL, error);
+  GprofSinkFlags flags = gprof_is_compressed_name (path) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
+  g_autoptr (GprofSink) sink = export != NULL ? gprof_sink_new_for_file (file, flags, NULL, error) : NULL;
 
-  return sink != NULL && gprof_private_sink_export (sink, export, profile, NULL, error);
+  return sink != NULL && gprof_sink_export (sink, export, profile, NULL, error);
 }

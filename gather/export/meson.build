@@ -1,3 +1,9 @@
 public_headers += files('gprof-exporter.h')
-gather_sources += files('gprof-export.c', 'gprof-plugins.c')
-gather_sources += files('gprof-draft.c', 'gprof-fd-stream.c', 'gprof-rescue.c', 'gprof-sink.c')
+library_sources += files('gprof-fd-stream.c')
+common_sources += files(
+  'gprof-atomic-file.c',
+  'gprof-export.c',
+  'gprof-plugins.c',
+  'gprof-rescue.c',
+  'gprof-sink.c',
+)

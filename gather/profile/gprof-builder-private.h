@@ -2,7 +2,6 @@
 
 #include "gprof-array-private.h"
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 
 /* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
  * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first.
@@ -26,12 +25,12 @@ gprof_samples_get (const GprofSamples *samples, guint32 i)
                         samples->event_delays[i], samples->states[i] };
 }
 
-GPROF_PRIVATE GprofBuilder *gprof_private_builder_new (void);
-GPROF_PRIVATE void gprof_private_builder_free (GprofBuilder *self);
+GprofBuilder *gprof_builder_new (void);
+void gprof_builder_free (GprofBuilder *self);
 
 /* Sorts samples and markers by time and hands the profile over. The builder can then only be freed.
  * Returns NULL if memory was refused: see gprof_fail_for_memory(). */
-GPROF_PRIVATE GprofProfile *gprof_private_builder_finish (GprofBuilder *self, const GprofProfileInfo *info);
+GprofProfile *gprof_builder_finish (GprofBuilder *self, const GprofProfileInfo *info);
 
 /* The flag for arrays that feed the builder, so that it fails when one of them does. */
 gboolean *gprof_builder_get_failed (GprofBuilder *self);
@@ -40,37 +39,31 @@ gpointer gprof_builder_keep (GprofBuilder *self, gconstpointer data, gsize size)
 
 /* The profile so far, to read rows from. Its stacks are not there yet, and rows move when others are added.
  */
-GPROF_PRIVATE GprofProfile *gprof_private_builder_peek (GprofBuilder *self);
+GprofProfile *gprof_builder_peek (GprofBuilder *self);
 
 /* These return the index of an equal row where there is one. Libraries are equal by path and build id, and
  * keep the better symbol level. Functions that differ only in DISCRIMINATOR stay apart. A schema whose name
  * is taken by other fields gets a number after it. */
-GPROF_PRIVATE guint32 gprof_private_builder_add_library (GprofBuilder *self, const GprofLibrary *library);
-GPROF_PRIVATE guint32 gprof_private_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol);
-GPROF_PRIVATE guint32 gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *function,
-                                                          guint64 discriminator);
-GPROF_PRIVATE guint32 gprof_private_builder_add_frame (GprofBuilder *self, const GprofFrame *frame);
-GPROF_PRIVATE guint32 gprof_private_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame);
-GPROF_PRIVATE guint32 gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema);
+guint32 gprof_builder_add_library (GprofBuilder *self, const GprofLibrary *library);
+guint32 gprof_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol);
+guint32 gprof_builder_add_function (GprofBuilder *self, const GprofFunction *function, guint64 discriminator);
+guint32 gprof_builder_add_frame (GprofBuilder *self, const GprofFrame *frame);
+guint32 gprof_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame);
+guint32 gprof_builder_add_schema (GprofBuilder *self, const GprofSchema *schema);
 
 /* A frame that has only a name: a label or a cut. */
-GPROF_PRIVATE guint32 gprof_private_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind,
-                                                             const char *name);
+guint32 gprof_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind, const char *name);
 /* The leaf of a sample that was not running. SYSTEM_CALL may be NULL, and counts only for a blocked one. */
-GPROF_PRIVATE guint32 gprof_private_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait,
-                                                            const char *system_call);
+guint32 gprof_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, const char *system_call);
 /* A frame without a symbol, in a function named after ADDRESS. LIBRARY may be GPROF_NONE. */
-GPROF_PRIVATE guint32 gprof_private_builder_add_address_frame (GprofBuilder *self, guint32 library,
-                                                               guint64 address);
+guint32 gprof_builder_add_address_frame (GprofBuilder *self, guint32 library, guint64 address);
 
 /* These always add a row. A thread's samples and n_markers are ignored. */
-GPROF_PRIVATE guint32 gprof_private_builder_add_process (GprofBuilder *self, const GprofProcess *process);
-GPROF_PRIVATE guint32 gprof_private_builder_add_thread (GprofBuilder *self, const GprofThread *thread);
-GPROF_PRIVATE void gprof_private_builder_add_sample (GprofBuilder *self, guint32 thread,
-                                                     const GprofSample *sample);
-GPROF_PRIVATE void gprof_private_builder_add_marker (GprofBuilder *self, guint32 thread,
-                                                     const GprofMarker *marker);
-GPROF_PRIVATE void gprof_private_builder_add_series (GprofBuilder *self, const GprofSeries *series);
-GPROF_PRIVATE void gprof_private_builder_add_note (GprofBuilder *self, const GprofNote *note);
+guint32 gprof_builder_add_process (GprofBuilder *self, const GprofProcess *process);
+guint32 gprof_builder_add_thread (GprofBuilder *self, const GprofThread *thread);
+void gprof_builder_add_sample (GprofBuilder *self, guint32 thread, const GprofSample *sample);
+void gprof_builder_add_marker (GprofBuilder *self, guint32 thread, const GprofMarker *marker);
+void gprof_builder_add_series (GprofBuilder *self, const GprofSeries *series);
+void gprof_builder_add_note (GprofBuilder *self, const GprofNote *note);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBuilder, gprof_private_builder_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBuilder, gprof_builder_free)

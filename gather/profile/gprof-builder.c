@@ -23,7 +23,7 @@ struct _GprofBuilder
 };
 
 GprofBuilder *
-gprof_private_builder_new (void)
+gprof_builder_new (void)
 {
   GprofBuilder *self = g_new0 (GprofBuilder, 1);
 
@@ -43,7 +43,7 @@ gprof_private_builder_new (void)
 }
 
 void
-gprof_private_builder_free (GprofBuilder *self)
+gprof_builder_free (GprofBuilder *self)
 {
   g_clear_object (&self->profile);
   gprof_index_clear (&self->string_hashes);
@@ -59,7 +59,7 @@ gprof_private_builder_free (GprofBuilder *self)
 }
 
 GprofProfile *
-gprof_private_builder_peek (GprofBuilder *self)
+gprof_builder_peek (GprofBuilder *self)
 {
   return self->profile;
 }
@@ -142,7 +142,7 @@ pair (guint32 high, guint32 low)
 }
 
 guint32
-gprof_private_builder_add_library (GprofBuilder *self, const GprofLibrary *library)
+gprof_builder_add_library (GprofBuilder *self, const GprofLibrary *library)
 {
   GprofLibrary row = *library;
 
@@ -159,7 +159,7 @@ gprof_private_builder_add_library (GprofBuilder *self, const GprofLibrary *libra
 }
 
 guint32
-gprof_private_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol)
+gprof_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol)
 {
   GprofSymbol row = *symbol;
 
@@ -170,7 +170,7 @@ gprof_private_builder_add_symbol (GprofBuilder *self, const GprofSymbol *symbol)
 }
 
 guint32
-gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *function, guint64 discriminator)
+gprof_builder_add_function (GprofBuilder *self, const GprofFunction *function, guint64 discriminator)
 {
   GprofFunction row = *function;
 
@@ -184,7 +184,7 @@ gprof_private_builder_add_function (GprofBuilder *self, const GprofFunction *fun
 }
 
 guint32
-gprof_private_builder_add_frame (GprofBuilder *self, const GprofFrame *frame)
+gprof_builder_add_frame (GprofBuilder *self, const GprofFrame *frame)
 {
   const guint64 key[] = { frame->address, pair (frame->function, frame->symbol),
                           pair (frame->line, frame->inline_depth) };
@@ -197,22 +197,22 @@ add_bare_frame (GprofBuilder *self, const GprofFunction *function, guint64 addre
 {
   GprofFrame frame = {
     .address = address,
-    .function = gprof_private_builder_add_function (self, function, 0),
+    .function = gprof_builder_add_function (self, function, 0),
     .symbol = GPROF_NONE,
   };
 
-  return gprof_private_builder_add_frame (self, &frame);
+  return gprof_builder_add_frame (self, &frame);
 }
 
 guint32
-gprof_private_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind, const char *name)
+gprof_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind, const char *name)
 {
   return add_bare_frame (self, &(GprofFunction){ .name = name, .library = GPROF_NONE, .kind = kind },
                          GPROF_NO_ADDRESS);
 }
 
 guint32
-gprof_private_builder_add_address_frame (GprofBuilder *self, guint32 library, guint64 address)
+gprof_builder_add_address_frame (GprofBuilder *self, guint32 library, guint64 address)
 {
   g_autofree char *name =
       library == GPROF_NONE
@@ -224,7 +224,7 @@ gprof_private_builder_add_address_frame (GprofBuilder *self, guint32 library, gu
 }
 
 guint32
-gprof_private_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame)
+gprof_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame)
 {
   guint64 key = pair (parent, frame);
 
@@ -246,7 +246,7 @@ claim_schema_name (GprofBuilder *self, const char *wanted)
 }
 
 guint32
-gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema)
+gprof_builder_add_schema (GprofBuilder *self, const GprofSchema *schema)
 {
   g_autofree GprofField *fields = g_new (GprofField, schema->n_fields);
   g_autoptr (GString) layout = g_string_new (NULL);
@@ -275,7 +275,7 @@ gprof_private_builder_add_schema (GprofBuilder *self, const GprofSchema *schema)
 }
 
 guint32
-gprof_private_builder_add_process (GprofBuilder *self, const GprofProcess *process)
+gprof_builder_add_process (GprofBuilder *self, const GprofProcess *process)
 {
   GprofProcess row = *process;
 
@@ -287,7 +287,7 @@ gprof_private_builder_add_process (GprofBuilder *self, const GprofProcess *proce
 }
 
 guint32
-gprof_private_builder_add_thread (GprofBuilder *self, const GprofThread *thread)
+gprof_builder_add_thread (GprofBuilder *self, const GprofThread *thread)
 {
   gboolean *failed = gprof_builder_get_failed (self);
   GPtrArray *threads = self->profile->threads;
@@ -311,7 +311,7 @@ gprof_private_builder_add_thread (GprofBuilder *self, const GprofThread *thread)
 }
 
 void
-gprof_private_builder_add_sample (GprofBuilder *self, guint32 thread, const GprofSample *sample)
+gprof_builder_add_sample (GprofBuilder *self, guint32 thread, const GprofSample *sample)
 {
   GprofThreadStore *store = gprof_profile_get_thread_store (self->profile, thread);
   guint32 length = store->samples.length;
@@ -341,7 +341,7 @@ copy_values (GprofBuilder *self, const GprofSchema *schema, const GprofValue *va
 }
 
 void
-gprof_private_builder_add_marker (GprofBuilder *self, guint32 thread, const GprofMarker *marker)
+gprof_builder_add_marker (GprofBuilder *self, guint32 thread, const GprofMarker *marker)
 {
   GprofThreadStore *store = gprof_profile_get_thread_store (self->profile, thread);
   GprofMarker row = *marker;
@@ -357,7 +357,7 @@ gprof_private_builder_add_marker (GprofBuilder *self, guint32 thread, const Gpro
 }
 
 void
-gprof_private_builder_add_series (GprofBuilder *self, const GprofSeries *series)
+gprof_builder_add_series (GprofBuilder *self, const GprofSeries *series)
 {
   GprofSeries row = *series;
 
@@ -368,7 +368,7 @@ gprof_private_builder_add_series (GprofBuilder *self, const GprofSeries *series)
 }
 
 void
-gprof_private_builder_add_note (GprofBuilder *self, const GprofNote *note)
+gprof_builder_add_note (GprofBuilder *self, const GprofNote *note)
 {
   GprofNote row = *note;
 
@@ -396,11 +396,11 @@ sort_samples (GprofBuilder *self, guint32 thread)
   samples->length = store->times.len = store->durations.len = store->stacks.len = store->states.len =
       store->event_delays.len = 0;
   for (guint32 i = 0; i < rows.len; i++)
-    gprof_private_builder_add_sample (self, thread, &gprof_array_index (&rows, GprofSample, i));
+    gprof_builder_add_sample (self, thread, &gprof_array_index (&rows, GprofSample, i));
 }
 
 GprofProfile *
-gprof_private_builder_finish (GprofBuilder *self, const GprofProfileInfo *info)
+gprof_builder_finish (GprofBuilder *self, const GprofProfileInfo *info)
 {
   GprofProfile *profile = self->profile;
   const GprofArray *pairs = &self->stacks.keys;

@@ -101,7 +101,7 @@ gprof_copier_map_library (GprofCopier *self, guint32 library)
 
       if (self->edits.library != NULL)
         self->edits.library (&row, library, self->data);
-      self->libraries[library] = gprof_private_builder_add_library (self->builder, &row);
+      self->libraries[library] = gprof_builder_add_library (self->builder, &row);
     }
   return self->libraries[library];
 }
@@ -120,16 +120,15 @@ gprof_copier_map_frame (GprofCopier *self, guint32 frame)
   if (self->edits.function != NULL)
     self->edits.function (&function, self->data);
   function.library = gprof_copier_map_library (self, function.library);
-  row.function =
-      gprof_private_builder_add_function (self->builder, &function, self->discriminators[row.function]);
+  row.function = gprof_builder_add_function (self->builder, &function, self->discriminators[row.function]);
   if (row.symbol != GPROF_NONE)
     {
       GprofSymbol symbol = *gprof_profile_get_symbol (self->source, row.symbol);
 
       symbol.library = gprof_copier_map_library (self, symbol.library);
-      row.symbol = gprof_private_builder_add_symbol (self->builder, &symbol);
+      row.symbol = gprof_builder_add_symbol (self->builder, &symbol);
     }
-  return self->frames[frame] = gprof_private_builder_add_frame (self->builder, &row);
+  return self->frames[frame] = gprof_builder_add_frame (self->builder, &row);
 }
 
 guint32
@@ -151,10 +150,9 @@ gprof_copier_map_stack (GprofCopier *self, guint32 stack)
       stack = gprof_array_index (pending, guint32, --pending->len);
       guint32 frame = stacks->frames[stack];
 
-      copy =
-          self->edits.frame != NULL
-              ? self->edits.frame (self, copy, frame, self->data)
-              : gprof_private_builder_add_stack (self->builder, copy, gprof_copier_map_frame (self, frame));
+      copy = self->edits.frame != NULL
+                 ? self->edits.frame (self, copy, frame, self->data)
+                 : gprof_builder_add_stack (self->builder, copy, gprof_copier_map_frame (self, frame));
       self->stacks[stack] = copy;
     }
   return copy;
@@ -174,7 +172,7 @@ gprof_copier_map_schema (GprofCopier *self, guint32 schema)
       for (guint32 i = 0; i < row.n_fields && self->edits.field != NULL; i++)
         self->edits.field (&fields[i], self->data);
       row.fields = fields;
-      self->schemas[schema] = gprof_private_builder_add_schema (self->builder, &row);
+      self->schemas[schema] = gprof_builder_add_schema (self->builder, &row);
     }
   return self->schemas[schema];
 }
@@ -185,7 +183,7 @@ gprof_copier_add_sample (GprofCopier *self, const GprofSample *sample)
   GprofSample row = *sample;
 
   row.stack = gprof_copier_map_stack (self, row.stack);
-  gprof_private_builder_add_sample (self->builder, self->thread, &row);
+  gprof_builder_add_sample (self->builder, self->thread, &row);
 }
 
 static void
@@ -200,13 +198,13 @@ copy_thread (GprofCopier *self, guint32 index)
       (self->edits.thread != NULL && !self->edits.thread (&row, index, self->data)))
     return;
   row.process = self->processes[row.process];
-  self->thread = gprof_private_builder_add_thread (self->builder, &row);
+  self->thread = gprof_builder_add_thread (self->builder, &row);
 
   /* The copy's markers overwrite the source's, each of which has been read by then. */
   if (self->source->is_disposable && !*self->failed)
     {
       GprofArray *copy =
-          &gprof_profile_get_thread_store (gprof_private_builder_peek (self->builder), self->thread)->markers;
+          &gprof_profile_get_thread_store (gprof_builder_peek (self->builder), self->thread)->markers;
 
       copy->data = g_steal_pointer (&store->markers.data);
       copy->capacity = store->markers.capacity;
@@ -231,7 +229,7 @@ copy_thread (GprofCopier *self, guint32 index)
         continue;
       marker.stack = gprof_copier_map_stack (self, marker.stack);
       marker.schema = gprof_copier_map_schema (self, marker.schema);
-      gprof_private_builder_add_marker (self->builder, self->thread, &marker);
+      gprof_builder_add_marker (self->builder, self->thread, &marker);
     }
   if (self->source->is_disposable)
     gprof_thread_store_clear (store);
@@ -244,7 +242,7 @@ copy_series (GprofCopier *self, GprofSeries row)
       (self->edits.series != NULL && !self->edits.series (&row, self->data)))
     return;
   row.process = self->processes[row.process];
-  gprof_private_builder_add_series (self->builder, &row);
+  gprof_builder_add_series (self->builder, &row);
 }
 
 static void
@@ -255,7 +253,7 @@ copy_note (GprofCopier *self, GprofNote row)
     return;
   if (row.process != GPROF_NONE)
     row.process = self->processes[row.process];
-  gprof_private_builder_add_note (self->builder, &row);
+  gprof_builder_add_note (self->builder, &row);
 }
 
 void
@@ -269,7 +267,7 @@ gprof_copier_copy_all (GprofCopier *self)
       GprofProcess row = *gprof_profile_get_process (self->source, i);
 
       if (self->edits.process == NULL || self->edits.process (&row, i, self->data))
-        self->processes[i] = gprof_private_builder_add_process (self->builder, &row);
+        self->processes[i] = gprof_builder_add_process (self->builder, &row);
     }
   for (guint32 i = 0; i < gprof_profile_get_n_threads (self->source); i++)
     copy_thread (self, i);

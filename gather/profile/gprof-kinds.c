@@ -56,7 +56,7 @@ gprof_marker_has_kind (const GprofMarker *marker, GprofMarkerKind kind)
 }
 
 guint32
-gprof_private_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, const char *system_call)
+gprof_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, const char *system_call)
 {
   static const char *const names[] = {
     [GPROF_WAIT_CPU] = "[waiting for a CPU]",
@@ -73,9 +73,8 @@ gprof_private_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, co
       function.name = name;
       function.system_call = system_call;
     }
-  return gprof_private_builder_add_frame (
-      self,
-      &(GprofFrame){ GPROF_NO_ADDRESS, gprof_private_builder_add_function (self, &function, 0), GPROF_NONE });
+  return gprof_builder_add_frame (
+      self, &(GprofFrame){ GPROF_NO_ADDRESS, gprof_builder_add_function (self, &function, 0), GPROF_NONE });
 }
 
 /* Not GPatternSpec, which would need each of several hundred patterns compiled and kept. */

@@ -38,4 +38,13 @@ gprof_profile_get_thread_store (GprofProfile *self, guint32 index)
 }
 
 /* Frees the rows of samples and markers, and leaves their counts. */
-void gprof_thread_store_clear (GprofThreadStore *store);
+static inline void
+gprof_thread_store_clear (GprofThreadStore *store)
+{
+  gprof_array_clear (&store->times);
+  gprof_array_clear (&store->durations);
+  gprof_array_clear (&store->stacks);
+  gprof_array_clear (&store->states);
+  gprof_array_clear (&store->event_delays);
+  gprof_array_clear (&store->markers);
+}

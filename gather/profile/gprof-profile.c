@@ -1,3 +1,5 @@
+/* GprofProfile, the tables that exporters read. */
+
 #include "gprof-profile-private.h"
 
 /**
@@ -11,17 +13,6 @@
  * Since: 1.0
  */
 G_DEFINE_FINAL_TYPE (GprofProfile, gprof_profile, G_TYPE_OBJECT)
-
-void
-gprof_thread_store_clear (GprofThreadStore *store)
-{
-  gprof_array_clear (&store->times);
-  gprof_array_clear (&store->durations);
-  gprof_array_clear (&store->stacks);
-  gprof_array_clear (&store->states);
-  gprof_array_clear (&store->event_delays);
-  gprof_array_clear (&store->markers);
-}
 
 static void
 free_thread (gpointer store)

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 
 /* Copies PROFILE for a public bug report: without arguments, home paths, the host name and marker text, and
  * with its ids hashed. Samples, times and names stay. Returns NULL if memory is refused. */
-GPROF_PRIVATE GprofProfile *gprof_private_redact (GprofProfile *profile);
+GprofProfile *gprof_redact (GprofProfile *profile);

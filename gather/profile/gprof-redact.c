@@ -283,7 +283,7 @@ list_hosts (GprofProfile *profile)
 }
 
 GprofProfile *
-gprof_private_redact (GprofProfile *profile)
+gprof_redact (GprofProfile *profile)
 {
   static const GprofCopyEdits edits = { edit_library, edit_function, edit_process, edit_thread,
                                         edit_marker,  edit_series,   edit_note };
@@ -292,13 +292,12 @@ gprof_private_redact (GprofProfile *profile)
   g_autoptr (GStringChunk) strings = g_string_chunk_new (4096);
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (GprofValue));
   Redactor self = { profile, g_str_equal (own_home, "/") ? NULL : own_home, hosts, strings, values };
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autoptr (GprofCopier) copier = gprof_copier_new (builder, profile, &edits, &self);
   GprofProfileInfo info = *gprof_profile_get_info (profile);
 
   gprof_copier_copy_all (copier);
-  gprof_private_builder_add_note (builder,
-                                  &(GprofNote){ GPROF_NOTE_METADATA, GPROF_NONE, REDACTED_KEY, "true" });
+  gprof_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_METADATA, GPROF_NONE, REDACTED_KEY, "true" });
   info.clock_id = hash_id (&self, info.clock_id);
-  return gprof_private_builder_finish (builder, &info);
+  return gprof_builder_finish (builder, &info);
 }

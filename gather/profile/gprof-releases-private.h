@@ -4,7 +4,6 @@
  * A release is named by its minor version. tests/compatibility holds these tables against the headers. */
 
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 
 typedef enum
 {
@@ -65,5 +64,5 @@ gprof_enum_for_release (const GprofAddition *additions, GprofEnum type, guint va
 }
 
 /* PROFILE with only the values that RELEASE knows. It is a copy only where that takes a change. */
-GPROF_PRIVATE GprofProfile *gprof_private_profile_for_release (GprofProfile *profile,
-                                                               const GprofAddition *additions, guint release);
+GprofProfile *gprof_profile_for_release (GprofProfile *profile, const GprofAddition *additions,
+                                         guint release);

@@ -106,7 +106,7 @@ needs_copy (Downgrade *self, GprofProfile *profile)
 }
 
 GprofProfile *
-gprof_private_profile_for_release (GprofProfile *profile, const GprofAddition *additions, guint release)
+gprof_profile_for_release (GprofProfile *profile, const GprofAddition *additions, guint release)
 {
   static const GprofCopyEdits edits = {
     .library = edit_library,
@@ -123,8 +123,8 @@ gprof_private_profile_for_release (GprofProfile *profile, const GprofAddition *a
   if (!needs_copy (&self, profile))
     return g_object_ref (profile);
 
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autoptr (GprofCopier) copier = gprof_copier_new (builder, profile, &edits, &self);
   gprof_copier_copy_all (copier);
-  return gprof_private_builder_finish (builder, gprof_profile_get_info (profile));
+  return gprof_builder_finish (builder, gprof_profile_get_info (profile));
 }

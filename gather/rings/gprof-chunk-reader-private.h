@@ -21,7 +21,7 @@ typedef struct
   GprofRawFrame frames[GPROF_MAX_FRAMES];
 } GprofChunkReader;
 
-GPROF_PRIVATE void gprof_private_chunk_reader_init (GprofChunkReader *self, const GprofChunkCopy *chunk);
+void gprof_chunk_reader_init (GprofChunkReader *self, const GprofChunkCopy *chunk);
 
 /* FALSE at the end, or at damage, after which the cursor has failed. */
-GPROF_PRIVATE gboolean gprof_private_chunk_reader_next (GprofChunkReader *self);
+gboolean gprof_chunk_reader_next (GprofChunkReader *self);

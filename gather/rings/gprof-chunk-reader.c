@@ -1,7 +1,9 @@
+/* Reads one chunk's records in turn. */
+
 #include "gprof-chunk-reader-private.h"
 
 void
-gprof_private_chunk_reader_init (GprofChunkReader *self, const GprofChunkCopy *chunk)
+gprof_chunk_reader_init (GprofChunkReader *self, const GprofChunkCopy *chunk)
 {
   memset (self, 0, offsetof (GprofChunkReader, frames));
   self->cursor = (GprofCursor){ chunk->data, chunk->data + chunk->size };
@@ -22,7 +24,7 @@ read_stack (GprofChunkReader *self)
 }
 
 gboolean
-gprof_private_chunk_reader_next (GprofChunkReader *self)
+gprof_chunk_reader_next (GprofChunkReader *self)
 {
   GprofCursor *cursor = &self->cursor;
   const guint8 *start = cursor->next;

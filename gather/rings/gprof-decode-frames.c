@@ -1,3 +1,5 @@
+/* Turns the ring's frames and modules into a profile's frames and libraries. */
+
 #include "gprof-decoder-private.h"
 
 #include <sys/syscall.h>
@@ -51,7 +53,7 @@ add_library (GprofDecoder *self, guint module)
     name[strlen (name) - strlen (DELETED_SUFFIX)] = '\0';
   for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
     g_string_append_printf (build_id, "%02x", entry->build_id[i]);
-  return gprof_private_builder_add_library (
+  return gprof_builder_add_library (
       self->builder, &(GprofLibrary){ name, path, build_id->str, GPROF_ARCH_NAME, entry->size });
 }
 
@@ -66,19 +68,19 @@ add_frame (GprofDecoder *self, GprofRawFrame frame)
     {
       if (self->libraries[module] == GPROF_NONE)
         self->libraries[module] = add_library (self, module);
-      return gprof_private_builder_add_address_frame (self->builder, self->libraries[module], value);
+      return gprof_builder_add_address_frame (self->builder, self->libraries[module], value);
     }
   if (code == GPROF_FRAME_ADDRESS)
-    return gprof_private_builder_add_address_frame (self->builder, GPROF_NONE, value);
+    return gprof_builder_add_address_frame (self->builder, GPROF_NONE, value);
   if (code == GPROF_FRAME_LABEL)
     {
       const char *name = gprof_ring_copy_get_string (self->ring, (GprofStringRef) value);
 
-      return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_LABEL,
-                                                    *name != '\0' ? name : "[unnamed]");
+      return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_LABEL,
+                                            *name != '\0' ? name : "[unnamed]");
     }
-  return gprof_private_builder_add_named_frame (
-      self->builder, GPROF_FUNCTION_CUT, code == GPROF_FRAME_TRUNCATED ? "[truncated]" : "[incomplete]");
+  return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT,
+                                        code == GPROF_FRAME_TRUNCATED ? "[truncated]" : "[incomplete]");
 }
 
 static guint32
@@ -101,5 +103,5 @@ find_frame (GprofDecoder *self, GprofRawFrame frame)
 guint32
 gprof_decode_push_frame (GprofDecoder *self, guint32 stack, GprofRawFrame frame)
 {
-  return gprof_private_builder_add_stack (self->builder, stack, find_frame (self, frame));
+  return gprof_builder_add_stack (self->builder, stack, find_frame (self, frame));
 }

@@ -1,3 +1,5 @@
+/* Turns the ring's markers into a profile's, and pairs the ends of intervals. */
+
 #include "gprof-decoder-private.h"
 #include "libgprof/recorder/gprof-schemas.h"
 
@@ -72,7 +74,7 @@ parse_schema (GprofDecoder *self, const char *text)
       fields[schema.n_fields++] =
           (GprofField){ *line + 1, tab + 1, strlen (GPROF_FIELD_LETTERS) - strlen (letter) };
     }
-  return gprof_private_builder_add_schema (self->builder, &schema);
+  return gprof_builder_add_schema (self->builder, &schema);
 }
 
 /* TEXT lives as long as the decoder. */
@@ -97,8 +99,7 @@ read_payload (GprofDecoder *self, GprofCursor *cursor, GprofMarker *marker, Gpro
       return 0;
     }
 
-  const GprofSchema *schema =
-      gprof_profile_get_schema (gprof_private_builder_peek (self->builder), marker->schema);
+  const GprofSchema *schema = gprof_profile_get_schema (gprof_builder_peek (self->builder), marker->schema);
   for (guint i = 0; i < schema->n_fields; i++)
     if (schema->fields[i].type == GPROF_FIELD_STRING || schema->fields[i].type == GPROF_FIELD_PATH)
       values[i].text = take_text (cursor);
@@ -118,7 +119,7 @@ add_marker (GprofDecoder *self, guint32 thread, GprofMarker marker)
   marker.end -= self->origin;
   marker.name = *marker.name != '\0' ? marker.name : "[unnamed]";
   marker.category = *marker.category != '\0' ? marker.category : "Other";
-  gprof_private_builder_add_marker (self->builder, thread, &marker);
+  gprof_builder_add_marker (self->builder, thread, &marker);
 }
 
 static HeldMarker

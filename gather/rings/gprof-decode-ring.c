@@ -1,3 +1,5 @@
+/* Decodes one ring's chunks and threads. */
+
 #include "gprof-decoder-private.h"
 
 static void
@@ -47,8 +49,7 @@ find_threads (GprofDecoder *self, GprofChunkReader *reader)
     {
       GprofDecodedThread *thread = NULL;
 
-      for (gprof_private_chunk_reader_init (reader, &self->ring->chunks[i]);
-           gprof_private_chunk_reader_next (reader);)
+      for (gprof_chunk_reader_init (reader, &self->ring->chunks[i]); gprof_chunk_reader_next (reader);)
         {
           /* The record of such a thread's end may be gone, and it would seem to live. */
           if (reader->time <= self->ring->header.whole_since)
@@ -123,15 +124,14 @@ add_thread (GprofDecoder *self, GprofDecodedThread *thread)
     .has_ended = has_ended,
     .unsampled = explain_unsampled (info),
   };
-  thread->index = gprof_private_builder_add_thread (self->builder, &row);
+  thread->index = gprof_builder_add_thread (self->builder, &row);
 }
 
 guint32
 gprof_decode_main_thread (GprofBuilder *builder, const GprofRingCopy *ring, guint32 process_index,
                           gint64 start)
 {
-  const GprofProcess *process =
-      gprof_profile_get_process (gprof_private_builder_peek (builder), process_index);
+  const GprofProcess *process = gprof_profile_get_process (gprof_builder_peek (builder), process_index);
   GprofThread row = { process->name, process_index, process->pid, TRUE, start, process->end };
   g_autofree char *name = NULL;
 
@@ -146,7 +146,7 @@ gprof_decode_main_thread (GprofBuilder *builder, const GprofRingCopy *ring, guin
       row.name = g_str_has_prefix (process->name, name) ? process->name : name;
       row.unsampled = explain_unsampled (info);
     }
-  return gprof_private_builder_add_thread (builder, &row);
+  return gprof_builder_add_thread (builder, &row);
 }
 
 static gboolean
@@ -186,7 +186,7 @@ decode_chunk (GprofDecoder *self, const GprofChunkCopy *chunk, GprofChunkReader 
   guint32 n_read = 0, n_known = 0;
   gsize size_read = 0;
 
-  for (gprof_private_chunk_reader_init (reader, chunk); gprof_private_chunk_reader_next (reader);
+  for (gprof_chunk_reader_init (reader, chunk); gprof_chunk_reader_next (reader);
        n_read++, size_read += reader->size)
     {
       if (reader->has_stack)

@@ -1,3 +1,5 @@
+/* Turns the ring's ticks and waits into a thread's samples. */
+
 #include "gprof-decoder-private.h"
 
 /* The watcher looks at a thread at least this often, so a wait that it last saw earlier may be over. */
@@ -96,9 +98,8 @@ add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
                        : pending->activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_WAIT_BEFORE_START
                                                                        : GPROF_WAIT_CPU;
 
-  return gprof_private_builder_add_stack (
-      self->builder, pending->sample.stack,
-      gprof_private_builder_add_wait_frame (self->builder, wait, system_call));
+  return gprof_builder_add_stack (self->builder, pending->sample.stack,
+                                  gprof_builder_add_wait_frame (self->builder, wait, system_call));
 }
 
 static gboolean
@@ -195,9 +196,9 @@ gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
       if (held.duration > 0 && continues (&held, &sample))
         sample.duration = MIN (sample.duration + held.duration, GPROF_MAX_TIME);
       else if (held.duration > 0)
-        gprof_private_builder_add_sample (self->builder, thread->index, &held);
+        gprof_builder_add_sample (self->builder, thread->index, &held);
       held = sample;
     }
   if (held.duration > 0)
-    gprof_private_builder_add_sample (self->builder, thread->index, &held);
+    gprof_builder_add_sample (self->builder, thread->index, &held);
 }

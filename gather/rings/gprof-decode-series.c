@@ -1,3 +1,5 @@
+/* Turns the ring's counter readings and history into series. */
+
 #include "gprof-decoder-private.h"
 
 #include <math.h>
@@ -59,9 +61,9 @@ add_series (GprofDecoder *self, const char *name, GprofUnit unit, gboolean is_hi
     }
   gprof_array_clear (readings);
   if (times.len > 0 && !*times.failed)
-    gprof_private_builder_add_series (self->builder, &(GprofSeries){ *name != '\0' ? name : "[unnamed]",
-                                                                     self->process->index, unit, is_history,
-                                                                     times.len, times.data, values.data });
+    gprof_builder_add_series (self->builder,
+                              &(GprofSeries){ *name != '\0' ? name : "[unnamed]", self->process->index, unit,
+                                              is_history, times.len, times.data, values.data });
 }
 
 static void

@@ -139,8 +139,8 @@ gprof_excerpt_scan (GprofExcerpt *self, guint32 number, const GprofChunkCopy *ch
   GprofLossCount *damage = &header->losses[GPROF_LOSS_DAMAGED];
   guint32 n_read = 0, size_read = 0;
 
-  for (gprof_private_chunk_reader_init (&self->reader, chunk);
-       gprof_private_chunk_reader_next (&self->reader); n_read++, size_read += self->reader.size)
+  for (gprof_chunk_reader_init (&self->reader, chunk); gprof_chunk_reader_next (&self->reader);
+       n_read++, size_read += self->reader.size)
     {
       if (self->reader.time > header->whole_since)
         scan_record (self, &self->reader, (gint64) number << 32 | n_read);
@@ -184,8 +184,8 @@ gprof_excerpt_write (GprofExcerpt *self, guint32 number, const GprofChunkCopy *c
   guint32 n_written = 0, n_shared = 0;
   gint64 time = 0;
 
-  gprof_private_chunk_reader_init (record, chunk);
-  for (gint64 position = (gint64) number << 32; gprof_private_chunk_reader_next (record); position++)
+  gprof_chunk_reader_init (record, chunk);
+  for (gint64 position = (gint64) number << 32; gprof_chunk_reader_next (record); position++)
     {
       gsize body_size = record->body.end - record->body.next;
       gint64 step = record->time - time;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gather/symbols/gprof-loaded-file-private.h"
-#include "libgprof/gprof-private.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
 /* How often a process that keeps files should look for new modules. */
@@ -9,7 +8,7 @@
 
 /* From now on, this process keeps the files of the modules that it is shown, until it ends. That takes
  * descriptors, so it is for our own tools and not for a host. Call it before starting a collector. */
-GPROF_PRIVATE void gprof_private_loaded_files_start_keeping (void);
+void gprof_loaded_files_start_keeping (void);
 gboolean gprof_loaded_files_are_kept (void);
 
 /* Shows it the modules in PID's ring after the first *N_SEEN, which it raises. */

@@ -180,7 +180,7 @@ keep_module (pid_t pid, const char *path, const char *build_id)
 }
 
 void
-gprof_private_loaded_files_start_keeping (void)
+gprof_loaded_files_start_keeping (void)
 {
   kept = kept ?: g_hash_table_new (g_str_hash, g_str_equal);
 }

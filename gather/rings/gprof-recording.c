@@ -1,3 +1,5 @@
+/* Copies of the rings of one or more processes, and their decoding into one profile. */
+
 #include "gprof-recording-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -6,7 +8,6 @@
 #include "gather/profile/gprof-suspends-private.h"
 #include "gprof-decoder-private.h"
 #include "gprof-error.h"
-#include "gprof-family-private.h"
 #include "gprof-ring-notes-private.h"
 #include "libgprof/gprof-paths-private.h"
 #include "libgprof/recorder/gprof-time.h"
@@ -30,18 +31,18 @@ typedef struct
 } Job;
 
 GprofRecording *
-gprof_private_recording_new (void)
+gprof_recording_new (void)
 {
   GprofRecording *self = g_new0 (GprofRecording, 1);
 
-  self->rings = g_ptr_array_new_with_free_func ((GDestroyNotify) gprof_private_ring_copy_unref);
+  self->rings = g_ptr_array_new_with_free_func ((GDestroyNotify) gprof_ring_copy_unref);
   self->notes = g_array_new (FALSE, FALSE, sizeof (GprofNote));
   self->texts = g_string_chunk_new (1024);
   return self;
 }
 
 void
-gprof_private_recording_free (GprofRecording *self)
+gprof_recording_free (GprofRecording *self)
 {
   g_ptr_array_unref (self->rings);
   g_array_unref (self->notes);
@@ -50,7 +51,7 @@ gprof_private_recording_free (GprofRecording *self)
 }
 
 void
-gprof_private_recording_add_ring (GprofRecording *self, GprofRingCopy *ring)
+gprof_recording_add_ring (GprofRecording *self, GprofRingCopy *ring)
 {
   /* A ring is handed over just before its recording starts. */
   if (ring->header.start_time != 0 && ring->header.start_time <= ring->until)
@@ -58,9 +59,9 @@ gprof_private_recording_add_ring (GprofRecording *self, GprofRingCopy *ring)
 }
 
 GprofRecording *
-gprof_private_recording_copy_own (gint64 until, GError **error)
+gprof_recording_copy_own (gint64 until, GError **error)
 {
-  return gprof_recording_copy_own_part (0, 0, until, error);
+  return gprof_recording_copy_own_part (0, 0, until, NULL, error);
 }
 
 gint64
@@ -70,7 +71,8 @@ gprof_recording_get_from (GprofRecording *self)
 }
 
 GprofRecording *
-gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GError **error)
+gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GprofAddRingsFunc add_children,
+                               GError **error)
 {
   GprofRingView view;
 
@@ -91,7 +93,7 @@ gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GError *
   /* Then nothing is cut off. */
   if (from <= MAX (view.tables->header.start_time, view.tables->header.whole_since))
     from = 0;
-  g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, from, until);
+  g_autoptr (GprofRingCopy) ring = gprof_ring_copy_new (&view, from, until);
   gprof_recorder_end_reading ();
 
   /* Another thread may have started a fresh recording since the gather began. */
@@ -99,14 +101,15 @@ gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GError *
   ring->is_own = TRUE;
   gprof_ring_copy_check_files (ring);
 
-  GprofRecording *self = gprof_private_recording_new ();
-  gprof_private_recording_add_ring (self, ring);
-  gprof_family_copy (self, ring->header.start_time, MIN (until, ring->header.stop_time ?: until));
+  GprofRecording *self = gprof_recording_new ();
+  gprof_recording_add_ring (self, ring);
+  if (add_children != NULL)
+    add_children (self, ring->header.start_time, MIN (until, ring->header.stop_time ?: until));
   return self;
 }
 
 void
-gprof_private_recording_add_note (GprofRecording *self, const GprofNote *note)
+gprof_recording_add_note (GprofRecording *self, const GprofNote *note)
 {
   GprofNote copy = *note;
 
@@ -116,7 +119,7 @@ gprof_private_recording_add_note (GprofRecording *self, const GprofNote *note)
 }
 
 gsize
-gprof_private_recording_get_size (GprofRecording *self)
+gprof_recording_get_size (GprofRecording *self)
 {
   gsize size = 0;
 
@@ -191,7 +194,7 @@ get_since (GPtrArray *rings, guint index)
 }
 
 char *
-gprof_private_quote_arguments (char **arguments)
+gprof_quote_arguments (char **arguments)
 {
   GString *line = g_string_new (NULL);
 
@@ -212,7 +215,7 @@ add_process (Job *job, GPtrArray *rings)
   const GprofRingCopy *last = ring_at (rings, rings->len - 1);
   g_autofree char *id = make_process_id (job, last);
   g_autofree char *name = g_path_get_basename (last->arguments[0] ?: "[unknown]");
-  g_autofree char *command_line = gprof_private_quote_arguments (last->arguments);
+  g_autofree char *command_line = gprof_quote_arguments (last->arguments);
   gint64 start = get_since (rings, 0) - job->decoder.origin,
          end = get_until (rings, rings->len - 1) - job->decoder.origin;
   GprofProcess row = { id,
@@ -247,13 +250,13 @@ add_process (Job *job, GPtrArray *rings)
       row.tick_cost_total += cost->total;
       row.n_ticks += cost->count;
     }
-  return gprof_private_builder_add_process (job->decoder.builder, &row);
+  return gprof_builder_add_process (job->decoder.builder, &row);
 }
 
 static void
 add_global_note (const GprofNote *note, gpointer data)
 {
-  gprof_private_builder_add_note (((Job *) data)->decoder.builder, note);
+  gprof_builder_add_note (((Job *) data)->decoder.builder, note);
 }
 
 static void
@@ -263,7 +266,7 @@ add_process_note (const GprofNote *note, gpointer data)
   GprofNote row = *note;
 
   row.process = job->decoder.process->index;
-  gprof_private_builder_add_note (job->decoder.builder, &row);
+  gprof_builder_add_note (job->decoder.builder, &row);
 }
 
 static void
@@ -381,15 +384,15 @@ find_real_origin (GprofProfile *profile, GPtrArray *processes, gint64 origin)
 }
 
 GprofProfile *
-gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error)
+gprof_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error)
 {
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autofree char *boot_id = read_boot_id ();
   Job job = { self,
               monitor,
               { builder, G_MAXINT64, .from = gprof_recording_get_from (self) },
               boot_id,
-              gprof_private_recording_get_size (self) };
+              gprof_recording_get_size (self) };
   g_autoptr (GPtrArray) processes = group_by_process (&job);
   gint64 end = 0;
 
@@ -418,7 +421,7 @@ gprof_private_recording_decode (GprofRecording *self, const GprofMonitor *monito
 
   gint64 origin = job.decoder.origin;
   GprofProfileInfo info = { ring_at (self->rings, 0)->header.interval, 0, origin, boot_id, 0, end - origin };
-  GprofProfile *profile = gprof_private_builder_finish (builder, &info);
+  GprofProfile *profile = gprof_builder_finish (builder, &info);
   if (profile == NULL)
     return gprof_fail_for_memory (error);
   profile->info.origin_real = find_real_origin (profile, processes, origin);

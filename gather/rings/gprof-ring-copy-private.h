@@ -4,7 +4,6 @@
 
 #include "gather/profile/gprof-array-private.h"
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
 /* Far beyond any real clock, and small enough that sums of times cannot overflow. */
@@ -55,10 +54,9 @@ typedef struct
 /* Never holds the writers up: a chunk that they recycle meanwhile is counted as lost, and so is an entry of a
  * table that stays half-changed. Of the records before FROM, which may be 0, it can leave out those that have
  * no bearing on the time after it. */
-GPROF_PRIVATE GprofRingCopy *gprof_private_ring_copy_new (const GprofRingView *view, gint64 from,
-                                                          gint64 until);
+GprofRingCopy *gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until);
 GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
-GPROF_PRIVATE void gprof_private_ring_copy_unref (GprofRingCopy *self);
+void gprof_ring_copy_unref (GprofRingCopy *self);
 
 void gprof_ring_copy_drop_chunks (GprofRingCopy *self);
 
@@ -71,4 +69,4 @@ gint64 gprof_ring_copy_get_end (const GprofRingCopy *self);
 /* Empty for a reference that is out of range. */
 const char *gprof_ring_copy_get_string (const GprofRingCopy *self, guint reference);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofRingCopy, gprof_private_ring_copy_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofRingCopy, gprof_ring_copy_unref)

@@ -1,3 +1,5 @@
+/* Copies a ring while its writers go on. */
+
 #include "gprof-ring-copy-private.h"
 
 #include <fcntl.h>
@@ -331,7 +333,7 @@ find_last_sign_of_life (const GprofRingCopy *self, const GprofRingView *view)
 }
 
 GprofRingCopy *
-gprof_private_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
+gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
 {
   GprofRingCopy *self = g_aligned_alloc0 (1, sizeof *self, _Alignof(GprofRingCopy));
   const GprofRing *ring = view->tables;
@@ -374,7 +376,7 @@ gprof_ring_copy_ref (GprofRingCopy *self)
 }
 
 void
-gprof_private_ring_copy_unref (GprofRingCopy *self)
+gprof_ring_copy_unref (GprofRingCopy *self)
 {
   if (!g_atomic_ref_count_dec (&self->references))
     return;

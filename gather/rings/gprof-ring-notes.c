@@ -1,3 +1,5 @@
+/* Words a ring's settings, losses and warnings as notes. */
+
 #include "gprof-ring-notes-private.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,6 +1,5 @@
-gather_sources += files(
+common_sources += files(
   'gprof-chunk-reader.c',
-  'gprof-collector.c',
   'gprof-decode-frames.c',
   'gprof-decode-markers.c',
   'gprof-decode-overlaps.c',
@@ -8,12 +7,8 @@ gather_sources += files(
   'gprof-decode-samples.c',
   'gprof-decode-series.c',
   'gprof-excerpt.c',
-  'gprof-family.c',
-  'gprof-fate.c',
-  'gprof-foreign-ring.c',
   'gprof-loaded-files.c',
   'gprof-memory-image.c',
-  'gprof-preloading.c',
   'gprof-recording.c',
   'gprof-ring-copy.c',
   'gprof-ring-notes.c',

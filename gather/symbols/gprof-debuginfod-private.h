@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gather/gprof-monitor-private.h"
+#include "gather/profile/gprof-monitor-private.h"
 
 /* Downloads debug files from the servers in DEBUGINFOD_URLS. What goes wrong is a warning to MONITOR. */
 typedef struct _GprofDebuginfod GprofDebuginfod;

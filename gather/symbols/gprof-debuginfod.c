@@ -1,3 +1,5 @@
+/* Downloads debug files from debuginfod servers. */
+
 #include "gprof-debuginfod-private.h"
 
 #include <dlfcn.h>

@@ -1,3 +1,5 @@
+/* Spells the functions and source files in debug information. */
+
 #include "gprof-dwarf-names-private.h"
 
 #include <dwarf.h>

@@ -1,3 +1,5 @@
+/* Finds the lines and inlined calls at addresses, from DWARF. */
+
 #include "gprof-dwarf-private.h"
 
 #include <dwarf.h>

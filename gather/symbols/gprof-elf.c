@@ -1,3 +1,5 @@
+/* Opens ELF files and reads their sections. */
+
 #include "gprof-elf-private.h"
 
 #include <elfutils/libdwelf.h>

@@ -3,18 +3,18 @@
 #include "gprof-debug-index-private.h"
 #include "gprof-debuginfod-private.h"
 #include "gprof-elf-private.h"
-#include "gprof-profile-types.h"
+#include "gprof-symbol-reader-private.h"
 
 #define GPROF_VDSO_PATH "[vdso]"
 
 /* Where to look. Only the index is never NULL. */
-typedef struct
+struct _GprofFileSearch
 {
   const char *const *debug_dirs;
   GprofDebugIndex *index; /* of DEBUG_DIRS */
   GprofDebuginfod *debuginfod;
   GprofLoadedFileFunc open_loaded_file;
-} GprofFileSearch;
+};
 
 /* The files that were shown to belong to one library. Any may be NULL. */
 typedef struct

@@ -1,3 +1,5 @@
+/* Finds a library's file and its separate debug files. */
+
 #include "gprof-library-files-private.h"
 
 #include <elfutils/libdwelf.h>

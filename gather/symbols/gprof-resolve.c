@@ -1,3 +1,5 @@
+/* Names one library's addresses from the best of its files. */
+
 #include "gprof-resolve-private.h"
 
 #include "gprof-dwarf-private.h"

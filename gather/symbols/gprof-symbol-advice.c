@@ -1,3 +1,5 @@
+/* Says which libraries lack symbols, and how to get them. */
+
 #include "gprof-symbol-advice-private.h"
 
 #include "gprof-library-files-private.h"

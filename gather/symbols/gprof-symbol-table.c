@@ -1,3 +1,5 @@
+/* Looks addresses up in ELF symbol tables. */
+
 #include "gprof-symbol-table-private.h"
 
 #include "gprof-names-private.h"

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "gather/gprof-monitor-private.h"
+#include "gather/profile/gprof-monitor-private.h"
 #include "gprof-loaded-file-private.h"
 #include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
 
 typedef struct
 {
@@ -21,6 +20,5 @@ typedef struct
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what
  * cannot be named keeps the name it had. OPTIONS may be NULL. */
-GPROF_PRIVATE GprofProfile *gprof_private_symbolicate (GprofProfile *profile,
-                                                       const GprofSymbolOptions *options,
-                                                       const GprofMonitor *monitor, GError **error);
+GprofProfile *gprof_symbolicate (GprofProfile *profile, const GprofSymbolOptions *options,
+                                 const GprofMonitor *monitor, GError **error);

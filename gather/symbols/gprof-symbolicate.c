@@ -1,8 +1,12 @@
+/* Gives a profile's frames their names, lines and inlined calls. */
+
 #include "gprof-symbolicate-private.h"
 
+#include <gmodule.h>
+
 #include "gather/profile/gprof-copy-private.h"
-#include "gprof-resolve-private.h"
 #include "gprof-symbol-advice-private.h"
+#include "gprof-symbol-reader-private.h"
 #include "libgprof/gprof-paths-private.h"
 
 /* What becomes of one of the source's frames. */
@@ -26,7 +30,9 @@ typedef struct
 {
   GprofProfile *source;
   GprofSymbolOptions options;
-  GprofFileSearch search;
+  const GprofSymbolReader *reader; /* NULL if it cannot be loaded */
+  GError *reader_error;
+  GprofFileSearch *search;
   const GprofMonitor *monitor;
   GprofBuilder *builder;
 
@@ -104,22 +110,18 @@ read_library (Symbolicator *self, guint32 index, GprofPlaces *places)
 {
   const GprofLibrary *library = gprof_profile_get_library (self->source, index);
 
+  if (self->reader == NULL || *gprof_builder_get_failed (self->builder))
+    return GPROF_SYMBOLS_NONE;
   /* Nothing could show that today's file is still the one that gave these names. */
   if (*library->build_id == '\0' && library->symbols != GPROF_SYMBOLS_NONE)
     return GPROF_SYMBOLS_NONE;
 
-  g_auto (GprofLibraryFiles) files = gprof_library_files_find (library, &self->search);
-  /* libdw ends the process when it is refused memory. */
-  *gprof_builder_get_failed (self->builder) |=
-      !gprof_check_memory (gprof_library_files_estimate_memory (&files), NULL);
-  if (*gprof_builder_get_failed (self->builder))
-    return GPROF_SYMBOLS_NONE;
-
-  GprofSymbolLevel level =
-      gprof_resolve_places (library, &files, places, gprof_monitor_get_cancellable (self->monitor));
-  report_memory (self, gprof_library_files_count_bytes_read (&files));
-  self->is_gone[index] = files.binary != NULL && files.binary->image != NULL;
-  return level;
+  GprofLibraryReading reading = self->reader->read (self->search, library, places, gprof_check_memory,
+                                                    gprof_monitor_get_cancellable (self->monitor));
+  *gprof_builder_get_failed (self->builder) |= reading.lacks_memory;
+  report_memory (self, reading.n_bytes_read);
+  self->is_gone[index] = reading.is_gone;
+  return reading.level;
 }
 
 /* Resolves the LENGTH sites of one library into as many STORAGE places, or fewer. */
@@ -185,9 +187,9 @@ add_scope_frames (Symbolicator *self, const GprofScope *scope, guint32 library, 
       call.line = scope->call_line;
       frame.inline_depth = add_scope_frames (self, scope->caller, library, call);
     }
-  frame.function = gprof_private_builder_add_function (self->builder, &function, scope->discriminator);
+  frame.function = gprof_builder_add_function (self->builder, &function, scope->discriminator);
 
-  guint32 index = gprof_private_builder_add_frame (self->builder, &frame);
+  guint32 index = gprof_builder_add_frame (self->builder, &frame);
   g_array_append_val (self->new_frames, index);
   return frame.inline_depth + 1;
 }
@@ -201,7 +203,7 @@ make_frames (Symbolicator *self, Replacement *replacement, guint32 library)
 
   symbol.library = library;
   if (symbol.name != NULL)
-    frame.symbol = gprof_private_builder_add_symbol (self->builder, &symbol);
+    frame.symbol = gprof_builder_add_symbol (self->builder, &symbol);
   replacement->first = self->new_frames->len;
   replacement->count = add_scope_frames (self, place->scope, library, frame);
 }
@@ -214,7 +216,7 @@ edit_frame (GprofCopier *copier, guint32 parent, guint32 frame, gpointer data)
   const GprofPlace *place = replacement->place;
 
   if (place == NULL)
-    return gprof_private_builder_add_stack (self->builder, parent, gprof_copier_map_frame (copier, frame));
+    return gprof_builder_add_stack (self->builder, parent, gprof_copier_map_frame (copier, frame));
   /* The real call before it has brought the inlined ones along. */
   if (gprof_profile_get_frame (self->source, frame)->inline_depth > 0 && parent != GPROF_NONE)
     return parent;
@@ -226,8 +228,8 @@ edit_frame (GprofCopier *copier, guint32 parent, guint32 frame, gpointer data)
   /* A lone function start is a pointer to a callback, which has not called anything. */
   guint32 count = parent == GPROF_NONE && place->address == place->symbol.address ? 1 : replacement->count;
   for (guint32 i = 0; i < count; i++)
-    parent = gprof_private_builder_add_stack (
-        self->builder, parent, g_array_index (self->new_frames, guint32, replacement->first + i));
+    parent = gprof_builder_add_stack (self->builder, parent,
+                                      g_array_index (self->new_frames, guint32, replacement->first + i));
   return parent;
 }
 
@@ -305,20 +307,42 @@ build_profile (Symbolicator *self)
   gprof_copier_copy_all (copier);
 
   g_autofree char *advice =
-      gprof_advise_on_symbols (gprof_private_builder_peek (self->builder), self->n_unnamed, self->is_gone);
+      self->reader == NULL
+          ? g_strdup_printf ("The symbol reader could not be loaded (%s). “gprofctl convert --symbolicate” "
+                             "can name the functions later.",
+                             self->reader_error->message)
+          : gprof_advise_on_symbols (gprof_builder_peek (self->builder), self->n_unnamed, self->is_gone);
   if (advice != NULL)
-    gprof_private_builder_add_note (
+    gprof_builder_add_note (
         self->builder, &(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, GPROF_MISSING_SYMBOLS_KEY, advice });
   gprof_monitor_progress (self->monitor, "symbolicate", 1);
-  return gprof_private_builder_finish (self->builder, gprof_profile_get_info (self->source));
+  return gprof_builder_finish (self->builder, gprof_profile_get_info (self->source));
+}
+
+/* It stays loaded, as libdw and libcurl cannot safely be unloaded. */
+static const GprofSymbolReader *
+load_reader (GError **error)
+{
+  g_autofree char *path = gprof_private_build_library_path (GPROF_SYMBOL_READER_FILE);
+  GModule *module = g_module_open_full (path, G_MODULE_BIND_LOCAL, error);
+  gpointer reader;
+
+  if (module == NULL)
+    return NULL;
+  if (g_module_symbol (module, GPROF_SYMBOL_READER_NAME, &reader))
+    g_module_make_resident (module);
+  else
+    g_set_error_literal (error, G_MODULE_ERROR, G_MODULE_ERROR_FAILED, g_module_error ());
+  g_module_close (module);
+  return reader;
 }
 
 static void
 symbolicator_clear (Symbolicator *self)
 {
-  g_clear_pointer (&self->search.debuginfod, gprof_debuginfod_free);
-  g_clear_pointer (&self->search.index, gprof_debug_index_free);
-  gprof_private_builder_free (self->builder);
+  g_clear_pointer (&self->search, self->reader->search_free);
+  g_clear_error (&self->reader_error);
+  gprof_builder_free (self->builder);
   g_free (self->replacements);
   g_free (self->levels);
   g_free (self->n_unnamed);
@@ -333,8 +357,8 @@ symbolicator_clear (Symbolicator *self)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Symbolicator, symbolicator_clear)
 
 GprofProfile *
-gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *options,
-                           const GprofMonitor *monitor, GError **error)
+gprof_symbolicate (GprofProfile *profile, const GprofSymbolOptions *options, const GprofMonitor *monitor,
+                   GError **error)
 {
   /* Generously, what the places, scopes and names take from GLib. */
   if (!gprof_check_memory ((gsize) 512 * gprof_profile_get_n_frames (profile), error))
@@ -344,7 +368,7 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
     .source = profile,
     .options = options != NULL ? *options : (GprofSymbolOptions){ 0 },
     .monitor = monitor,
-    .builder = gprof_private_builder_new (),
+    .builder = gprof_builder_new (),
     .replacements = g_new0 (Replacement, gprof_profile_get_n_frames (profile)),
     .levels = g_new0 (GprofSymbolLevel, gprof_profile_get_n_libraries (profile)),
     .n_unnamed = g_new0 (guint32, gprof_profile_get_n_libraries (profile)),
@@ -356,11 +380,8 @@ gprof_private_symbolicate (GprofProfile *profile, const GprofSymbolOptions *opti
   };
 
   gprof_private_init_i18n ();
-  self.search.debug_dirs = self.options.debug_dirs;
-  self.search.open_loaded_file = self.options.open_loaded_file;
-  self.search.index =
-      gprof_debug_index_new (self.options.debug_dirs, gprof_monitor_get_cancellable (monitor));
-  if (self.options.use_debuginfod)
-    self.search.debuginfod = gprof_debuginfod_new (monitor, self.options.owns_environment);
+  self.reader = load_reader (&self.reader_error);
+  if (self.reader != NULL)
+    self.search = self.reader->search_new (&self.options, monitor);
   return resolve_all (&self, error) ? build_profile (&self) ?: gprof_fail_for_memory (error) : NULL;
 }

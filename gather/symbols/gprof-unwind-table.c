@@ -1,3 +1,5 @@
+/* Finds where functions begin, from .eh_frame_hdr. */
+
 #include "gprof-unwind-table-private.h"
 
 #include <dwarf.h>

@@ -1,4 +1,20 @@
-gather_sources += files(
+common_sources += files('gprof-symbolicate.c', 'gprof-symbol-advice.c')
+
+symbol_deps = [gio_dep, dependency('libdw'), dependency('libelf'), dependency('liblzma')]
+
+# libiberty is a static library, so demangling brings no libstdc++ into a C program.
+demangle_header = cc.has_header('libiberty/demangle.h') ? 'libiberty/demangle.h' : 'demangle.h'
+iberty_dep = cc.find_library('iberty', has_headers: demangle_header, required: get_option('demangle'))
+if iberty_dep.found()
+  symbol_deps += declare_dependency(
+    dependencies: iberty_dep,
+    compile_args: '-DDEMANGLE_HEADER="@0@"'.format(demangle_header),
+    link_args: '-Wl,--exclude-libs,libiberty.a',
+  )
+endif
+
+# A module, so that libdw and the others are loaded only by a capture.
+symbol_reader = shared_module('gprof-symbols',
   'gprof-debug-index.c',
   'gprof-debuginfod.c',
   'gprof-demangle.c',
@@ -9,20 +25,14 @@ gather_sources += files(
   'gprof-names.c',
   'gprof-plt.c',
   'gprof-resolve.c',
-  'gprof-symbol-advice.c',
+  'gprof-symbol-reader.c',
   'gprof-symbol-table.c',
-  'gprof-symbolicate.c',
   'gprof-unwind-table.c',
+  c_args: '-DG_LOG_DOMAIN="Gprof"',
+  include_directories: [root_inc, public_inc],
+  dependencies: symbol_deps,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: private_libdir,
 )
-gather_deps += [dependency('libdw'), dependency('libelf'), dependency('liblzma')]
-
-# libiberty is a static library, so demangling brings no libstdc++ into a C program.
-demangle_header = cc.has_header('libiberty/demangle.h') ? 'libiberty/demangle.h' : 'demangle.h'
-iberty_dep = cc.find_library('iberty', has_headers: demangle_header, required: get_option('demangle'))
-if iberty_dep.found()
-  gather_deps += declare_dependency(
-    dependencies: iberty_dep,
-    compile_args: '-DDEMANGLE_HEADER="@0@"'.format(demangle_header),
-    link_args: '-Wl,--exclude-libs,libiberty.a',
-  )
-endif
+run_command(link_in_build_tree, symbol_reader.full_path(), built_private_libdir / 'libgprof-symbols.so', check: true)

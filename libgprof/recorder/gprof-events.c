@@ -1,3 +1,5 @@
+/* Writes markers, counters and labels into the ring. */
+
 #include "gprof-events.h"
 
 #include <errno.h>

@@ -1,3 +1,5 @@
+/* Finds the times in which the process was stopped. */
+
 #include "gprof-gaps.h"
 
 #include <unistd.h>

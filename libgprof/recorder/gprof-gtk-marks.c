@@ -1,3 +1,5 @@
+/* Receives the marks that GTK 4 writes for Sysprof. */
+
 #include "gprof-gtk-marks.h"
 
 #include <errno.h>

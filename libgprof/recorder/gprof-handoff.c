@@ -1,3 +1,5 @@
+/* Hands the ring to the processes that capture this one. */
+
 #include "gprof-handoff.h"
 
 #include <errno.h>

@@ -112,7 +112,7 @@ note_stall (GprofThread *thread, int64_t start, int64_t end)
   write_stall (loop, GPROF_NAME_STALL, start, end);
 
   gprof_release (&loop->stall_end, end);
-  gprof_rouse_watcher ();
+  gprof_wake_watcher ();
 }
 
 int64_t
@@ -167,7 +167,7 @@ gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uin
   /* In strict order, so that a watcher about to doze either sees the turn or is roused. */
   atomic_store (&thread->loop.turn_start, now);
   turn.longest_duration = turn.total_duration = 0;
-  gprof_rouse_watcher ();
+  gprof_wake_watcher ();
   return now;
 }
 
@@ -182,7 +182,7 @@ gprof_loop_expect (int32_t tid, const void *context, const GprofDispatchRecord *
   if (record != NULL)
     gprof_store (&thread->loop.record, record);
   atomic_compare_exchange_strong (&thread->loop.unseen_since, &(int64_t){ 0 }, gprof_now ());
-  gprof_rouse_watcher ();
+  gprof_wake_watcher ();
 }
 
 void

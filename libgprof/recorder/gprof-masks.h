@@ -10,7 +10,7 @@ typedef struct
   int64_t cpu_at_tick;  /* the thread's clock when it last had a tick, or was checked for the lack of one */
   int64_t cpu_at_check; /* and when its mask was last read */
   int64_t least_debt;   /* the least that its samples have been behind since then */
-  bool was_shunned;
+  bool was_blocked;
 } GprofMaskWatch;
 
 typedef struct
@@ -19,6 +19,6 @@ typedef struct
   bool has_ticked;
   bool is_resting;
   bool has_handler;
-} GprofMaskLook;
+} GprofMaskInspection;
 
-void gprof_masks_look (GprofMaskWatch *self, GprofThread *thread, const GprofMaskLook *look);
+void gprof_masks_inspect (GprofMaskWatch *self, GprofThread *thread, const GprofMaskInspection *inspection);

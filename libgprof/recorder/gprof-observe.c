@@ -1,3 +1,5 @@
+/* Finds where a thread is blocked, without signalling it. */
+
 #include "gprof-observe.h"
 
 #include <errno.h>

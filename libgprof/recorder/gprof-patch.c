@@ -1,3 +1,5 @@
+/* Replaces a function pointer in a loaded module. */
+
 #include "gprof-patch.h"
 
 #include <link.h>

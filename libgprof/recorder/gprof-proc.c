@@ -1,3 +1,5 @@
+/* Reads /proc with bare system calls. */
+
 #include "gprof-proc.h"
 
 #include <dirent.h>
@@ -177,8 +179,8 @@ read_awaited_signals (int32_t tid)
   return awaited;
 }
 
-GprofSignalFate
-gprof_proc_get_signal_fate (int32_t tid, int signal_number)
+GprofSignalStatus
+gprof_proc_get_signal_status (int32_t tid, int signal_number)
 {
   uint64_t bit = UINT64_C (1) << (signal_number - 1);
   char status[4096];
@@ -188,6 +190,6 @@ gprof_proc_get_signal_fate (int32_t tid, int signal_number)
 
   uint64_t blocked = gprof_proc_find_number (status, "\nSigBlk:", 16);
   if ((blocked & bit) != 0)
-    return (blocked & GLIBC_SIGNALS) == GLIBC_SIGNALS ? GPROF_SIGNAL_ALL_HELD : GPROF_SIGNAL_SHUNNED;
-  return (read_awaited_signals (tid) & bit) != 0 ? GPROF_SIGNAL_SHUNNED : GPROF_SIGNAL_HANDLED;
+    return (blocked & GLIBC_SIGNALS) == GLIBC_SIGNALS ? GPROF_SIGNAL_ALL_HELD : GPROF_SIGNAL_BLOCKED;
+  return (read_awaited_signals (tid) & bit) != 0 ? GPROF_SIGNAL_BLOCKED : GPROF_SIGNAL_HANDLED;
 }

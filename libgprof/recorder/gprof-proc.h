@@ -35,9 +35,9 @@ uint32_t gprof_proc_count_threads (void);
 typedef enum
 {
   GPROF_SIGNAL_HANDLED,
-  GPROF_SIGNAL_SHUNNED,  /* the thread would leave it pending, or take it with sigwait */
+  GPROF_SIGNAL_BLOCKED,  /* the thread would leave it pending, or take it with sigwait */
   GPROF_SIGNAL_ALL_HELD, /* so are glibc's own, which as a rule only glibc and our handler block, and briefly
                           */
-} GprofSignalFate;
+} GprofSignalStatus;
 
-GprofSignalFate gprof_proc_get_signal_fate (int32_t tid, int signal_number);
+GprofSignalStatus gprof_proc_get_signal_status (int32_t tid, int signal_number);

@@ -1,3 +1,5 @@
+/* Starts, pauses and stops the recorder, and carries it through fork and exit. */
+
 #include "gprof-recorder.h"
 
 #include <errno.h>
@@ -19,7 +21,7 @@
 #include "gprof-watcher.h"
 #include "signal/gprof-handler.h"
 #include "signal/gprof-strings.h"
-#include "signal/gprof-workshop.h"
+#include "signal/gprof-unwind-stack.h"
 
 #define WRITER_TIMEOUT (2 * GPROF_SECOND)
 #define FORK_TIMEOUT GPROF_SECOND
@@ -40,7 +42,7 @@ static bool main_has_exited;
 /* The metadata has its own, so that the main thread never waits for a reader. */
 static pthread_mutex_t metadata_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static GPROF_THREAD_LOCAL bool forks_with_workshop;
+static GPROF_THREAD_LOCAL bool forks_with_unwind_stack;
 
 static void
 lock (void)
@@ -446,14 +448,14 @@ before_fork (void)
 
   /* The child's only thread passes for the main one, so it has to know by now where its stack is. */
   gprof_memory_init_own (&memory);
-  forks_with_workshop = gprof_workshop_reserve (FORK_TIMEOUT);
+  forks_with_unwind_stack = gprof_unwind_stack_reserve (FORK_TIMEOUT);
 }
 
 static void
 after_fork_in_parent (void)
 {
-  if (forks_with_workshop)
-    gprof_workshop_unreserve ();
+  if (forks_with_unwind_stack)
+    gprof_unwind_stack_unreserve ();
 }
 
 /* Other threads may have been anywhere, so all is rebuilt. No thread is started: the child may be about to
@@ -462,7 +464,7 @@ after_fork_in_parent (void)
 static void
 after_fork_in_child (void)
 {
-  bool goes_on = atomic_load (&state) == GPROF_RECORDER_RECORDING && forks_with_workshop &&
+  bool goes_on = atomic_load (&state) == GPROF_RECORDER_RECORDING && forks_with_unwind_stack &&
                  gprof_startup_includes_children ();
   int saved_errno = errno;
 

@@ -1,3 +1,5 @@
+/* Makes and maps the process's ring. */
+
 #include "gprof-ring.h"
 
 #include <errno.h>

@@ -1,3 +1,5 @@
+/* The recorder's settings, from text and from the environment. */
+
 #include "gprof-settings.h"
 
 #include <stdio.h>

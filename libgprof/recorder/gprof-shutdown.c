@@ -1,3 +1,5 @@
+/* Has gprof-collect write GPROF_SHUTDOWN's file. */
+
 #include "gprof-shutdown.h"
 
 #include <dlfcn.h>

@@ -2,9 +2,9 @@
 
 #include "gprof-stalls.h"
 
+#include "gprof-current-dispatch.h"
 #include "gprof-events.h"
 #include "gprof-observe.h"
-#include "gprof-sighting.h"
 #include "gprof-threads.h"
 
 /* A turn is followed once it has lasted this fraction of the threshold. */
@@ -12,7 +12,7 @@
 /* Readers look at the announcement at least twice in this time. */
 #define ANNOUNCEMENT_LIFE (2 * GPROF_SECOND)
 
-/* Sightings in a row of one dispatch. */
+/* Observations in a row of one dispatch. */
 typedef struct
 {
   const void *source;
@@ -30,7 +30,7 @@ typedef struct
   int64_t last_inside;  /* the loop, as against after it, */
   int64_t unsure_since; /* or zero */
   int64_t written_until;
-  GprofSighting sighting;
+  GprofCurrentDispatch seen;
   Run current;
   Run longest;
 } Turn;
@@ -132,14 +132,13 @@ close_stall (Turn *turn, GprofThread *thread)
 static void
 extend_run (Turn *turn, int64_t now)
 {
-  const GprofSighting *sighting = &turn->sighting;
+  const GprofCurrentDispatch *seen = &turn->seen;
   Run *run = &turn->current;
 
   /* A source that removes itself has no callback for the rest of its dispatch. */
-  if (sighting->source != run->source ||
-      (sighting->name.callback != run->name.callback && sighting->name.callback != 0))
-    *run = (Run){ sighting->source, sighting->name, gprof_observe_function (sighting->name.callback) };
-  memcpy (run->name.source, sighting->name.source, sizeof run->name.source);
+  if (seen->source != run->source || (seen->name.callback != run->name.callback && seen->name.callback != 0))
+    *run = (Run){ seen->source, seen->name, gprof_observe_function (seen->name.callback) };
+  memcpy (run->name.source, seen->name.source, sizeof run->name.source);
   run->duration += now - turn->last_look;
   if (run->duration > turn->longest.duration)
     turn->longest = *run;
@@ -149,14 +148,13 @@ extend_run (Turn *turn, int64_t now)
 static bool
 follow (Turn *turn, int64_t now)
 {
-  GprofSightingKind kind = turn->sighting.kind;
+  GprofDispatchPlace kind = turn->seen.kind;
 
-  turn->unsure_since = kind == GPROF_SIGHTING_UNSURE ? turn->unsure_since ?: now : 0;
-  if (kind != GPROF_SIGHTING_OUTSIDE)
+  turn->unsure_since = kind == GPROF_PLACE_UNSURE ? turn->unsure_since ?: now : 0;
+  if (kind != GPROF_PLACE_OUTSIDE)
     extend_run (turn, now);
   turn->last_look = now;
-  if (kind == GPROF_SIGHTING_OUTSIDE ||
-      (kind == GPROF_SIGHTING_UNSURE && !is_stall (turn->unsure_since, now)))
+  if (kind == GPROF_PLACE_OUTSIDE || (kind == GPROF_PLACE_UNSURE && !is_stall (turn->unsure_since, now)))
     return false;
   turn->last_inside = now;
   return true;
@@ -205,7 +203,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
 
   if (turn->start == 0)
     *turn = (Turn){ gprof_load (&thread->serial), .start = start, .last_look = start };
-  gprof_sighting_update (&turn->sighting, thread, start);
+  gprof_current_dispatch_update (&turn->seen, thread, start);
   if (get_turn_start (&thread->loop) != start)
     return;
 
@@ -214,7 +212,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
       close_stall (turn, thread);
       /* Without a stack or a record, nothing has been seen yet. */
       if (turn->unsure_since == 0 &&
-          (turn->sighting.position_time != 0 || gprof_load (&thread->loop.record) != NULL))
+          (turn->seen.position_time != 0 || gprof_load (&thread->loop.record) != NULL))
         gprof_store (&thread->loop.unseen_since, 0);
       return;
     }

@@ -1,3 +1,5 @@
+/* Does what the environment asks of a process as it loads the recorder. */
+
 #include "gprof-startup.h"
 
 #include <stdlib.h>

@@ -1,3 +1,5 @@
+/* The list of the process's threads. */
+
 #include "gprof-threads.h"
 
 #include <errno.h>
@@ -157,7 +159,7 @@ find_obstacle (int32_t tid)
     return GPROF_UNSAMPLED_SIGNAL_TAKEN;
   if (tid == gettid () || tid == heir_of_mask
           ? pthread_sigmask (SIG_BLOCK, NULL, &mask) == 0 && sigismember (&mask, GPROF_SIGNAL)
-          : can_read_proc && gprof_proc_get_signal_fate (tid, GPROF_SIGNAL) != GPROF_SIGNAL_HANDLED)
+          : can_read_proc && gprof_proc_get_signal_status (tid, GPROF_SIGNAL) != GPROF_SIGNAL_HANDLED)
     return GPROF_UNSAMPLED_SIGNAL_BLOCKED;
   return GPROF_UNSAMPLED_NOT;
 }
@@ -399,7 +401,7 @@ gprof_threads_adopt (void)
   unlock ();
 
   see_own_exit ();
-  gprof_rouse_watcher ();
+  gprof_wake_watcher ();
   errno = saved_errno;
   return gprof_this_thread;
 }

@@ -1,3 +1,5 @@
+/* The two tick sources: perf events and CPU-clock timers. */
+
 #include "gprof-ticks.h"
 
 #include <errno.h>

@@ -1,3 +1,5 @@
+/* Reads sizes and times as people type them. */
+
 #include "gprof-units.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+/* Closes the pipe that libunwind opens as it initialises. */
+
 #include "gprof-unwind-pipe.h"
 
 #include <dlfcn.h>

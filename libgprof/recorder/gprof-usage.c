@@ -1,3 +1,5 @@
+/* Measures the memory, descriptors and threads of the process and of the recorder. */
+
 #include "gprof-usage.h"
 
 #include <link.h>
@@ -13,7 +15,7 @@
 #include "gprof-threads.h"
 #include "gprof-ticks.h"
 #include "signal/gprof-strings.h"
-#include "signal/gprof-workshop.h"
+#include "signal/gprof-unwind-stack.h"
 
 #define COUNTER_PERIOD (50 * GPROF_MS)
 #define FIRST_HISTORY_STEP (50 * GPROF_MS)
@@ -99,7 +101,7 @@ gprof_usage_measure_recorder (void)
 
   _Atomic uint64_t *memory = gprof_ring->header.memory;
   uint64_t rules = count_resident (gprof_rule_cache, sizeof gprof_rule_cache) +
-                   count_resident (gprof_workshop_stack, sizeof gprof_workshop_stack);
+                   count_resident (gprof_unwind_stack, sizeof gprof_unwind_stack);
   uint64_t string_index = count_resident (&gprof_string_index, sizeof gprof_string_index);
   uint64_t other_statics = count_resident (__bss_start, _end - __bss_start) - rules - string_index;
 

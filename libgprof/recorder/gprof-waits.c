@@ -1,3 +1,5 @@
+/* Turns the time that a thread spends off the CPU into samples. */
+
 #include "gprof-waits.h"
 
 #include <stdlib.h>
@@ -12,7 +14,7 @@
 /* A thread that has run for less, and is back in the same place, is still in the same wait. */
 #define LONGEST_STIR (100 * GPROF_US)
 /* How much may wait for a look that finds the thread blocked. */
-#define MAX_UNEXPLAINED (8 * GPROF_LOOK_PERIOD)
+#define MAX_UNEXPLAINED (8 * GPROF_INSPECTION_PERIOD)
 
 static void
 write_sample (GprofThread *thread, GprofRawSample sample, const GprofRawFrame *frames)
@@ -135,8 +137,9 @@ gprof_waits_are_pending (const GprofWaits *self, const GprofThread *thread)
 {
   const GprofOpenWait *wait = gprof_waits_get_open (thread);
 
-  return (wait != NULL && wait->activity != GPROF_ACTIVITY_IDLE && wait->duration > 2 * GPROF_LOOK_PERIOD) ||
-         self->off_cpu > 4 * GPROF_LOOK_PERIOD;
+  return (wait != NULL && wait->activity != GPROF_ACTIVITY_IDLE &&
+          wait->duration > 2 * GPROF_INSPECTION_PERIOD) ||
+         self->off_cpu > 4 * GPROF_INSPECTION_PERIOD;
 }
 
 void
@@ -164,40 +167,43 @@ typedef struct
   int64_t idle;
   int64_t blocked;
   bool is_blind;
-} Look;
+} Inspection;
 
 /* Where to put time off the CPU that was not idle: a loop that has gone back to its poll spent it before
  * that. */
 static int64_t
-get_end_of_work (const Look *look)
+get_end_of_work (const Inspection *inspection)
 {
-  return look->turn_start < 0 && look->now + look->turn_start < look->window
-             ? GPROF_MIN (-look->turn_start, look->now)
-             : look->now;
+  return inspection->turn_start < 0 && inspection->now + inspection->turn_start < inspection->window
+             ? GPROF_MIN (-inspection->turn_start, inspection->now)
+             : inspection->now;
 }
 
 /* The wait of the last look went on for some of the time since. Over a short window, each look simply stands
  * for the time before it; over a long one, we know only that the change came somewhere in between. */
 static void
-finish_earlier_wait (GprofThread *thread, Look *look, const GprofOpenWait *next, bool just_woke)
+finish_earlier_wait (GprofThread *thread, Inspection *inspection, const GprofOpenWait *next, bool just_woke)
 {
   const GprofOpenWait *earlier = gprof_waits_get_open (thread);
 
   if (earlier == NULL)
     return;
 
-  int64_t *pool = earlier->activity == GPROF_ACTIVITY_IDLE ? &look->idle : &look->blocked;
+  int64_t *pool = earlier->activity == GPROF_ACTIVITY_IDLE ? &inspection->idle : &inspection->blocked;
   int64_t share = *pool;
   if (next != NULL && next->activity == earlier->activity && next->activity == GPROF_ACTIVITY_IDLE)
-    share -= look->now + look->turn_start;
-  else if (next != NULL && next->activity == earlier->activity && look->turn_start > look->now - look->window)
-    share -= look->now - look->turn_start;
+    share -= inspection->now + inspection->turn_start;
+  else if (next != NULL && next->activity == earlier->activity &&
+           inspection->turn_start > inspection->now - inspection->window)
+    share -= inspection->now - inspection->turn_start;
   else if (next != NULL && next->activity == earlier->activity)
-    share = look->window <= 2 * GPROF_LOOK_PERIOD ? 0 : just_woke ? share - GPROF_LOOK_PERIOD / 2 : share / 2;
+    share = inspection->window <= 2 * GPROF_INSPECTION_PERIOD ? 0
+            : just_woke                                       ? share - GPROF_INSPECTION_PERIOD / 2
+                                                              : share / 2;
   /* A wait in one turn of a loop reaches neither into the next nor into the polls between them. */
-  if (earlier->turn_start > 0 && look->turn_start != 0 && look->turn_start != earlier->turn_start)
-    share =
-        GPROF_MIN (share, llabs (look->turn_start) - earlier->end - (look->turn_start > 0 ? look->idle : 0));
+  if (earlier->turn_start > 0 && inspection->turn_start != 0 && inspection->turn_start != earlier->turn_start)
+    share = GPROF_MIN (share, llabs (inspection->turn_start) - earlier->end -
+                                  (inspection->turn_start > 0 ? inspection->idle : 0));
   gprof_waits_close (thread, take (pool, share));
 }
 
@@ -222,20 +228,22 @@ begin_wait (GprofThread *thread, const GprofOpenWait *wait, bool is_packed, cons
 /* Time that no look has explained is a string of short waits, unless the thread never slept: then a
  * hypervisor or the scheduler has had its CPU. */
 static void
-write_unexplained (GprofWaits *self, GprofThread *thread, const Look *look)
+write_unexplained (GprofWaits *self, GprofThread *thread, const Inspection *inspection)
 {
   uint64_t n_sleeps = count_sleeps (thread);
   GprofActivity activity = n_sleeps != self->n_sleeps ? GPROF_ACTIVITY_BLOCKED : GPROF_ACTIVITY_RUNNABLE;
 
   self->n_sleeps = n_sleeps;
-  write_sample (thread, (GprofRawSample){ activity, get_end_of_work (look), look->blocked, look->turn_start },
-                NULL);
+  write_sample (
+      thread,
+      (GprofRawSample){ activity, get_end_of_work (inspection), inspection->blocked, inspection->turn_start },
+      NULL);
 }
 
 /* The kernel counts a wait for a CPU only once it is over. By then some of it may have been written already,
  * or, if the thread had just woken, have been added to the wait before it. */
 static void
-write_run_delay (GprofWaits *self, GprofThread *thread, const Look *look)
+write_run_delay (GprofWaits *self, GprofThread *thread, const Inspection *inspection)
 {
   const GprofOpenWait *earlier = gprof_waits_get_open (thread);
   int64_t due = take_run_delay (self, thread);
@@ -248,44 +256,47 @@ write_run_delay (GprofWaits *self, GprofThread *thread, const Look *look)
       extend_open_wait (thread, earlier->end - excess, -excess);
       runnable += excess;
     }
-  write_sample (
-      thread, (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, get_end_of_work (look), runnable, look->turn_start },
-      NULL);
+  write_sample (thread,
+                (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, get_end_of_work (inspection), runnable,
+                                  inspection->turn_start },
+                NULL);
 }
 
 /* Asking the kernel is most of the cost of a look, and a busy loop's own clocks often make it needless. */
 static bool
-observe (const GprofThread *thread, const Look *look, int64_t cpu, int64_t ran, GprofObservation *seen)
+observe (const GprofThread *thread, const Inspection *inspection, int64_t cpu, int64_t ran,
+         GprofObservation *seen)
 {
-  if (look->is_blind)
+  if (inspection->is_blind)
     return false;
-  if (look->turn_start < 0 && ran != 0)
-    return gprof_observe_poll (thread, look->now, cpu, seen);
-  if (look->turn_start > 0 && ran != 0 && look->blocked < SHORTEST_WAIT)
+  if (inspection->turn_start < 0 && ran != 0)
+    return gprof_observe_poll (thread, inspection->now, cpu, seen);
+  if (inspection->turn_start > 0 && ran != 0 && inspection->blocked < SHORTEST_WAIT)
     return false;
   return gprof_observe_wait (thread, cpu, seen);
 }
 
 static void
-explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t ran, bool just_woke)
+explain (GprofWaits *self, GprofThread *thread, Inspection *inspection, int64_t cpu, int64_t ran,
+         bool just_woke)
 {
   GprofObservation seen = { 0 };
-  bool is_waiting =
-      observe (thread, look, cpu, ran, &seen) && gprof_load (&thread->loop.turn_start) == look->turn_start;
-  GprofOpenWait next = { look->now, 0, look->turn_start,
-                         look->turn_start < 0 ? GPROF_ACTIVITY_IDLE : GPROF_ACTIVITY_BLOCKED,
+  bool is_waiting = observe (thread, inspection, cpu, ran, &seen) &&
+                    gprof_load (&thread->loop.turn_start) == inspection->turn_start;
+  GprofOpenWait next = { inspection->now, 0, inspection->turn_start,
+                         inspection->turn_start < 0 ? GPROF_ACTIVITY_IDLE : GPROF_ACTIVITY_BLOCKED,
                          seen.system_call };
   bool is_packed = is_waiting && pack_stack (&next, &seen);
-  int64_t *pool = look->turn_start < 0 ? &look->idle : &look->blocked;
+  int64_t *pool = inspection->turn_start < 0 ? &inspection->idle : &inspection->blocked;
 
   if (is_waiting)
     self->last_seen_asleep = GPROF_MAX (self->last_seen_asleep, seen.time);
   if (is_packed && ran < LONGEST_STIR && gprof_waits_get_open (thread) != NULL &&
       is_same_wait (gprof_waits_get_open (thread), &next))
-    extend_open_wait (thread, look->now, take (pool, *pool));
+    extend_open_wait (thread, inspection->now, take (pool, *pool));
   else
     {
-      finish_earlier_wait (thread, look, is_waiting ? &next : NULL, just_woke);
+      finish_earlier_wait (thread, inspection, is_waiting ? &next : NULL, just_woke);
       if (is_waiting)
         {
           next.duration = take (pool, *pool);
@@ -296,21 +307,24 @@ explain (GprofWaits *self, GprofThread *thread, Look *look, int64_t cpu, int64_t
   /* Awake, and yet it has not run. */
   if (!is_waiting && ran == 0)
     {
-      int64_t runnable = take (pool, look->window);
+      int64_t runnable = take (pool, inspection->window);
 
       self->run_delay += runnable;
-      write_sample (thread,
-                    (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, look->now, runnable, look->turn_start }, NULL);
+      write_sample (
+          thread,
+          (GprofRawSample){ GPROF_ACTIVITY_RUNNABLE, inspection->now, runnable, inspection->turn_start },
+          NULL);
     }
 
-  int64_t poll_end = look->turn_start > look->now - look->window ? look->turn_start : look->now;
-  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_IDLE, poll_end, look->idle, -1 }, NULL);
+  int64_t poll_end = inspection->turn_start > inspection->now - inspection->window ? inspection->turn_start
+                                                                                   : inspection->now;
+  write_sample (thread, (GprofRawSample){ GPROF_ACTIVITY_IDLE, poll_end, inspection->idle, -1 }, NULL);
   /* The latest time may be a wait for a CPU that the kernel has yet to count. */
-  self->off_cpu += take (&look->blocked, ran != 0 ? look->window : look->blocked);
-  if (look->blocked > MAX_UNEXPLAINED)
-    write_unexplained (self, thread, look);
+  self->off_cpu += take (&inspection->blocked, ran != 0 ? inspection->window : inspection->blocked);
+  if (inspection->blocked > MAX_UNEXPLAINED)
+    write_unexplained (self, thread, inspection);
   else
-    self->off_cpu += look->blocked;
+    self->off_cpu += inspection->blocked;
 }
 
 static bool
@@ -340,9 +354,10 @@ confirm_open_wait (GprofWaits *self, GprofThread *thread, int64_t now)
 }
 
 static void
-take_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke, bool is_blind)
+inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke, bool is_blind)
 {
-  Look look = { now, now - self->time, gprof_load (&thread->loop.turn_start), .is_blind = is_blind };
+  Inspection inspection = { now, now - self->time, gprof_load (&thread->loop.turn_start),
+                            .is_blind = is_blind };
   int64_t idle = read_idle (thread, now), ran = cpu - self->cpu, polled = idle - self->idle;
   bool was_waiting = gprof_waits_get_open (thread) != NULL;
 
@@ -350,31 +365,32 @@ take_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool
   self->cpu = cpu;
   self->idle = idle;
   /* A thread that has woken and has no CPU yet looks the same, so a loop's turn is worth a closer look. */
-  if (ran == 0 && was_waiting && (look.turn_start <= 0 || look.window > 2 * GPROF_LOOK_PERIOD))
+  if (ran == 0 && was_waiting &&
+      (inspection.turn_start <= 0 || inspection.window > 2 * GPROF_INSPECTION_PERIOD))
     {
-      extend_open_wait (thread, now, look.window);
+      extend_open_wait (thread, now, inspection.window);
       confirm_open_wait (self, thread, now);
       return;
     }
 
-  self->off_cpu += look.window - ran;
+  self->off_cpu += inspection.window - ran;
   self->polling += polled;
-  if (self->off_cpu < SHORTEST_WAIT && !was_waiting && look.window > 0)
+  if (self->off_cpu < SHORTEST_WAIT && !was_waiting && inspection.window > 0)
     return;
 
   if (ran != 0)
-    write_run_delay (self, thread, &look);
+    write_run_delay (self, thread, &inspection);
 
-  look.idle = take (&self->off_cpu, self->polling);
-  look.blocked = take (&self->off_cpu, self->off_cpu);
+  inspection.idle = take (&self->off_cpu, self->polling);
+  inspection.blocked = take (&self->off_cpu, self->off_cpu);
   self->polling = 0;
-  explain (self, thread, &look, cpu, ran, just_woke);
+  explain (self, thread, &inspection, cpu, ran, just_woke);
 }
 
 void
-gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke)
+gprof_waits_inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke)
 {
-  take_look (self, thread, now, cpu, just_woke, false);
+  inspect (self, thread, now, cpu, just_woke, false);
 }
 
 void
@@ -383,6 +399,6 @@ gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
   int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
 
   if (cpu != self->cpu)
-    take_look (self, thread, now, cpu, false, true);
+    inspect (self, thread, now, cpu, false, true);
   gprof_waits_close (thread, 0);
 }

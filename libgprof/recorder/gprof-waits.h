@@ -6,7 +6,7 @@
 #include "signal/gprof-thread.h"
 
 /* The time between two looks at a thread that is doing something, on average. */
-#define GPROF_LOOK_PERIOD (6 * GPROF_MS)
+#define GPROF_INSPECTION_PERIOD (6 * GPROF_MS)
 
 typedef struct
 {
@@ -23,7 +23,7 @@ typedef struct
 void gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);
 
 /* JUST_WOKE says that we look because the thread, or the application, has just begun to move. */
-void gprof_waits_look (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke);
+void gprof_waits_inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke);
 
 /* The last look, at a thread that is not to be asked where it is. */
 void gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now);

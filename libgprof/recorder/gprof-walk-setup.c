@@ -1,3 +1,5 @@
+/* Loads libunwind, and does all else that the stack walk cannot do at signal time. */
+
 #include "gprof-walk-setup.h"
 
 #include <dlfcn.h>
@@ -14,8 +16,8 @@
 #include "gprof-usage.h"
 #include "signal/gprof-clock.h"
 #include "signal/gprof-libunwind.h"
+#include "signal/gprof-unwind-stack.h"
 #include "signal/gprof-walk.h"
-#include "signal/gprof-workshop.h"
 
 #define QUOTE(name) #name
 #define SYMBOL_OF(name) QUOTE (name)
@@ -129,7 +131,7 @@ gprof_walk_set_up (void)
   gprof_usage_find_unwinder ();
 
   /* Two threads may have come this far. */
-  while (!gprof_workshop_reserve (GPROF_SECOND))
+  while (!gprof_unwind_stack_reserve (GPROF_SECOND))
     ;
   if (!gprof_load (&is_ready))
     {
@@ -139,6 +141,6 @@ gprof_walk_set_up (void)
       describe_program ();
       gprof_release (&is_ready, true);
     }
-  gprof_workshop_unreserve ();
+  gprof_unwind_stack_unreserve ();
   return GPROF_SUCCESS;
 }

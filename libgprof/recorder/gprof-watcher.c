@@ -1,3 +1,5 @@
+/* The recorder's one thread, which finds new threads and inspects blocked ones. */
+
 #include "gprof-watcher.h"
 
 #include <linux/futex.h>
@@ -24,7 +26,7 @@
 #define REST (40 * GPROF_MS)
 /* Looks at threads that have moved are most of our cost, so they have a budget. They are counted rather than
  * timed, or one long wait for the unwinder would spend it. */
-#define TIME_TO_EARN_A_LOOK (GPROF_SECOND / 800)
+#define TIME_PER_INSPECTION (GPROF_SECOND / 800)
 #define LONGEST_SAVING (4 * GPROF_SECOND)
 
 typedef struct
@@ -34,7 +36,7 @@ typedef struct
   int64_t turn_start;
   int64_t first_seen;
   int64_t last_moved;
-  int64_t next_look;
+  int64_t next_inspection;
   int64_t last_naming;
   int64_t next_naming;
   int64_t earlier_run_delay; /* from before this round */
@@ -46,7 +48,7 @@ typedef struct
 typedef struct
 {
   int64_t now;
-  bool was_roused;
+  bool was_woken;
   bool is_last;
   bool is_thrifty; /* the budget is spent */
   bool has_handler;
@@ -89,7 +91,7 @@ look_at_own (Watch *watch, GprofThread *thread, int64_t now, int64_t cpu)
   watch->serial = gprof_load (&thread->serial);
   watch->n_ticks = gprof_load (&thread->account.n_ticks);
   watch->waits.cpu = cpu;
-  watch->next_look = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+  watch->next_inspection = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
 }
 
 static void
@@ -115,7 +117,7 @@ look_at (GprofThread *thread, Round *round)
   round->saw_idle_loop |= turn_start < 0;
   round->youngest_turn = GPROF_MAX (round->youngest_turn, turn_start);
   bool is_urgent = is_new || has_exited || turn_start != 0 || round->is_last || !round->has_handler;
-  if (!is_urgent && (round->is_thrifty || !(has_ticked || round->now >= watch->next_look)))
+  if (!is_urgent && (round->is_thrifty || !(has_ticked || round->now >= watch->next_inspection)))
     return;
 
   int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
@@ -157,10 +159,11 @@ look_at (GprofThread *thread, Round *round)
     }
 
   watch->n_ticks = n_ticks;
-  watch->next_look = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
-  gprof_masks_look (&watch->mask, thread,
-                    &(GprofMaskLook){ cpu, has_ticked, now - watch->last_moved >= REST, round->has_handler });
-  gprof_waits_look (&watch->waits, thread, now, cpu, has_ticked || round->was_roused);
+  watch->next_inspection = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+  gprof_masks_inspect (
+      &watch->mask, thread,
+      &(GprofMaskInspection){ cpu, has_ticked, now - watch->last_moved >= REST, round->has_handler });
+  gprof_waits_inspect (&watch->waits, thread, now, cpu, has_ticked || round->was_woken);
   round->lacks_idle_stack |= turn_start < 0 && gprof_waits_get_open (thread) == NULL;
   gprof_stalls_check_thread (thread, now);
   if (round->is_last)
@@ -192,7 +195,7 @@ make_round (Round *round)
       look_at (thread, round);
     }
   /* A death and a birth leave the count as it was. */
-  round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_roused);
+  round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_woken);
   count_own_cpu ();
   gprof_usage_update (round->now);
 }
@@ -203,7 +206,7 @@ charge_round (const Round *round, int64_t paid_at)
 {
   if (round->is_thrifty)
     return paid_at;
-  return GPROF_MAX (paid_at, round->now - LONGEST_SAVING) + round->n_moved * TIME_TO_EARN_A_LOOK;
+  return GPROF_MAX (paid_at, round->now - LONGEST_SAVING) + round->n_moved * TIME_PER_INSPECTION;
 }
 
 /* A round can sleep on a lock, ours or the kernel's, whose holder is waiting for a CPU. */
@@ -241,21 +244,21 @@ skip_gap (GprofGap gap)
 }
 
 static int64_t
-choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, int64_t last_doze)
+choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, int64_t last_long_sleep)
 {
-  int64_t period =
-      GPROF_MAX (GPROF_LOOK_PERIOD, GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_LOOK_PERIOD));
+  int64_t period = GPROF_MAX (GPROF_INSPECTION_PERIOD,
+                              GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_INSPECTION_PERIOD));
   int64_t quiet = round->now - GPROF_MAX (last_movement, round->youngest_turn);
 
   /* An idle loop will rouse us. One that has just cut a doze short is animating, and would at every frame. */
-  if (quiet > (last_doze < REST ? REST : 0) && round->saw_idle_loop && !round->lacks_idle_stack &&
+  if (quiet > (last_long_sleep < REST ? REST : 0) && round->saw_idle_loop && !round->lacks_idle_stack &&
       round->youngest_turn == 0)
     return LONGEST_SLEEP;
   if (quiet / BACK_OFF > 2 * period)
     return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
   /* Fewer looks do while no long wait begins or ends. */
-  if (round->now - last_waiter > 16 * GPROF_LOOK_PERIOD)
-    period = GPROF_MAX (period, 5 * GPROF_LOOK_PERIOD / 2);
+  if (round->now - last_waiter > 16 * GPROF_INSPECTION_PERIOD)
+    period = GPROF_MAX (period, 5 * GPROF_INSPECTION_PERIOD / 2);
   /* Uneven, so as not to fall in step with frames. */
   return period * 2 / 3 +
          (int64_t) ((uint64_t) round->now * UINT64_C (0x9e3779b97f4a7c15) >> 20) % (period * 2 / 3);
@@ -267,23 +270,23 @@ sleep_for (int64_t duration)
 {
   struct timespec timeout = gprof_timespec (duration);
 
-  if (duration < 8 * GPROF_LOOK_PERIOD)
+  if (duration < 8 * GPROF_INSPECTION_PERIOD)
     {
       syscall (SYS_futex, &must_stop, FUTEX_WAIT_PRIVATE, 0, &timeout);
       return false;
     }
 
-  atomic_store (&gprof_sampling.watcher_is_dozing, 1);
+  atomic_store (&gprof_sampling.watcher_is_asleep, 1);
   /* A turn that began before the flag was up has not roused us, and may already have ended in another poll.
    */
   GPROF_FOR_EACH_THREAD (thread)
     {
       if (atomic_load (&thread->loop.turn_start) != watches[gprof_thread_get_index (thread)].turn_start)
-        gprof_store (&gprof_sampling.watcher_is_dozing, 0);
+        gprof_store (&gprof_sampling.watcher_is_asleep, 0);
     }
   if (!atomic_load (&must_stop))
-    syscall (SYS_futex, &gprof_sampling.watcher_is_dozing, FUTEX_WAIT_PRIVATE, 1, &timeout);
-  return !atomic_exchange (&gprof_sampling.watcher_is_dozing, 0);
+    syscall (SYS_futex, &gprof_sampling.watcher_is_asleep, FUTEX_WAIT_PRIVATE, 1, &timeout);
+  return !atomic_exchange (&gprof_sampling.watcher_is_asleep, 0);
 }
 
 /* The main thread joins us when it ends, unless it has never run our code or leaves by a bare system call. */
@@ -300,7 +303,7 @@ static void *
 watch_threads (void *unused)
 {
   Round round = { gprof_now () };
-  int64_t last_movement = round.now, last_waiter = round.now, last_doze = LONGEST_SLEEP;
+  int64_t last_movement = round.now, last_waiter = round.now, last_long_sleep = LONGEST_SLEEP;
   GprofGapFinder gaps = { 0 };
   int64_t paid_at = round.now - LONGEST_SAVING;
 
@@ -315,19 +318,20 @@ watch_threads (void *unused)
 
   for (make_round (&round); !round.is_last; make_round (&round))
     {
-      last_movement = round.saw_movement || round.was_roused ? round.now : last_movement;
-      last_waiter = round.saw_waiter || round.was_roused || round.saw_death ? round.now : last_waiter;
+      last_movement = round.saw_movement || round.was_woken ? round.now : last_movement;
+      last_waiter = round.saw_waiter || round.was_woken || round.saw_death ? round.now : last_waiter;
       paid_at = charge_round (&round, paid_at);
 
-      int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_doze), bedtime = gprof_now ();
+      int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_long_sleep),
+              bedtime = gprof_now ();
       skip_gap (discard_if_starved (gprof_gaps_begin_sleep (&gaps, sleep)));
-      bool was_roused = sleep_for (sleep);
+      bool was_woken = sleep_for (sleep);
 
-      round = (Round){ .was_roused = was_roused, .is_last = atomic_load (&must_stop) };
+      round = (Round){ .was_woken = was_woken, .is_last = atomic_load (&must_stop) };
       skip_gap (gprof_gaps_begin_round (&gaps, &round.now));
-      round.is_last |= sleep >= 8 * GPROF_LOOK_PERIOD && !was_roused && main_thread_is_gone ();
+      round.is_last |= sleep >= 8 * GPROF_INSPECTION_PERIOD && !was_woken && main_thread_is_gone ();
       round.is_thrifty = round.now < paid_at;
-      last_doze = sleep == LONGEST_SLEEP ? round.now - bedtime : last_doze;
+      last_long_sleep = sleep == LONGEST_SLEEP ? round.now - bedtime : last_long_sleep;
     }
 
   gprof_threads_set_watcher (gettid (), false);
@@ -369,7 +373,7 @@ gprof_watcher_stop (void)
 
   atomic_store (&must_stop, gettid ());
   syscall (SYS_futex, &must_stop, FUTEX_WAKE_PRIVATE, 1);
-  gprof_rouse_watcher_now ();
+  gprof_wake_watcher_now ();
   pthread_join (watcher, NULL);
   is_running = false;
   return true;
@@ -379,7 +383,7 @@ void
 gprof_watcher_forget (void)
 {
   is_running = false;
-  gprof_store (&gprof_sampling.watcher_is_dozing, 0);
+  gprof_store (&gprof_sampling.watcher_is_asleep, 0);
 }
 
 bool

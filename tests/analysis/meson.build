@@ -6,14 +6,10 @@ sketch_dep = declare_dependency(
   dependencies: [fixtures_dep, json_dep, math_dep],
 )
 
-foreach name : ['diff', 'gate', 'report', 'select']
+foreach name : ['diff', 'gate', 'report', 'sample-index', 'select']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
     suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters, timeout: 180)
 endforeach
-
-# The library does not export this search.
-test('reach', executable('test-reach', 'test-reach.c', '../../gather/analysis/gprof-reach.c', dependencies: sketch_dep),
-  suite: 'analysis', protocol: 'tap', env: test_env, timeout: 180)
 
 test('commands', python, args: files('test-commands.py'), suite: 'analysis', protocol: 'tap', env: test_env,
   depends: [exporters, gprofctl, write_fixture], timeout: 180)

@@ -5,9 +5,9 @@
 Sketch
 sketch_begin (void)
 {
-  Sketch self = { gprof_private_builder_new (), "app", "01", MS (1), .has_loop = TRUE };
+  Sketch self = { gprof_builder_new (), "app", "01", MS (1), .has_loop = TRUE };
 
-  gprof_private_builder_add_thread (self.builder, &(GprofThread){ "app", 0, 100, TRUE, 0, G_MAXINT64 / 4 });
+  gprof_builder_add_thread (self.builder, &(GprofThread){ "app", 0, 100, TRUE, 0, G_MAXINT64 / 4 });
   return self;
 }
 
@@ -18,16 +18,16 @@ sketch_finish (Sketch *self)
   g_autoptr (GprofBuilder) builder = self->builder;
   g_autofree char *id = g_strdup_printf ("run-%u", n_runs++);
 
-  gprof_private_builder_add_process (
-      builder, &(GprofProcess){ id, "app", "app", 100, 1, 0, self->end, GPROF_ENDING_EXIT });
+  gprof_builder_add_process (builder,
+                             &(GprofProcess){ id, "app", "app", 100, 1, 0, self->end, GPROF_ENDING_EXIT });
   sketch_note (self, GPROF_NOTE_METADATA, "executable", self->program);
-  return gprof_private_builder_finish (builder, &(GprofProfileInfo){ self->interval, .end = self->end });
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ self->interval, .end = self->end });
 }
 
 void
 sketch_thread (Sketch *self, const char *name)
 {
-  self->thread = gprof_private_builder_add_thread (
+  self->thread = gprof_builder_add_thread (
       self->builder, &(GprofThread){ name, 0, 101 + self->thread, FALSE, 0, G_MAXINT64 / 4 });
   self->has_loop = FALSE;
   self->now = 0;
@@ -44,7 +44,7 @@ add_wait (Sketch *self, char *word)
                    ? g_strdelimit (word + strlen ("[blocked-in-"), "]", '\0')
                    : NULL;
 
-  return gprof_private_builder_add_wait_frame (self->builder, wait, call);
+  return gprof_builder_add_wait_frame (self->builder, wait, call);
 }
 
 static guint32
@@ -53,24 +53,22 @@ add_frame (Sketch *self, char *word)
   if (*word == '[')
     return add_wait (self, word);
   if (*word == '<')
-    return gprof_private_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT, "[truncated]");
+    return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT, "[truncated]");
 
   char *name = strstr (word, ".so") != NULL ? strchr (word, ':') : NULL;
   const char *file = name != NULL ? word : self->program;
   if (name != NULL)
     *name++ = '\0';
 
-  guint32 library =
-      gprof_private_builder_add_library (self->builder, &(GprofLibrary){ file, file, self->build_id });
+  guint32 library = gprof_builder_add_library (self->builder, &(GprofLibrary){ file, file, self->build_id });
   if (name != NULL && *name == '+')
-    return gprof_private_builder_add_address_frame (self->builder, library,
-                                                    g_ascii_strtoull (name + 1, NULL, 0));
+    return gprof_builder_add_address_frame (self->builder, library, g_ascii_strtoull (name + 1, NULL, 0));
 
   GprofFunction function = { name ?: word, name != NULL ? NULL : "src/app.c",
                              name != NULL ? 0 : 10 * strlen (word), library };
-  GprofFrame frame = { 16, gprof_private_builder_add_function (self->builder, &function, 0), GPROF_NONE,
+  GprofFrame frame = { 16, gprof_builder_add_function (self->builder, &function, 0), GPROF_NONE,
                        function.line > 0 ? function.line + 3 : 0 };
-  return gprof_private_builder_add_frame (self->builder, &frame);
+  return gprof_builder_add_frame (self->builder, &frame);
 }
 
 guint32
@@ -80,7 +78,7 @@ sketch_stack (Sketch *self, const char *frames)
   guint32 stack = GPROF_NONE;
 
   for (char **word = words; *word != NULL; word++)
-    stack = gprof_private_builder_add_stack (self->builder, stack, add_frame (self, *word));
+    stack = gprof_builder_add_stack (self->builder, stack, add_frame (self, *word));
   return stack;
 }
 
@@ -89,7 +87,7 @@ spend (Sketch *self, GprofSampleState state, gint64 duration, guint32 stack)
 {
   self->now += duration;
   self->end = MAX (self->end, self->now);
-  gprof_private_builder_add_sample (
+  gprof_builder_add_sample (
       self->builder, self->thread,
       &(GprofSample){ self->now, duration, stack, self->has_loop ? 0 : GPROF_NONE, state });
 }
@@ -114,8 +112,8 @@ add_marker (Sketch *self, GprofMarker marker, double milliseconds, const GprofSc
 {
   marker.start = self->now - MS (milliseconds);
   marker.end = self->now;
-  marker.schema = schema != NULL ? gprof_private_builder_add_schema (self->builder, schema) : GPROF_NONE;
-  gprof_private_builder_add_marker (self->builder, self->thread, &marker);
+  marker.schema = schema != NULL ? gprof_builder_add_schema (self->builder, schema) : GPROF_NONE;
+  gprof_builder_add_marker (self->builder, self->thread, &marker);
 }
 
 void
@@ -156,7 +154,7 @@ sketch_frame (Sketch *self, double milliseconds)
 void
 sketch_note (Sketch *self, GprofNoteKind kind, const char *key, const char *text)
 {
-  gprof_private_builder_add_note (self->builder, &(GprofNote){ kind, 0, key, text });
+  gprof_builder_add_note (self->builder, &(GprofNote){ kind, 0, key, text });
 }
 
 void

@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "gather/analysis/gprof-diff-private.h"
-#include "gather/analysis/gprof-select-private.h"
+#include "gather/profile/gprof-select-private.h"
+#include "gather/tools/compare/gprof-diff-private.h"
 #include "sketch.h"
 
 static const GprofLayout layout = { .rows = GPROF_DEFAULT_ROWS };
@@ -20,7 +20,7 @@ compare_one_each (Sketch *first, Sketch *second)
 
   g_ptr_array_add (before, sketch_finish (first));
   g_ptr_array_add (after, sketch_finish (second));
-  return gprof_private_diff_new (before, after);
+  return gprof_diff_new (before, after);
 }
 
 static const GprofChange *
@@ -80,7 +80,7 @@ test_false_alarms (void)
         {
           g_autoptr (GPtrArray) before = record_noisily (random, sizes[size][0], 1);
           g_autoptr (GPtrArray) after = record_noisily (random, sizes[size][1], 1);
-          g_autoptr (GprofDiff) diff = gprof_private_diff_new (before, after);
+          g_autoptr (GprofDiff) diff = gprof_diff_new (before, after);
 
           n_alarms += g_array_index (diff->changes, GprofChange, 0).is_real;
         }
@@ -99,7 +99,7 @@ test_slowdown (void)
     {
       g_autoptr (GPtrArray) before = record_noisily (random, 5, 1);
       g_autoptr (GPtrArray) after = record_noisily (random, 5, 1.3);
-      g_autoptr (GprofDiff) diff = gprof_private_diff_new (before, after);
+      g_autoptr (GprofDiff) diff = gprof_diff_new (before, after);
 
       g_assert_cmpstr (get_first_function (diff)->name, ==, "f2");
       g_assert_true (get_first_function (diff)->is_real);
@@ -126,7 +126,7 @@ check_p_value (const int *first, const int *second, double expected)
 {
   g_autoptr (GPtrArray) before = record_lengths (first);
   g_autoptr (GPtrArray) after = record_lengths (second);
-  g_autoptr (GprofDiff) diff = gprof_private_diff_new (before, after);
+  g_autoptr (GprofDiff) diff = gprof_diff_new (before, after);
 
   g_assert_cmpfloat_with_epsilon (get_first_function (diff)->noise.p_value, expected, 1e-4);
 }
@@ -162,8 +162,8 @@ test_rebuilt (void)
   Sketch first = sketch_build ("app-old", "01", 400, DISPATCH "libfoo.so.1.0:+0x10");
   Sketch second = sketch_build ("app-new", "02", 700, DISPATCH "libfoo.so.1.1:+0x20");
   g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
-  g_autofree char *text = gprof_private_diff_text (diff, &layout);
-  g_autoptr (GprofProfile) merged = gprof_private_diff_merge (diff, NULL);
+  g_autofree char *text = gprof_diff_text (diff, &layout);
+  g_autoptr (GprofProfile) merged = gprof_diff_merge (diff, NULL);
 
   assert_golden (text, "diff.txt");
   g_assert_cmpstr (gprof_profile_lookup_metadata (merged, 0, "comparison-side"), ==, "before");
@@ -187,7 +187,7 @@ test_warnings (void)
   sketch_note (&first, GPROF_NOTE_WARNING, "capture-gap", "");
 
   g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
-  g_autofree char *text = gprof_private_diff_text (diff, &layout);
+  g_autofree char *text = gprof_diff_text (diff, &layout);
   assert_contains (text, "tick sources (perf, timer)");
   assert_contains (text, "intervals (1 ms, 4 ms)");
   assert_contains (text, "wrapped in a run (after)");
@@ -210,7 +210,7 @@ test_missing_parts (void)
       sketch_note (&second, GPROF_NOTE_WARNING, keys[i], "");
 
       g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
-      g_autofree char *text = gprof_private_diff_text (diff, &layout);
+      g_autofree char *text = gprof_diff_text (diff, &layout);
       assert_contains (text, "lost in a run (after)");
     }
 }

@@ -1,5 +1,5 @@
-#include "gather/analysis/gprof-gate-private.h"
-#include "gather/analysis/gprof-select-private.h"
+#include "gather/profile/gprof-select-private.h"
+#include "gather/tools/compare/gprof-gate-private.h"
 #include "gprof-fixtures.h"
 #include "sketch.h"
 
@@ -11,17 +11,17 @@
 static void
 check (GprofProfile *profile, const char *limits, GprofVerdict expected, const char *explanation)
 {
-  g_autoptr (GPtrArray) parsed = g_ptr_array_new_with_free_func ((GDestroyNotify) gprof_private_limit_free);
+  g_autoptr (GPtrArray) parsed = g_ptr_array_new_with_free_func ((GDestroyNotify) gprof_limit_free);
   g_auto (GStrv) texts = g_strsplit (limits, ";", -1);
   g_autoptr (GError) error = NULL;
   g_autofree char *text = NULL;
 
   for (char **limit = texts; *limit != NULL; limit++)
     {
-      g_ptr_array_add (parsed, gprof_private_limit_parse (*limit, &error));
+      g_ptr_array_add (parsed, gprof_limit_parse (*limit, &error));
       g_assert_no_error (error);
     }
-  if (gprof_private_gate_judge (profile, parsed, &(GprofLayout){ GPROF_DEFAULT_ROWS }, &text) != expected)
+  if (gprof_gate_judge (profile, parsed, &(GprofLayout){ GPROF_DEFAULT_ROWS }, &text) != expected)
     g_error ("Expected verdict %d, but:\n%s", expected, text);
   assert_contains (text, explanation);
 }
@@ -102,7 +102,7 @@ test_unwatched_loop (void)
   g_autoptr (GprofProfile) plain = sketch_finish (&unwatched);
   g_autoptr (GprofProfile) run = sketch_finish (&watched);
   g_autoptr (GprofProfile) worker =
-      gprof_private_select (run, &(GprofSelection){ .threads = (char *[]){ "worker", NULL } }, NULL);
+      gprof_select (run, &(GprofSelection){ .threads = (char *[]){ "worker", NULL } }, NULL);
   check (blind, "stalls.count>0", UNKNOWN, "no main loop");
   check (plain, "stalls.count>0", UNKNOWN, "no main loop");
   check (worker, "stalls.count>0", UNKNOWN, "no main loop");
@@ -112,7 +112,7 @@ static void
 check_gap (Sketch *sketch, const char *reason, GprofVerdict of_later_part)
 {
   g_autoptr (GprofProfile) run = sketch_finish (sketch);
-  g_autoptr (GprofProfile) later = gprof_private_select (run, &(GprofSelection){ .last = MS (5) }, NULL);
+  g_autoptr (GprofProfile) later = gprof_select (run, &(GprofSelection){ .last = MS (5) }, NULL);
 
   check (run, "stalls.count>0", UNKNOWN, reason);
   check (run, "frames.p95>1s", UNKNOWN, reason);
@@ -203,7 +203,7 @@ test_bad_limits (void)
     {
       g_autoptr (GError) error = NULL;
 
-      g_assert_null (gprof_private_limit_parse (limits[i], &error));
+      g_assert_null (gprof_limit_parse (limits[i], &error));
       g_assert_true (g_utf8_validate (error->message, -1, NULL));
     }
 }

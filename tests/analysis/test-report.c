@@ -1,7 +1,7 @@
 #include <json-glib/json-glib.h>
 #include <math.h>
 
-#include "gather/analysis/gprof-report-private.h"
+#include "gather/report/gprof-report-private.h"
 #include "gprof-fixtures.h"
 #include "sketch.h"
 
@@ -66,8 +66,8 @@ test_golden_stalls (void)
 {
   g_autoptr (GprofProfile) profile = sketch_stuttering_application ();
   g_autoptr (GBytes) exported = gprof_fixture_export (profile, "text", NULL);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
-  g_autofree char *summary = gprof_private_report_summary (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
+  g_autofree char *summary = gprof_report_summary (profile, &layout);
 
   g_assert_cmpstr (g_bytes_get_data (exported, NULL), ==, report);
   assert_golden (report, "stalls.txt");
@@ -92,10 +92,10 @@ test_hostile_names (void)
   g_autoptr (GprofProfile) profile = gprof_fixture_hostile ();
   g_auto (GStrv) texts = g_new0 (char *, 5);
 
-  texts[0] = gprof_private_report_text (profile, &layout);
-  texts[1] = gprof_private_report_text (profile, &(GprofLayout){ 0 });
-  texts[2] = gprof_private_report_summary (profile, &layout);
-  texts[3] = gprof_private_report_json (profile);
+  texts[0] = gprof_report_text (profile, &layout);
+  texts[1] = gprof_report_text (profile, &(GprofLayout){ 0 });
+  texts[2] = gprof_report_summary (profile, &layout);
+  texts[3] = gprof_report_json (profile);
   for (char **text = texts; *text != NULL; text++)
     {
       g_assert_true (g_utf8_validate (*text, -1, NULL));
@@ -110,7 +110,7 @@ test_hostile_names (void)
 static JsonNode *
 report_as_json (GprofProfile *profile)
 {
-  g_autofree char *text = gprof_private_report_json (profile);
+  g_autofree char *text = gprof_report_json (profile);
   JsonNode *root = json_from_string (text, NULL);
 
   g_assert_nonnull (root);
@@ -193,10 +193,10 @@ test_wait_of_next_turn (void)
   sketch.now = MS (50);
   sketch_stall (&sketch, 50, "", NULL);
   /* Its turn began at 55 ms, but it stands for all the time off the CPU since a look at 20 ms. */
-  gprof_private_builder_add_sample (sketch.builder, sketch.thread,
-                                    &(GprofSample){ MS (100), MS (80),
-                                                    sketch_stack (&sketch, DISPATCH "on_clicked [blocked]"),
-                                                    45000, GPROF_SAMPLE_BLOCKED });
+  gprof_builder_add_sample (sketch.builder, sketch.thread,
+                            &(GprofSample){ MS (100), MS (80),
+                                            sketch_stack (&sketch, DISPATCH "on_clicked [blocked]"), 45000,
+                                            GPROF_SAMPLE_BLOCKED });
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autoptr (JsonNode) root = report_as_json (profile);
@@ -219,7 +219,7 @@ test_scattered_work (void)
   sketch_stall (&sketch, 100, "", NULL);
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
   assert_contains (report, "60.0 ms (60%) running a computation\n        parse ");
   assert_contains (report, "40.0 ms (40%) not sampled");
 }
@@ -238,7 +238,7 @@ test_overlapping_samples (void)
   sketch_mark (&sketch, "Startup", "Process", 4, GPROF_MARKER_INTERVAL);
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
   assert_contains (report, "60.0 ms (60%) running a computation");
   assert_contains (report, "40.0 ms (40%) waiting for a CPU");
   assert_contains (report, "4.0 ms (100%) running a computation");
@@ -271,7 +271,7 @@ test_time_before_start (void)
   sketch_mark (&sketch, "Startup", "Process", 100, GPROF_MARKER_INTERVAL);
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
   assert_contains (report, "100 ms (100%) not sampled");
   assert_lacks (report, "waiting");
 }
@@ -288,7 +288,7 @@ test_deep_stack (void)
   sketch_stall (&sketch, 60, "", NULL);
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
   assert_contains (report, "60.0 ms  100%  60.0 ms  f49");
   g_assert_cmpuint (strlen (report), <, 2000);
 }
@@ -309,13 +309,13 @@ find_rate (Curve curve, GprofUnit unit, guint32 seed)
       times[i] = 100e9 * sqrt (i / 199.0);
       values[i] = curve (times[i] / 1e9, random);
     }
-  gprof_private_builder_add_series (
-      sketch.builder, &(GprofSeries){ "Memory", 0, unit, TRUE, G_N_ELEMENTS (times), times, values });
+  gprof_builder_add_series (sketch.builder,
+                            &(GprofSeries){ "Memory", 0, unit, TRUE, G_N_ELEMENTS (times), times, values });
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autoptr (JsonNode) root = report_as_json (profile);
-  g_autofree char *report = gprof_private_report_text (profile, &layout);
-  g_autofree char *summary = gprof_private_report_summary (profile, &layout);
+  g_autofree char *report = gprof_report_text (profile, &layout);
+  g_autofree char *summary = gprof_report_summary (profile, &layout);
   JsonArray *growth = json_object_get_array_member (json_node_get_object (root), "growth");
 
   assert_text (report, " a minute", json_array_get_length (growth) > 0, G_STRLOC);

@@ -1,4 +1,4 @@
-#include "gather/analysis/gprof-select-private.h"
+#include "gather/profile/gprof-select-private.h"
 #include "gprof-error.h"
 #include "gprof-fixtures.h"
 #include "sketch.h"
@@ -10,8 +10,8 @@ select_from_fixture (GprofSelection selection, const char *range, GError **error
 {
   g_autoptr (GprofProfile) profile = gprof_fixture_full ();
 
-  g_assert_true (range == NULL || gprof_private_selection_parse_range (&selection, range, NULL));
-  return gprof_private_select (profile, &selection, error);
+  g_assert_true (range == NULL || gprof_selection_parse_range (&selection, range, NULL));
+  return gprof_select (profile, &selection, error);
 }
 
 static gint64
@@ -76,9 +76,9 @@ test_ticks_fit (void)
   /* The ticks at 8, 12 and 16 ms stand for 12 ms, and the one at 12 ms alone for 4. */
   g_autoptr (GprofProfile) whole = sketch_finish (&sketch);
   g_autoptr (GprofProfile) tight =
-      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (7), .end = MS (16.5) }, NULL);
+      gprof_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (7), .end = MS (16.5) }, NULL);
   g_autoptr (GprofProfile) roomy =
-      gprof_private_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (9), .end = MS (15) }, NULL);
+      gprof_select (whole, &(GprofSelection){ TRUE, TRUE, .start = MS (9), .end = MS (15) }, NULL);
   g_assert_cmpint (sum (tight, 0, GPROF_SAMPLE_RUNNING), ==, MS (9.5));
   g_assert_cmpint (sum (roomy, 0, GPROF_SAMPLE_RUNNING), ==, MS (4));
 }
@@ -112,8 +112,7 @@ test_during (void)
   sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 51, "[blocked]");
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
-  g_autoptr (GprofProfile) part =
-      gprof_private_select (profile, &(GprofSelection){ .markers = LIST ("load") }, NULL);
+  g_autoptr (GprofProfile) part = gprof_select (profile, &(GprofSelection){ .markers = LIST ("load") }, NULL);
 
   g_assert_cmpint (sum (part, 0, GPROF_SAMPLE_RUNNING), ==, MS (30));
   g_assert_cmpint (sum (part, 1, GPROF_SAMPLE_BLOCKED), ==, MS (30));
@@ -171,7 +170,7 @@ test_bad_ranges (void)
     {
       g_autoptr (GError) error = NULL;
 
-      g_assert_false (gprof_private_selection_parse_range (&(GprofSelection){ 0 }, ranges[i], &error));
+      g_assert_false (gprof_selection_parse_range (&(GprofSelection){ 0 }, ranges[i], &error));
       g_assert_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION);
     }
 }

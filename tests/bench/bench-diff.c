@@ -1,6 +1,6 @@
 #include "bench.h"
-#include "gather/analysis/gprof-diff-private.h"
-#include "gather/read/gprof-read-private.h"
+#include "gather/tools/compare/gprof-diff-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-fixtures.h"
 
 #define ROUNDS 3
@@ -24,7 +24,7 @@ read_side (GFile *file)
   GPtrArray *runs = g_ptr_array_new_with_free_func (g_object_unref);
   g_autoptr (GError) error = NULL;
 
-  g_ptr_array_add (runs, gprof_private_read_profile (file, NULL, &error));
+  g_ptr_array_add (runs, gprof_read_profile (file, NULL, &error));
   g_assert_no_error (error);
   return runs;
 }
@@ -48,12 +48,12 @@ main (int argc, char **argv)
       g_autoptr (GPtrArray) after = read_side (second);
       reading[i] = (bench_now () - start) / 1e6;
 
-      g_autoptr (GprofDiff) diff = gprof_private_diff_new (before, after);
-      g_free (gprof_private_diff_text (diff, &layout));
+      g_autoptr (GprofDiff) diff = gprof_diff_new (before, after);
+      g_free (gprof_diff_text (diff, &layout));
       comparing[i] = (bench_now () - start) / 1e6;
 
       start = bench_now ();
-      g_free (gprof_private_report_text (g_ptr_array_index (before, 0), &layout));
+      g_free (gprof_report_text (g_ptr_array_index (before, 0), &layout));
       reporting[i] = (bench_now () - start) / 1e6;
     }
 

@@ -5,7 +5,7 @@
 
 #include "bench.h"
 #include "gather/export/gprof-plugins-private.h"
-#include "gather/read/gprof-read-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-fixtures.h"
 
 typedef struct
@@ -76,7 +76,7 @@ read_back (gpointer data)
 {
   const Job *self = data;
   g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_bytes (self->text);
-  g_autoptr (GprofProfile) profile = gprof_private_read_profile_from_stream (stream, NULL, NULL);
+  g_autoptr (GprofProfile) profile = gprof_read_profile_from_stream (stream, NULL, NULL);
 
   g_assert_nonnull (profile);
 }
@@ -138,7 +138,7 @@ main (int argc, char **argv)
   guint32 n_samples = bench_quick ? 20000 : 1000000;
   g_autoptr (GprofProfile) profile = gprof_fixture_generate (n_samples, 4, n_samples / 50);
   g_autoptr (GBytes) text = gprof_fixture_export (profile, "gecko", NULL);
-  g_auto (GStrv) exporters = gprof_private_list_exporters ();
+  g_auto (GStrv) exporters = gprof_list_exporters ();
   g_autoptr (GArray) writers = g_array_new (FALSE, FALSE, sizeof (Job));
   g_autoptr (GArray) readers = g_array_new (FALSE, FALSE, sizeof (Job));
 

@@ -9,9 +9,9 @@
 
 #include "bench.h"
 #include "gather/export/gprof-sink-private.h"
-#include "gather/read/gprof-read-private.h"
 #include "gather/rings/gprof-recording-private.h"
 #include "gather/symbols/gprof-symbolicate-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-markers.h"
 #include "gprof-profiler.h"
 
@@ -114,16 +114,16 @@ load_processes (guint size)
 static GprofRecording *
 copy_rings (void)
 {
-  GprofRecording *recording = gprof_private_recording_new ();
+  GprofRecording *recording = gprof_recording_new ();
   GprofRingView view;
 
   g_assert_true (gprof_recorder_begin_reading (&view));
   for (guint i = 0; i < n_processes; i++)
     {
-      g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, 0, gprof_now ());
+      g_autoptr (GprofRingCopy) ring = gprof_ring_copy_new (&view, 0, gprof_now ());
 
       ring->header.birth_ticks += i;
-      gprof_private_recording_add_ring (recording, ring);
+      gprof_recording_add_ring (recording, ring);
     }
   gprof_recorder_end_reading ();
   return recording;
@@ -150,13 +150,13 @@ take_steps (const Load *load, guint size, double *times)
   gprof_profiler_stop (gprof_profiler_get_default (), NULL);
   *times++ = lap ();
   g_autoptr (GprofRecording) recording = copy_rings ();
-  g_autoptr (GprofProfile) decoded = gprof_private_recording_decode (recording, NULL, NULL);
+  g_autoptr (GprofProfile) decoded = gprof_recording_decode (recording, NULL, NULL);
   *times++ = lap ();
-  g_autoptr (GprofProfile) named = gprof_private_symbolicate (decoded, NULL, NULL, NULL);
+  g_autoptr (GprofProfile) named = gprof_symbolicate (decoded, NULL, NULL, NULL);
   *times++ = lap ();
-  g_assert_true (gprof_private_save_profile (named, path, NULL, NULL));
+  g_assert_true (gprof_save_profile (named, path, NULL, NULL));
   *times++ = lap ();
-  g_autoptr (GprofProfile) read = gprof_private_read_profile (file, NULL, NULL);
+  g_autoptr (GprofProfile) read = gprof_read_profile (file, NULL, NULL);
   g_assert_nonnull (read);
   *times = lap ();
 }

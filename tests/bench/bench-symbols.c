@@ -54,31 +54,31 @@ describe_module (struct dl_phdr_info *info, size_t size, void *data)
 static GprofProfile *
 build_profile (const char *name, guint n_addresses)
 {
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   Module module = { .library.name = name };
 
   if (dlopen (name, RTLD_LAZY) == NULL || !dl_iterate_phdr (describe_module, &module))
     g_error ("%s is not installed", name);
 
-  guint32 library = gprof_private_builder_add_library (builder, &module.library);
-  guint32 process = gprof_private_builder_add_process (builder, &(GprofProcess){ 0 });
-  guint32 thread = gprof_private_builder_add_thread (builder, &(GprofThread){ .process = process });
+  guint32 library = gprof_builder_add_library (builder, &module.library);
+  guint32 process = gprof_builder_add_process (builder, &(GprofProcess){ 0 });
+  guint32 thread = gprof_builder_add_thread (builder, &(GprofThread){ .process = process });
   for (guint i = 0; i < n_addresses; i++)
     {
-      guint32 frame = gprof_private_builder_add_address_frame (
+      guint32 frame = gprof_builder_add_address_frame (
           builder, library, module.code_start + module.code_size * i / n_addresses);
-      GprofSample sample = { i, 1, gprof_private_builder_add_stack (builder, GPROF_NONE, frame), GPROF_NONE };
+      GprofSample sample = { i, 1, gprof_builder_add_stack (builder, GPROF_NONE, frame), GPROF_NONE };
 
-      gprof_private_builder_add_sample (builder, thread, &sample);
+      gprof_builder_add_sample (builder, thread, &sample);
     }
-  return gprof_private_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
 }
 
 static double
 measure (gpointer profile)
 {
   double start = bench_now ();
-  g_autoptr (GprofProfile) named = gprof_private_symbolicate (profile, NULL, NULL, NULL);
+  g_autoptr (GprofProfile) named = gprof_symbolicate (profile, NULL, NULL, NULL);
 
   g_assert_cmpint (gprof_profile_get_library (named, 0)->symbols, !=, GPROF_SYMBOLS_NONE);
   return (bench_now () - start) / 1e6;

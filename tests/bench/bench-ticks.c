@@ -73,8 +73,8 @@ spin_with_ours (const char *tick)
       spin ();
     }
 
-  g_autoptr (GprofRecording) recording = gprof_private_recording_copy_own (gprof_now (), NULL);
-  g_autoptr (GprofProfile) profile = gprof_private_recording_decode (recording, NULL, NULL);
+  g_autoptr (GprofRecording) recording = gprof_recording_copy_own (gprof_now (), NULL);
+  g_autoptr (GprofProfile) profile = gprof_recording_decode (recording, NULL, NULL);
   const GprofSamples *samples = gprof_profile_get_thread (profile, 0)->samples;
   for (guint32 i = 0; i < samples->length; i++)
     run.n_samples += samples->states[i] == GPROF_SAMPLE_RUNNING;

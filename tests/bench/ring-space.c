@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gather/processes/gprof-foreign-ring-private.h"
+#include "gather/processes/gprof-preloading-private.h"
 #include "gather/rings/gprof-chunk-reader-private.h"
-#include "gather/rings/gprof-foreign-ring-private.h"
-#include "gather/rings/gprof-preloading-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
 
 static void
@@ -25,7 +25,7 @@ receive_ring (int listener)
 
   g_assert_cmpint (poll (&(struct pollfd){ listener, POLLIN }, 1, 60000), ==, 1);
   g_assert_cmpint (gprof_handoff_receive (accept (listener, NULL, NULL), &message, &ring), ==, 1);
-  g_assert_null (gprof_private_foreign_ring_map (ring, &view));
+  g_assert_null (gprof_foreign_ring_map (ring, &view));
   return view;
 }
 
@@ -41,7 +41,7 @@ main (int argc, char **argv)
 
   g_setenv (GPROF_RECORD_VARIABLE, name, TRUE);
   g_setenv ("GPROF_STARTUP", "1", TRUE);
-  g_assert_true (gprof_private_arrange_preload (environment, set_variable, NULL, NULL));
+  g_assert_true (gprof_arrange_preload (environment, set_variable, NULL, NULL));
   g_assert_true (g_spawn_async (NULL, argv + 2, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, NULL,
                                 NULL, &child, NULL));
 
@@ -49,10 +49,9 @@ main (int argc, char **argv)
   sleep (strtoul (argv[1], NULL, 10));
   kill (child, SIGKILL);
 
-  g_autoptr (GprofRingCopy) ring = gprof_private_foreign_ring_copy (&view, 0, gprof_now ());
+  g_autoptr (GprofRingCopy) ring = gprof_foreign_ring_copy (&view, 0, gprof_now ());
   for (guint32 i = 0; i < ring->n_chunks; i++)
-    for (gprof_private_chunk_reader_init (&reader, &ring->chunks[i]);
-         gprof_private_chunk_reader_next (&reader);)
+    for (gprof_chunk_reader_init (&reader, &ring->chunks[i]); gprof_chunk_reader_next (&reader);)
       if (reader.type == GPROF_RECORD_SAMPLE && reader.has_stack &&
           *reader.body.next == GPROF_ACTIVITY_RUNNING)
         {

@@ -6,7 +6,7 @@ import re
 import session
 import tap
 
-SOURCES = tap.SOURCE_DIR / "gather/cli"
+SOURCES = tap.SOURCE_DIR / "gather/tools/cli"
 
 
 def options_in(text):

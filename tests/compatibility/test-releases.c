@@ -16,32 +16,30 @@ static GprofProfile *
 build_profile (GprofEnum type, guint value)
 {
 #define VALUE(name) (type == GPROF_ENUM_##name ? value : 1)
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   GprofLibrary library = { "app", .symbols = VALUE (SYMBOL_LEVEL) };
-  GprofFunction function = { "f", .library = gprof_private_builder_add_library (builder, &library),
+  GprofFunction function = { "f", .library = gprof_builder_add_library (builder, &library),
                              .kind = VALUE (FUNCTION_KIND), .wait = VALUE (WAIT_KIND) };
-  GprofFrame frame = { 0, gprof_private_builder_add_function (builder, &function, 0), GPROF_NONE };
-  guint32 stack = gprof_private_builder_add_stack (builder, GPROF_NONE,
-                                                   gprof_private_builder_add_frame (builder, &frame));
-  guint32 schema = gprof_private_builder_add_schema (
+  GprofFrame frame = { 0, gprof_builder_add_function (builder, &function, 0), GPROF_NONE };
+  guint32 stack = gprof_builder_add_stack (builder, GPROF_NONE, gprof_builder_add_frame (builder, &frame));
+  guint32 schema = gprof_builder_add_schema (
       builder, &(GprofSchema){ "S", 1, &(GprofField){ "n", NULL, VALUE (FIELD_TYPE) } });
 
-  gprof_private_builder_add_process (builder, &(GprofProcess){ .ending = VALUE (ENDING) });
-  gprof_private_builder_add_thread (builder, &(GprofThread){ "main" });
-  gprof_private_builder_add_sample (builder, 0,
-                                    &(GprofSample){ 9, 7, stack, GPROF_NONE, VALUE (SAMPLE_STATE) });
-  gprof_private_builder_add_marker (
+  gprof_builder_add_process (builder, &(GprofProcess){ .ending = VALUE (ENDING) });
+  gprof_builder_add_thread (builder, &(GprofThread){ "main" });
+  gprof_builder_add_sample (builder, 0, &(GprofSample){ 9, 7, stack, GPROF_NONE, VALUE (SAMPLE_STATE) });
+  gprof_builder_add_marker (
       builder, 0, &(GprofMarker){ "m", "c", 0, 0, VALUE (MARKER_PHASE), stack, schema, &(GprofValue){ 42 } });
-  gprof_private_builder_add_series (builder, &(GprofSeries){ "s", .unit = VALUE (UNIT) });
-  gprof_private_builder_add_note (builder, &(GprofNote){ VALUE (NOTE_KIND) });
-  return gprof_private_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
+  gprof_builder_add_series (builder, &(GprofSeries){ "s", .unit = VALUE (UNIT) });
+  gprof_builder_add_note (builder, &(GprofNote){ VALUE (NOTE_KIND) });
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
 #undef VALUE
 }
 
 static void
 check_seen (GprofProfile *source, guint release, GprofEnum type, guint expected)
 {
-  g_autoptr (GprofProfile) profile = gprof_private_profile_for_release (source, additions, release);
+  g_autoptr (GprofProfile) profile = gprof_profile_for_release (source, additions, release);
   const guint seen[GPROF_N_ENUMS] = {
     [GPROF_ENUM_ENDING] = gprof_profile_get_process (profile, 0)->ending,
     [GPROF_ENUM_FIELD_TYPE] = gprof_profile_get_schema (profile, 0)->fields[0].type,

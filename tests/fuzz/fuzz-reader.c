@@ -1,8 +1,8 @@
 /* Any input is either refused with an error, or is a profile that survives being written, read and combined.
  */
 
-#include "gather/combine/gprof-combine-private.h"
-#include "gather/read/gprof-read-private.h"
+#include "gather/tools/combine/gprof-combine-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-fixtures.h"
 
 int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
@@ -40,7 +40,7 @@ read_bytes (GBytes *bytes, GError **error)
 {
   g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_bytes (bytes);
 
-  return gprof_private_read_profile_from_stream (stream, NULL, error);
+  return gprof_read_profile_from_stream (stream, NULL, error);
 }
 
 int
@@ -59,8 +59,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
   g_assert_no_error (error);
 
   g_autoptr (GprofProfile) known = gprof_fixture_full ();
-  g_autoptr (GprofProfile) combined =
-      gprof_private_combine ((GprofProfile *[]){ profile, known, again }, 3, &error);
+  g_autoptr (GprofProfile) combined = gprof_combine ((GprofProfile *[]){ profile, known, again }, 3, &error);
   g_assert_true ((combined == NULL) == (error != NULL));
   return 0;
 }

@@ -1,6 +1,6 @@
 /* Whatever the rings of other processes hold, they make a profile that can be written and read back. */
 
-#include "gather/read/gprof-read-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-fixtures.h"
 #include "packed-ring.h"
 
@@ -46,7 +46,7 @@ take_ring (const guint8 **next, const guint8 *end)
 
   /* The time is the reader's own, and so is sane. */
   GprofRingView view = { &ring.tables, ring.data, PACKED_N_CHUNKS, PACKED_CHUNK_SIZE };
-  GprofRingCopy *copy = gprof_private_ring_copy_new (&view, 0, (guint64) ring.until % LONGEST_UPTIME);
+  GprofRingCopy *copy = gprof_ring_copy_new (&view, 0, (guint64) ring.until % LONGEST_UPTIME);
 
   for (guint i = 0; i < G_N_ELEMENTS (packed_parts); i++)
     memset ((guint8 *) &ring + packed_parts[i].offset, 0, lengths[i]);
@@ -57,7 +57,7 @@ int
 LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
 {
   static guint n_written;
-  g_autoptr (GprofRecording) recording = gprof_private_recording_new ();
+  g_autoptr (GprofRecording) recording = gprof_recording_new ();
   g_autoptr (GError) error = NULL;
   const guint8 *end = data + size;
 
@@ -65,10 +65,10 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     {
       g_autoptr (GprofRingCopy) ring = take_ring (&data, end);
 
-      gprof_private_recording_add_ring (recording, ring);
+      gprof_recording_add_ring (recording, ring);
     }
 
-  g_autoptr (GprofProfile) profile = gprof_private_recording_decode (recording, NULL, &error);
+  g_autoptr (GprofProfile) profile = gprof_recording_decode (recording, NULL, &error);
   g_assert_true ((profile == NULL) == (error != NULL));
   if (profile == NULL)
     return 0;
@@ -79,7 +79,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     return 0;
 
   g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_bytes (written);
-  g_autoptr (GprofProfile) again = gprof_private_read_profile_from_stream (stream, NULL, &error);
+  g_autoptr (GprofProfile) again = gprof_read_profile_from_stream (stream, NULL, &error);
   g_assert_no_error (error);
   return 0;
 }

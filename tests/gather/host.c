@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gather/gprof-attach-private.h"
+#include "gather/app/gprof-attach-private.h"
 #include "tests/support/work.h"
 
 static GApplication *app;

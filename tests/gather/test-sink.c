@@ -11,10 +11,10 @@ open_and_write (const char *path, GprofSinkFlags flags, const char *text)
 {
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autoptr (GError) error = NULL;
-  GprofSink *sink = gprof_private_sink_new_for_file (file, flags, NULL, &error);
+  GprofSink *sink = gprof_sink_new_for_file (file, flags, NULL, &error);
 
   g_assert_no_error (error);
-  g_assert_true (g_output_stream_printf (gprof_private_sink_get_stream (sink), NULL, NULL, NULL, "%s", text));
+  g_assert_true (g_output_stream_printf (gprof_sink_get_stream (sink), NULL, NULL, NULL, "%s", text));
   return sink;
 }
 
@@ -23,7 +23,7 @@ save (const char *path, const char *text)
 {
   g_autoptr (GprofSink) sink = open_and_write (path, GPROF_SINK_DEFAULT, text);
 
-  g_assert_true (gprof_private_sink_commit (sink, NULL));
+  g_assert_true (gprof_sink_commit (sink, NULL));
 }
 
 static void
@@ -44,8 +44,8 @@ flood_and_commit (GprofSink *sink)
   static char data[8 << 20];
   GError *error = NULL;
 
-  g_output_stream_write_all (gprof_private_sink_get_stream (sink), data, sizeof data, NULL, NULL, NULL);
-  g_assert_false (gprof_private_sink_commit (sink, &error));
+  g_output_stream_write_all (gprof_sink_get_stream (sink), data, sizeof data, NULL, NULL, NULL);
+  g_assert_false (gprof_sink_commit (sink, &error));
   return error;
 }
 
@@ -55,7 +55,7 @@ test_new_file_appears_only_when_whole (void)
   g_autoptr (GprofSink) sink = open_and_write ("new", GPROF_SINK_DEFAULT, "text");
 
   g_assert_false (g_file_test ("new", G_FILE_TEST_EXISTS));
-  g_assert_true (gprof_private_sink_commit (sink, NULL));
+  g_assert_true (gprof_sink_commit (sink, NULL));
   assert_file ("new", "text", 0600);
   g_assert_cmpuint (count_entries ("."), ==, 1);
 }
@@ -66,7 +66,7 @@ test_old_file_survives_and_passes_on_its_mode (void)
   save ("old", "first");
   g_assert_no_errno (chmod ("old", 0640));
 
-  gprof_private_sink_free (open_and_write ("old", GPROF_SINK_DEFAULT, "abandoned"));
+  gprof_sink_free (open_and_write ("old", GPROF_SINK_DEFAULT, "abandoned"));
   assert_file ("old", "first", 0640);
   save ("old", "second");
   assert_file ("old", "second", 0640);
@@ -118,7 +118,7 @@ test_bad_paths_are_named (void)
       g_autoptr (GFile) file = g_file_new_for_path (paths[i]);
       g_autoptr (GError) error = NULL;
 
-      g_assert_false (gprof_private_sink_check_file (file, &error));
+      g_assert_false (gprof_sink_check_file (file, &error));
       assert_contains (error->message, paths[i]);
     }
   g_assert_cmpuint (count_entries ("."), ==, 3);
@@ -130,7 +130,7 @@ test_location_without_a_path_is_refused_by_its_back_end (void)
   g_autoptr (GFile) file = g_file_new_for_uri ("resource:///profile.json");
   g_autoptr (GError) error = NULL;
 
-  g_assert_false (gprof_private_sink_check_file (file, &error));
+  g_assert_false (gprof_sink_check_file (file, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED);
 }
 
@@ -144,7 +144,7 @@ test_reader_that_left_raises_no_signal (void)
   g_assert_no_errno (socketpair (AF_UNIX, SOCK_STREAM, 0, pairs[1]));
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++)
     {
-      g_autoptr (GprofSink) sink = gprof_private_sink_new_for_fd (pairs[i][1], "it", 0, NULL, NULL);
+      g_autoptr (GprofSink) sink = gprof_sink_new_for_fd (pairs[i][1], "it", 0, NULL, NULL);
 
       close (pairs[i][0]);
       g_autoptr (GError) error = flood_and_commit (sink);
@@ -189,8 +189,7 @@ test_stuck_write_can_be_cancelled_and_keeps_the_flags (void)
   g_object_set_data (G_OBJECT (cancellable), "fd", GINT_TO_POINTER (ends[0]));
 
   GThread *thread = g_thread_new ("cancel", cancel_when_readable, cancellable);
-  g_autoptr (GprofSink) sink =
-      gprof_private_sink_new_for_fd (ends[1], "it", GPROF_SINK_PATIENT, cancellable, NULL);
+  g_autoptr (GprofSink) sink = gprof_sink_new_for_fd (ends[1], "it", GPROF_SINK_PATIENT, cancellable, NULL);
   g_autoptr (GError) error = flood_and_commit (sink);
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
   g_assert_cmpint (fcntl (ends[1], F_GETFL) & O_NONBLOCK, ==, 0);

@@ -24,7 +24,7 @@ play (const Span *stalls, gsize n_stalls, gint64 stop)
       for (gsize i = 0; i < n_stalls && stalls[i].start < now; i++)
         latest =
             (GprofLatestStall){ i + 1, stalls[i].start * MS, stalls[i].end <= now ? stalls[i].end * MS : 0 };
-      if (gprof_private_stall_is_due (&trigger, &latest, now * MS, now == stop, &since))
+      if (gprof_stall_is_due (&trigger, &latest, now * MS, now == stop, &since))
         g_string_append_printf (log, "%d<%d ", (int) now, (int) (since / MS));
     }
   return g_strchomp (g_string_free (log, FALSE));

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "gather/export/gprof-export-private.h"
-#include "gather/read/gprof-read-private.h"
+#include "gather/tools/read/gprof-read-private.h"
 #include "gprof-fixtures.h"
 
 #define SAME(member) g_assert_cmpint (a->member, ==, b->member)
@@ -181,7 +181,7 @@ write_and_read (GprofProfile *profile, const GprofMonitor *monitor, GError **err
   g_autoptr (GBytes) bytes = gprof_fixture_export (profile, "gecko", NULL);
   g_autoptr (GInputStream) stream = g_memory_input_stream_new_from_bytes (bytes);
 
-  return gprof_private_read_profile_from_stream (stream, monitor, error);
+  return gprof_read_profile_from_stream (stream, monitor, error);
 }
 
 static void
@@ -218,10 +218,10 @@ build_generated (void)
 static GprofBuilder *
 new_builder_with_thread (void)
 {
-  GprofBuilder *builder = gprof_private_builder_new ();
+  GprofBuilder *builder = gprof_builder_new ();
 
-  gprof_private_builder_add_process (builder, &(GprofProcess){ .id = "a", .n_ticks = G_MAXUINT64 });
-  gprof_private_builder_add_thread (builder, &(GprofThread){ .name = "a" });
+  gprof_builder_add_process (builder, &(GprofProcess){ .id = "a", .n_ticks = G_MAXUINT64 });
+  gprof_builder_add_thread (builder, &(GprofThread){ .name = "a" });
   return builder;
 }
 
@@ -231,20 +231,20 @@ build_awkward (void)
 {
   g_autoptr (GprofBuilder) builder = new_builder_with_thread ();
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  guint32 schema = gprof_private_builder_add_schema (
-      builder,
-      &(GprofSchema){
-          "_", 2, (GprofField[]){ { "_1", NULL, GPROF_FIELD_DURATION }, { "", NULL, GPROF_FIELD_FLOAT } } });
+  guint32 schema =
+      gprof_builder_add_schema (builder, &(GprofSchema){ "_", 2,
+                                                         (GprofField[]){ { "_1", NULL, GPROF_FIELD_DURATION },
+                                                                         { "", NULL, GPROF_FIELD_FLOAT } } });
   gint64 start = 90 * G_TIME_SPAN_DAY * 1000, time = start;
 
   for (guint32 i = 0; i < 2; i++)
     {
       guint32 function =
-          gprof_private_builder_add_function (builder, &(GprofFunction){ "twin", NULL, 0, GPROF_NONE }, i);
+          gprof_builder_add_function (builder, &(GprofFunction){ "twin", NULL, 0, GPROF_NONE }, i);
       guint32 frame =
-          gprof_private_builder_add_frame (builder, &(GprofFrame){ G_MAXUINT64 - 1, function, GPROF_NONE });
+          gprof_builder_add_frame (builder, &(GprofFrame){ G_MAXUINT64 - 1, function, GPROF_NONE });
 
-      gprof_private_builder_add_stack (builder, GPROF_NONE, frame);
+      gprof_builder_add_stack (builder, GPROF_NONE, frame);
     }
   for (int i = 0; i < 5000; i++)
     {
@@ -253,13 +253,13 @@ build_awkward (void)
                               { .number = ldexp (g_rand_double (random), i % 200 - 100) } };
 
       time += g_rand_int_range (random, 0, G_MAXINT32);
-      gprof_private_builder_add_sample (builder, 0,
-                                        &(GprofSample){ time, duration, i % 2, g_rand_int (random), i % 4 });
-      gprof_private_builder_add_marker (
+      gprof_builder_add_sample (builder, 0,
+                                &(GprofSample){ time, duration, i % 2, g_rand_int (random), i % 4 });
+      gprof_builder_add_marker (
           builder, 0,
           &(GprofMarker){ "m", "c", time, time + duration, 1 + i % 2, GPROF_NONE, schema, values });
     }
-  return gprof_private_builder_finish (builder, &(GprofProfileInfo){ 333333, 1, 2, "", start, time });
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ 333333, 1, 2, "", start, time });
 }
 
 static void
@@ -286,17 +286,17 @@ export_texts (int n_markers, gsize text_bytes)
 {
   g_autoptr (GprofBuilder) builder = new_builder_with_thread ();
   g_autofree char *text = g_strnfill (text_bytes, 'x');
-  guint32 schema = gprof_private_builder_add_schema (builder, &(GprofSchema){ text });
+  guint32 schema = gprof_builder_add_schema (builder, &(GprofSchema){ text });
 
   for (int i = 0; i < n_markers; i++)
-    gprof_private_builder_add_marker (builder, 0, &(GprofMarker){ .stack = GPROF_NONE, .schema = schema });
+    gprof_builder_add_marker (builder, 0, &(GprofMarker){ .stack = GPROF_NONE, .schema = schema });
 
-  g_autoptr (GprofProfile) profile = gprof_private_builder_finish (builder, &(GprofProfileInfo){ 1 });
-  g_autoptr (GprofExport) job = gprof_private_export_new ("gecko", NULL, NULL);
+  g_autoptr (GprofProfile) profile = gprof_builder_finish (builder, &(GprofProfileInfo){ 1 });
+  g_autoptr (GprofExport) job = gprof_export_new ("gecko", NULL, NULL);
   g_autoptr (GOutputStream) nowhere = gprof_fixture_open_null_stream ();
   GString *warnings = g_string_new (NULL);
-  g_assert_true (gprof_private_export_run (job, profile, nowhere,
-                                           &(GprofMonitor){ .warn = keep_warning, .data = warnings }, NULL));
+  g_assert_true (gprof_export_run (job, profile, nowhere,
+                                   &(GprofMonitor){ .warn = keep_warning, .data = warnings }, NULL));
   return g_string_free (warnings, FALSE);
 }
 

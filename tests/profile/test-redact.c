@@ -19,8 +19,8 @@ add_markers (GprofBuilder *builder, guint32 thread, guint32 stack)
   static const GprofValue told[] = {
     { .text = "hush-source" }, { .text = "hush-callback" }, { .text = "/srv/hush.odt" }, { .integer = 4711 }
   };
-  guint32 stall = gprof_private_builder_add_schema (builder, &(GprofSchema){ "Stall", 2, fields });
-  guint32 own = gprof_private_builder_add_schema (builder, &(GprofSchema){ "Own", 4, fields });
+  guint32 stall = gprof_builder_add_schema (builder, &(GprofSchema){ "Stall", 2, fields });
+  guint32 own = gprof_builder_add_schema (builder, &(GprofSchema){ "Own", 4, fields });
   const GprofMarker markers[] = {
     { "Stall", "Main loop", 0, 1000000, GPROF_MARKER_INTERVAL, stack, stall, stalled },
     { "Stall", "mine", 1, 1000000, GPROF_MARKER_INTERVAL, GPROF_NONE, own, told },
@@ -28,7 +28,7 @@ add_markers (GprofBuilder *builder, guint32 thread, guint32 stack)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (markers); i++)
-    gprof_private_builder_add_marker (builder, thread, &markers[i]);
+    gprof_builder_add_marker (builder, thread, &markers[i]);
 }
 
 static GprofProfile *
@@ -41,27 +41,24 @@ build_profile (const char *source_file)
     { GPROF_NOTE_METADATA, 0, "display", "hush-box:0 on hush-box.hush.example" },
     { GPROF_NOTE_WARNING, 0, "unread", "Could not read “/root/hush” or “/run/media/hush/stick”." },
   };
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   const GprofLibrary library = { "viewer", "/home/hush/hush work/viewer", "abcd", "x86_64", 0x2000 };
   const GprofFunction function = { "decode_page", source_file, 1,
-                                   gprof_private_builder_add_library (builder, &library) };
-  const GprofFrame frame = { 0x1000, gprof_private_builder_add_function (builder, &function, 0), GPROF_NONE,
-                             1 };
-  guint32 stack = gprof_private_builder_add_stack (
+                                   gprof_builder_add_library (builder, &library) };
+  const GprofFrame frame = { 0x1000, gprof_builder_add_function (builder, &function, 0), GPROF_NONE, 1 };
+  guint32 stack = gprof_builder_add_stack (
       builder, GPROF_NONE,
-      gprof_private_builder_add_named_frame (builder, GPROF_FUNCTION_LABEL, "load /home/hush/hush.odt"));
+      gprof_builder_add_named_frame (builder, GPROF_FUNCTION_LABEL, "load /home/hush/hush.odt"));
 
-  stack = gprof_private_builder_add_stack (builder, stack, gprof_private_builder_add_frame (builder, &frame));
-  gprof_private_builder_add_process (
+  stack = gprof_builder_add_stack (builder, stack, gprof_builder_add_frame (builder, &frame));
+  gprof_builder_add_process (
       builder, &(GprofProcess){ "hush-boot-7", "viewer", "viewer --password hush", 7, 1, 0, 1000000 });
-  guint32 thread =
-      gprof_private_builder_add_thread (builder, &(GprofThread){ "viewer", 0, 7, TRUE, 0, 1000000 });
-  gprof_private_builder_add_sample (builder, thread, &(GprofSample){ 1000000, 1000000, stack, GPROF_NONE });
+  guint32 thread = gprof_builder_add_thread (builder, &(GprofThread){ "viewer", 0, 7, TRUE, 0, 1000000 });
+  gprof_builder_add_sample (builder, thread, &(GprofSample){ 1000000, 1000000, stack, GPROF_NONE });
   add_markers (builder, thread, stack);
   for (gsize i = 0; i < G_N_ELEMENTS (notes); i++)
-    gprof_private_builder_add_note (builder, &notes[i]);
-  return gprof_private_builder_finish (builder,
-                                       &(GprofProfileInfo){ 1000000, 0, 0, "hush-boot", 0, 1000000 });
+    gprof_builder_add_note (builder, &notes[i]);
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ 1000000, 0, 0, "hush-boot", 0, 1000000 });
 }
 
 static gboolean
@@ -76,7 +73,7 @@ static void
 test_no_format_tells (void)
 {
   g_autoptr (GprofProfile) profile = build_profile ("/home/hush/hush work/page.c");
-  g_auto (GStrv) exporters = gprof_private_list_exporters ();
+  g_auto (GStrv) exporters = gprof_list_exporters ();
 
   g_assert_cmpuint (g_strv_length (exporters), >=, 6);
   for (char **exporter = exporters; *exporter != NULL; exporter++)
@@ -108,7 +105,7 @@ static void
 test_what_finds_the_bug_stays (void)
 {
   g_autoptr (GprofProfile) source = build_profile ("/home/hush/page.c");
-  g_autoptr (GprofProfile) profile = gprof_private_redact (source);
+  g_autoptr (GprofProfile) profile = gprof_redact (source);
   const GprofMarker *stall = gprof_profile_get_marker (profile, 0, 0);
 
   g_assert_cmpstr (stall->values[0].text, ==, "reload");
@@ -138,7 +135,7 @@ test_only_home_paths_are_cut (void)
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       g_autoptr (GprofProfile) source = build_profile (cases[i][0]);
-      g_autoptr (GprofProfile) profile = gprof_private_redact (source);
+      g_autoptr (GprofProfile) profile = gprof_redact (source);
 
       g_assert_cmpstr (gprof_profile_get_function (profile, 1)->file, ==, cases[i][1]);
     }
@@ -150,19 +147,18 @@ test_text_that_is_not_listed_goes (void)
   static const GprofField fields[] = { { GPROF_KEY_SOURCE, NULL, GPROF_FIELD_STRING },
                                        { "new", NULL, GPROF_FIELD_STRING } };
   static const GprofValue values[] = { { .text = "reload" }, { .text = SECRET } };
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
-  guint32 schema = gprof_private_builder_add_schema (builder, &(GprofSchema){ GPROF_NAME_STALL, 2, fields });
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
+  guint32 schema = gprof_builder_add_schema (builder, &(GprofSchema){ GPROF_NAME_STALL, 2, fields });
 
-  gprof_private_builder_add_process (builder, &(GprofProcess){ .pid = 1 });
-  gprof_private_builder_add_thread (builder, &(GprofThread){ "main" });
-  gprof_private_builder_add_marker (builder, 0,
-                                    &(GprofMarker){ GPROF_NAME_STALL, GPROF_CATEGORY_LOOP,
-                                                    .stack = GPROF_NONE, .schema = schema,
-                                                    .values = values });
-  gprof_private_builder_add_note (builder, &(GprofNote){ 100, 0, "new", SECRET });
+  gprof_builder_add_process (builder, &(GprofProcess){ .pid = 1 });
+  gprof_builder_add_thread (builder, &(GprofThread){ "main" });
+  gprof_builder_add_marker (builder, 0,
+                            &(GprofMarker){ GPROF_NAME_STALL, GPROF_CATEGORY_LOOP, .stack = GPROF_NONE,
+                                            .schema = schema, .values = values });
+  gprof_builder_add_note (builder, &(GprofNote){ 100, 0, "new", SECRET });
 
-  g_autoptr (GprofProfile) source = gprof_private_builder_finish (builder, &(GprofProfileInfo){ 1 });
-  g_autoptr (GprofProfile) profile = gprof_private_redact (source);
+  g_autoptr (GprofProfile) source = gprof_builder_finish (builder, &(GprofProfileInfo){ 1 });
+  g_autoptr (GprofProfile) profile = gprof_redact (source);
   g_assert_cmpstr (gprof_profile_get_marker (profile, 0, 0)->values[0].text, ==, "reload");
   g_assert_cmpstr (gprof_profile_get_marker (profile, 0, 0)->values[1].text, ==, "");
   g_assert_cmpstr (gprof_profile_get_note (profile, 0)->text, ==, "");
@@ -172,7 +168,7 @@ static void
 test_twice_is_once (void)
 {
   g_autoptr (GprofProfile) source = gprof_fixture_full ();
-  g_autoptr (GprofProfile) once = gprof_private_redact (source);
+  g_autoptr (GprofProfile) once = gprof_redact (source);
   g_autoptr (GBytes) expected = gprof_fixture_export (once, "gecko", NULL);
   g_autoptr (GBytes) twice = gprof_fixture_export (once, "gecko", "{'redact': <true>}");
 

@@ -1,6 +1,6 @@
 #include "own-profile.h"
 
-#include "gather/capture/gprof-develop-private.h"
+#include "gather/capture/gprof-build-profile-private.h"
 
 void
 start_recording (guint64 buffer_size)
@@ -20,11 +20,10 @@ stop_recording (void)
   gprof_profiler_stop (gprof_profiler_get_default (), &error);
   g_assert_no_error (error);
 
-  GprofRecording *recording = gprof_private_recording_copy_own (gprof_now (), &error);
+  GprofRecording *recording = gprof_recording_copy_own (gprof_now (), &error);
   g_assert_no_error (error);
 
-  GprofProfile *profile =
-      gprof_private_develop_and_free (recording, &(GprofDevelopOptions){ 0 }, NULL, &error);
+  GprofProfile *profile = gprof_build_profile (recording, &(GprofBuildOptions){ 0 }, NULL, &error);
   g_assert_no_error (error);
   return profile;
 }

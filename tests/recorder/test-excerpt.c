@@ -1,6 +1,6 @@
 /* A ring that is copied only for its recent past gives the same selection as one that is copied whole. */
 
-#include "gather/analysis/gprof-select-private.h"
+#include "gather/profile/gprof-select-private.h"
 #include "gather/rings/gprof-recording-private.h"
 #include "libgprof/recorder/gprof-schemas.h"
 #include "libgprof/recorder/signal/gprof-ring-writer.h"
@@ -218,15 +218,15 @@ static GStrv
 print_last (Scene *self, gint64 from, gint64 last, guint64 *n_records)
 {
   GprofRingView view = { &self->tables, self->data, N_CHUNKS, CHUNK_SIZE };
-  g_autoptr (GprofRingCopy) ring = gprof_private_ring_copy_new (&view, from, self->now);
-  g_autoptr (GprofRecording) recording = gprof_private_recording_new ();
+  g_autoptr (GprofRingCopy) ring = gprof_ring_copy_new (&view, from, self->now);
+  g_autoptr (GprofRecording) recording = gprof_recording_new ();
 
   for (guint32 i = 0; i < ring->n_chunks; i++)
     *n_records += ring->chunks[i].n_records;
-  gprof_private_recording_add_ring (recording, ring);
+  gprof_recording_add_ring (recording, ring);
 
-  g_autoptr (GprofProfile) whole = gprof_private_recording_decode (recording, NULL, NULL);
-  g_autoptr (GprofProfile) part = gprof_private_select (whole, &(GprofSelection){ .last = last }, NULL);
+  g_autoptr (GprofProfile) whole = gprof_recording_decode (recording, NULL, NULL);
+  g_autoptr (GprofProfile) part = gprof_select (whole, &(GprofSelection){ .last = last }, NULL);
   g_autofree char *rows = print_profile (part);
   g_autofree char *text = g_strdup_printf (
       "%ld suspends\n%s",

@@ -115,8 +115,7 @@ read_all (const GprofRingCopy *copy)
     {
       guint32 count = 0;
 
-      for (gprof_private_chunk_reader_init (reader, &copy->chunks[i]);
-           gprof_private_chunk_reader_next (reader); count++)
+      for (gprof_chunk_reader_init (reader, &copy->chunks[i]); gprof_chunk_reader_next (reader); count++)
         {
           check_record (reader);
           g_assert_true (g_hash_table_insert (
@@ -132,7 +131,7 @@ read_all (const GprofRingCopy *copy)
 static GprofRingCopy *
 copy_ring (Ring *ring)
 {
-  return gprof_private_ring_copy_new (&ring->view, 0, GPROF_MAX_TIME);
+  return gprof_ring_copy_new (&ring->view, 0, GPROF_MAX_TIME);
 }
 
 static guint64

@@ -26,37 +26,36 @@ call (Fixture *self, guint32 parent, guint32 library, Code code)
   GprofSymbol symbol = { code.name, library, code.address, 0x100 };
   GprofFrame frame = { .address = code.address + 0x10, .line = code.line != 0 ? code.line + 2 : 0 };
 
-  frame.function = gprof_private_builder_add_function (self->builder, &function, 0);
-  frame.symbol = gprof_private_builder_add_symbol (self->builder, &symbol);
-  return gprof_private_builder_add_stack (self->builder, parent,
-                                          gprof_private_builder_add_frame (self->builder, &frame));
+  frame.function = gprof_builder_add_function (self->builder, &function, 0);
+  frame.symbol = gprof_builder_add_symbol (self->builder, &symbol);
+  return gprof_builder_add_stack (self->builder, parent, gprof_builder_add_frame (self->builder, &frame));
 }
 
 static guint32
 named (Fixture *self, guint32 parent, GprofFunctionKind kind, const char *name)
 {
-  return gprof_private_builder_add_stack (self->builder, parent,
-                                          gprof_private_builder_add_named_frame (self->builder, kind, name));
+  return gprof_builder_add_stack (self->builder, parent,
+                                  gprof_builder_add_named_frame (self->builder, kind, name));
 }
 
 static guint32
 wait_in (Fixture *self, guint32 parent, GprofWaitKind wait, const char *system_call)
 {
-  return gprof_private_builder_add_stack (
-      self->builder, parent, gprof_private_builder_add_wait_frame (self->builder, wait, system_call));
+  return gprof_builder_add_stack (self->builder, parent,
+                                  gprof_builder_add_wait_frame (self->builder, wait, system_call));
 }
 
 static guint32
 unnamed (Fixture *self, guint32 parent, guint32 library, guint64 address)
 {
-  return gprof_private_builder_add_stack (
-      self->builder, parent, gprof_private_builder_add_address_frame (self->builder, library, address));
+  return gprof_builder_add_stack (self->builder, parent,
+                                  gprof_builder_add_address_frame (self->builder, library, address));
 }
 
 static void
 begin_thread (Fixture *self, GprofThread thread)
 {
-  self->thread = gprof_private_builder_add_thread (self->builder, &thread);
+  self->thread = gprof_builder_add_thread (self->builder, &thread);
   self->now = thread.start;
   self->last_poll = -1;
 }
@@ -69,8 +68,8 @@ spend (Fixture *self, GprofSampleState state, gint64 duration, guint32 stack)
     self->last_poll = self->now;
 
   guint32 delay = self->last_poll < 0 ? GPROF_NONE : (self->now - self->last_poll) / 1000;
-  gprof_private_builder_add_sample (self->builder, self->thread,
-                                    &(GprofSample){ self->now, duration, stack, delay, state });
+  gprof_builder_add_sample (self->builder, self->thread,
+                            &(GprofSample){ self->now, duration, stack, delay, state });
 }
 
 static void
@@ -83,8 +82,8 @@ run (Fixture *self, int n_samples, guint32 stack)
 static void
 mark (Fixture *self, GprofMarker marker, const GprofSchema *schema)
 {
-  marker.schema = schema != NULL ? gprof_private_builder_add_schema (self->builder, schema) : GPROF_NONE;
-  gprof_private_builder_add_marker (self->builder, self->thread, &marker);
+  marker.schema = schema != NULL ? gprof_builder_add_schema (self->builder, schema) : GPROF_NONE;
+  gprof_builder_add_marker (self->builder, self->thread, &marker);
 }
 
 static void
@@ -140,14 +139,13 @@ add_main_markers (Fixture *self, guint32 callback, guint32 reading)
 static guint32
 inline_blend_pixel (Fixture *self, guint32 caller, guint32 caller_frame)
 {
-  GprofFrame frame = *gprof_profile_get_frame (gprof_private_builder_peek (self->builder), caller_frame);
+  GprofFrame frame = *gprof_profile_get_frame (gprof_builder_peek (self->builder), caller_frame);
 
-  frame.function = gprof_private_builder_add_function (
+  frame.function = gprof_builder_add_function (
       self->builder, &(GprofFunction){ "blend_pixel", "src/blend.h", 1, self->app }, 0);
   frame.line = 2;
   frame.inline_depth = 1;
-  return gprof_private_builder_add_stack (self->builder, caller,
-                                          gprof_private_builder_add_frame (self->builder, &frame));
+  return gprof_builder_add_stack (self->builder, caller, gprof_builder_add_frame (self->builder, &frame));
 }
 
 static void
@@ -156,8 +154,8 @@ add_main_thread (Fixture *self)
   const Code walk = { "walk", "src/layout.c", 5, 0x1300 }, on_draw = { "on_draw", "src/draw.c", 20, 0x1100 };
   guint32 root = call (self, GPROF_NONE, self->app, (Code){ "main", "src/main.c", 10, 0x1000 });
   guint32 draw = call (self, root, self->app, on_draw);
-  guint32 blend = inline_blend_pixel (
-      self, draw, gprof_profile_get_n_frames (gprof_private_builder_peek (self->builder)) - 1);
+  guint32 blend =
+      inline_blend_pixel (self, draw, gprof_profile_get_n_frames (gprof_builder_peek (self->builder)) - 1);
   guint32 layout = named (self, root, GPROF_FUNCTION_LABEL, "layout");
   guint32 reading = call (self, root, self->libc, (Code){ "read", NULL, 0, 0xf8000 });
   guint32 polling = call (self, root, self->libc, (Code){ "poll", NULL, 0, 0xfc000 });
@@ -240,9 +238,9 @@ add_series_and_notes (GprofBuilder *builder)
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (series); i++)
-    gprof_private_builder_add_series (builder, &series[i]);
+    gprof_builder_add_series (builder, &series[i]);
   for (gsize i = 0; i < G_N_ELEMENTS (notes); i++)
-    gprof_private_builder_add_note (builder, &notes[i]);
+    gprof_builder_add_note (builder, &notes[i]);
 }
 
 GprofProfile *
@@ -267,15 +265,15 @@ gprof_fixture_full (void)
   static const GprofProfileInfo info = {
     MS (1), 1700000000123456789, 5000000000, "fixture-boot", 0, MS (200)
   };
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   Fixture self = { builder, .app = 0, .gtk = 1, .libc = 2, .helper = 3 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (libraries); i++)
-    gprof_private_builder_add_library (builder, &libraries[i]);
+    gprof_builder_add_library (builder, &libraries[i]);
   for (gsize i = 0; i < G_N_ELEMENTS (processes); i++)
-    gprof_private_builder_add_process (builder, &processes[i]);
+    gprof_builder_add_process (builder, &processes[i]);
   add_main_thread (&self);
   add_other_threads (&self);
   add_series_and_notes (builder);
-  return gprof_private_builder_finish (builder, &info);
+  return gprof_builder_finish (builder, &info);
 }

@@ -25,14 +25,14 @@ const char *const gprof_fixture_hostile_texts[] = {
 static GprofProfile *
 finish (GprofBuilder *builder, gint64 end)
 {
-  return gprof_private_builder_finish (
+  return gprof_builder_finish (
       builder, &(GprofProfileInfo){ MILLISECOND, 1700000000000000000, 1000000000, "fixture-boot", 0, end });
 }
 
 GprofProfile *
 gprof_fixture_empty (void)
 {
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
 
   return finish (builder, 0);
 }
@@ -40,28 +40,24 @@ gprof_fixture_empty (void)
 static void
 add_hostile_text (GprofBuilder *builder, const char *text, gint64 time)
 {
-  guint32 library =
-      gprof_private_builder_add_library (builder, &(GprofLibrary){ text, text, "", "x86_64", 4096 });
+  guint32 library = gprof_builder_add_library (builder, &(GprofLibrary){ text, text, "", "x86_64", 4096 });
   GprofFrame frame = { .address = 16, .line = 2 };
 
-  frame.function =
-      gprof_private_builder_add_function (builder, &(GprofFunction){ text, text, 1, library }, 0);
-  frame.symbol = gprof_private_builder_add_symbol (builder, &(GprofSymbol){ text, library, 0, 32 });
+  frame.function = gprof_builder_add_function (builder, &(GprofFunction){ text, text, 1, library }, 0);
+  frame.symbol = gprof_builder_add_symbol (builder, &(GprofSymbol){ text, library, 0, 32 });
 
-  guint32 stack = gprof_private_builder_add_stack (builder, GPROF_NONE,
-                                                   gprof_private_builder_add_frame (builder, &frame));
-  guint32 schema = gprof_private_builder_add_schema (
+  guint32 stack = gprof_builder_add_stack (builder, GPROF_NONE, gprof_builder_add_frame (builder, &frame));
+  guint32 schema = gprof_builder_add_schema (
       builder, &(GprofSchema){ text, 1, &(GprofField){ text, text, GPROF_FIELD_STRING } });
 
-  gprof_private_builder_add_sample (builder, 0, &(GprofSample){ time, MILLISECOND, stack, GPROF_NONE });
-  gprof_private_builder_add_marker (builder, 0,
-                                    &(GprofMarker){ text, text, time - MILLISECOND, time,
-                                                    GPROF_MARKER_INTERVAL, stack, schema,
-                                                    &(GprofValue){ .text = text } });
-  gprof_private_builder_add_series (
+  gprof_builder_add_sample (builder, 0, &(GprofSample){ time, MILLISECOND, stack, GPROF_NONE });
+  gprof_builder_add_marker (builder, 0,
+                            &(GprofMarker){ text, text, time - MILLISECOND, time, GPROF_MARKER_INTERVAL,
+                                            stack, schema, &(GprofValue){ .text = text } });
+  gprof_builder_add_series (
       builder, &(GprofSeries){ text, 0, GPROF_UNIT_NUMBER, FALSE, 1, &time, &(double){ 1234.5 } });
-  gprof_private_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_METADATA, 0, text, text });
-  gprof_private_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, text, text });
+  gprof_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_METADATA, 0, text, text });
+  gprof_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_WARNING, GPROF_NONE, text, text });
 }
 
 static void
@@ -84,27 +80,27 @@ add_hostile_numbers (GprofBuilder *builder)
 
   for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
     {
-      guint32 schema = gprof_private_builder_add_schema (
-          builder, &(GprofSchema){ names[i], G_N_ELEMENTS (fields), fields });
+      guint32 schema =
+          gprof_builder_add_schema (builder, &(GprofSchema){ names[i], G_N_ELEMENTS (fields), fields });
 
-      gprof_private_builder_add_marker (
+      gprof_builder_add_marker (
           builder, 0,
           &(GprofMarker){ "numbers", "Idle", 1, 1, GPROF_MARKER_INSTANT, GPROF_NONE, schema, values });
     }
-  gprof_private_builder_add_series (
-      builder, &(GprofSeries){ "extremes", 0, GPROF_UNIT_NUMBER, FALSE, 4, times, readings });
+  gprof_builder_add_series (builder,
+                            &(GprofSeries){ "extremes", 0, GPROF_UNIT_NUMBER, FALSE, 4, times, readings });
 }
 
 GprofProfile *
 gprof_fixture_hostile (void)
 {
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autofree char *all = g_strjoinv (" ", (char **) gprof_fixture_hostile_texts);
   guint n_texts = g_strv_length ((char **) gprof_fixture_hostile_texts);
   gint64 end = n_texts * MILLISECOND;
 
-  gprof_private_builder_add_process (builder, &(GprofProcess){ all, all, all, 100, 1, 0, end });
-  gprof_private_builder_add_thread (builder, &(GprofThread){ all, 0, 100, TRUE, 0, end, FALSE, all });
+  gprof_builder_add_process (builder, &(GprofProcess){ all, all, all, 100, 1, 0, end });
+  gprof_builder_add_thread (builder, &(GprofThread){ all, 0, 100, TRUE, 0, end, FALSE, all });
   for (guint i = 0; i < n_texts; i++)
     add_hostile_text (builder, gprof_fixture_hostile_texts[i], (i + 1) * MILLISECOND);
   add_hostile_numbers (builder);
@@ -115,9 +111,9 @@ gprof_fixture_hostile (void)
 static void
 generate_stacks (GprofBuilder *builder, GRand *random, guint32 n_stacks)
 {
-  guint32 library = gprof_private_builder_add_library (
-      builder, &(GprofLibrary){ "generated", "/usr/bin/generated", "0123456789abcdef", "x86_64", 1 << 30,
-                                GPROF_SYMBOLS_LINES });
+  guint32 library = gprof_builder_add_library (builder, &(GprofLibrary){ "generated", "/usr/bin/generated",
+                                                                         "0123456789abcdef", "x86_64",
+                                                                         1 << 30, GPROF_SYMBOLS_LINES });
   guint32 n_frames = n_stacks / 8 + 32;
 
   for (guint32 i = 0; i < n_frames; i++)
@@ -125,32 +121,32 @@ generate_stacks (GprofBuilder *builder, GRand *random, guint32 n_stacks)
       g_autofree char *name = g_strdup_printf ("function_%u", i);
       GprofFrame frame = { .address = i * 64 + 8, .line = i + 2 };
 
-      frame.function = gprof_private_builder_add_function (
-          builder, &(GprofFunction){ name, "generated.c", i + 1, library }, 0);
-      frame.symbol = gprof_private_builder_add_symbol (builder, &(GprofSymbol){ name, library, i * 64, 64 });
-      gprof_private_builder_add_frame (builder, &frame);
+      frame.function =
+          gprof_builder_add_function (builder, &(GprofFunction){ name, "generated.c", i + 1, library }, 0);
+      frame.symbol = gprof_builder_add_symbol (builder, &(GprofSymbol){ name, library, i * 64, 64 });
+      gprof_builder_add_frame (builder, &frame);
     }
 
   for (guint32 length = 0, stack = GPROF_NONE; length < n_stacks; length = MAX (length, stack + 1))
     {
       if (length > 0 && length % 32 == 0)
         stack = g_rand_int_range (random, 0, length / 32) * 32;
-      stack = gprof_private_builder_add_stack (builder, stack, g_rand_int_range (random, 0, n_frames));
+      stack = gprof_builder_add_stack (builder, stack, g_rand_int_range (random, 0, n_frames));
     }
 }
 
 GprofProfile *
 gprof_fixture_generate (guint32 n_samples, guint32 n_threads, guint32 n_stacks)
 {
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   gint64 end = (n_samples / n_threads + 2) * MILLISECOND;
 
   generate_stacks (builder, random, n_stacks);
-  gprof_private_builder_add_process (
-      builder, &(GprofProcess){ "generated", "generated", "generated", 100, 1, 0, end });
+  gprof_builder_add_process (builder,
+                             &(GprofProcess){ "generated", "generated", "generated", 100, 1, 0, end });
   for (guint32 i = 0; i < n_threads; i++)
-    gprof_private_builder_add_thread (builder, &(GprofThread){ "generated", 0, 100 + i, i == 0, 0, end });
+    gprof_builder_add_thread (builder, &(GprofThread){ "generated", 0, 100 + i, i == 0, 0, end });
 
   for (guint32 i = 0; i < n_samples; i++)
     {
@@ -161,7 +157,7 @@ gprof_fixture_generate (guint32 n_samples, guint32 n_threads, guint32 n_stacks)
       };
 
       sample.stack = g_rand_int_range (random, 0, n_stacks);
-      gprof_private_builder_add_sample (builder, i % n_threads, &sample);
+      gprof_builder_add_sample (builder, i % n_threads, &sample);
     }
   return finish (builder, end);
 }
@@ -174,10 +170,10 @@ gprof_fixture_export_to_stream (GprofProfile *profile, const char *exporter, con
   g_autoptr (GVariant) parsed = g_variant_parse (G_VARIANT_TYPE_VARDICT, options ?: "{}", NULL, NULL, &error);
   g_assert_no_error (error);
 
-  g_autoptr (GprofExport) job = gprof_private_export_new (exporter, parsed, &error);
+  g_autoptr (GprofExport) job = gprof_export_new (exporter, parsed, &error);
   g_assert_no_error (error);
 
-  gprof_private_export_run (job, profile, stream, NULL, &error);
+  gprof_export_run (job, profile, stream, NULL, &error);
   g_assert_no_error (error);
 }
 

@@ -25,7 +25,7 @@ from pathlib import Path
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("GPROF_TEST_BUILD_DIR", SOURCE_DIR / "_build"))
-GPROFCTL = BUILD_DIR / "gather/cli/gprofctl"
+GPROFCTL = BUILD_DIR / "gather/tools/cli/gprofctl"
 
 # As under meson: a test that needs a bus starts its own, also when it is run by hand.
 os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"

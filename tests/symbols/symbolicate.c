@@ -24,36 +24,34 @@ build_profile (const char *path, const char *build_id)
   static const GprofField fields[] = { { "source", NULL, GPROF_FIELD_STRING },
                                        { "callback", NULL, GPROF_FIELD_STRING } };
   static const GprofValue values[] = { { .text = "a source" }, { .text = "" } };
-  g_autoptr (GprofBuilder) builder = gprof_private_builder_new ();
-  guint32 library = gprof_private_builder_add_library (
+  g_autoptr (GprofBuilder) builder = gprof_builder_new ();
+  guint32 library = gprof_builder_add_library (
       builder, &(GprofLibrary){ basename (path), path, build_id, "x86_64", library_size });
-  guint32 process = gprof_private_builder_add_process (builder, &(GprofProcess){ .name = "test" });
-  guint32 thread = gprof_private_builder_add_thread (builder, &(GprofThread){ .process = process });
-  guint32 schema = gprof_private_builder_add_schema (builder, &(GprofSchema){ "Stall", 2, fields });
-  guint32 root = gprof_private_builder_add_stack (
-      builder, GPROF_NONE, gprof_private_builder_add_named_frame (builder, GPROF_FUNCTION_LABEL, "root"));
+  guint32 process = gprof_builder_add_process (builder, &(GprofProcess){ .name = "test" });
+  guint32 thread = gprof_builder_add_thread (builder, &(GprofThread){ .process = process });
+  guint32 schema = gprof_builder_add_schema (builder, &(GprofSchema){ "Stall", 2, fields });
+  guint32 root = gprof_builder_add_stack (
+      builder, GPROF_NONE, gprof_builder_add_named_frame (builder, GPROF_FUNCTION_LABEL, "root"));
   char line[64];
 
   for (gint64 time = 1; fgets (line, sizeof line, stdin) != NULL; time++)
     {
-      guint32 frame =
-          gprof_private_builder_add_address_frame (builder, library, g_ascii_strtoull (line, NULL, 16));
-      GprofSample sample = { time, 1, gprof_private_builder_add_stack (builder, root, frame), GPROF_NONE };
+      guint32 frame = gprof_builder_add_address_frame (builder, library, g_ascii_strtoull (line, NULL, 16));
+      GprofSample sample = { time, 1, gprof_builder_add_stack (builder, root, frame), GPROF_NONE };
       GprofMarker stall = { "Stall", "Main loop", time, time, .schema = schema, .values = values };
 
-      stall.stack = gprof_private_builder_add_stack (builder, GPROF_NONE, frame);
-      gprof_private_builder_add_sample (builder, thread, &sample);
-      gprof_private_builder_add_marker (builder, thread, &stall);
+      stall.stack = gprof_builder_add_stack (builder, GPROF_NONE, frame);
+      gprof_builder_add_sample (builder, thread, &sample);
+      gprof_builder_add_marker (builder, thread, &stall);
     }
 
   for (char **pair = metadata; pair != NULL && *pair != NULL; pair++)
     {
       g_auto (GStrv) parts = g_strsplit (*pair, "=", 2);
 
-      gprof_private_builder_add_note (builder,
-                                      &(GprofNote){ GPROF_NOTE_METADATA, process, parts[0], parts[1] });
+      gprof_builder_add_note (builder, &(GprofNote){ GPROF_NOTE_METADATA, process, parts[0], parts[1] });
     }
-  return gprof_private_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
+  return gprof_builder_finish (builder, &(GprofProfileInfo){ .interval = 1 });
 }
 
 static void
@@ -142,8 +140,8 @@ main (int argc, char **argv)
       const char *dirs[] = { passes != NULL && *passes[i] != '\0' ? passes[i] : NULL, NULL };
       g_autoptr (GprofProfile) before = profile;
 
-      profile = gprof_private_symbolicate (
-          before, &(GprofSymbolOptions){ dirs, use_debuginfod, on_memory, !is_host }, &monitor, &error);
+      profile = gprof_symbolicate (before, &(GprofSymbolOptions){ dirs, use_debuginfod, on_memory, !is_host },
+                                   &monitor, &error);
     }
   g_assert_cmpuint (count_descriptors (), ==, n_descriptors);
 

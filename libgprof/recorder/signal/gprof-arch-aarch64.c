@@ -1,3 +1,5 @@
+/* What the stack walk needs to know of aarch64. */
+
 #include <string.h>
 
 #include "gprof-arch.h"

@@ -1,3 +1,5 @@
+/* What the stack walk needs to know of x86-64. */
+
 #include <string.h>
 
 #include "gprof-arch.h"

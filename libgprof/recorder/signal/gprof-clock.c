@@ -1,3 +1,5 @@
+/* A fast monotonic clock, from the CPU's counter. */
+
 #include "gprof-clock.h"
 
 #define SPAN GPROF_MS

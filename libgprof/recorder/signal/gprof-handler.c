@@ -1,3 +1,5 @@
+/* The signal handler, which turns a tick into a sample. */
+
 #include "gprof-handler.h"
 
 #include <errno.h>
@@ -19,10 +21,10 @@ typedef struct
 } Share;
 
 void
-gprof_rouse_watcher_now (void)
+gprof_wake_watcher_now (void)
 {
-  if (atomic_exchange (&gprof_sampling.watcher_is_dozing, 0))
-    syscall (SYS_futex, &gprof_sampling.watcher_is_dozing, FUTEX_WAKE_PRIVATE, 1);
+  if (atomic_exchange (&gprof_sampling.watcher_is_asleep, 0))
+    syscall (SYS_futex, &gprof_sampling.watcher_is_asleep, FUTEX_WAKE_PRIVATE, 1);
 }
 
 void
@@ -156,7 +158,7 @@ take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
   GprofRawSample sample = { .time = gprof_now (), .turn_start = gprof_load (&thread->loop.turn_start) };
 
   gprof_store (&account->n_ticks, gprof_load (&account->n_ticks) + 1);
-  gprof_rouse_watcher ();
+  gprof_wake_watcher ();
   if (from_timer)
     gprof_set_timer (thread, sample.time);
 

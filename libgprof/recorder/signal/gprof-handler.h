@@ -18,7 +18,7 @@ typedef struct
   _Atomic int64_t perf_period;
   _Atomic int64_t kernel_tick;
   /* A futex: the watcher sets it before a long sleep, and whoever sees the application move clears it. */
-  _Atomic uint32_t watcher_is_dozing;
+  _Atomic uint32_t watcher_is_asleep;
   struct sigaction earlier_action;
 } GprofSampling;
 
@@ -30,11 +30,11 @@ void gprof_handle_signal (int number, siginfo_t *info, void *context);
  */
 void gprof_set_timer (GprofThread *thread, uint64_t random);
 
-void gprof_rouse_watcher_now (void);
+void gprof_wake_watcher_now (void);
 
 static inline void
-gprof_rouse_watcher (void)
+gprof_wake_watcher (void)
 {
-  if (GPROF_UNLIKELY (atomic_load (&gprof_sampling.watcher_is_dozing)))
-    gprof_rouse_watcher_now ();
+  if (GPROF_UNLIKELY (atomic_load (&gprof_sampling.watcher_is_asleep)))
+    gprof_wake_watcher_now ();
 }

@@ -1,3 +1,5 @@
+/* Reads memory that may not be there, without faulting. */
+
 #include "gprof-memory.h"
 
 #include <errno.h>

@@ -1,3 +1,5 @@
+/* Finds the module that holds an address, and enters it in the ring. */
+
 #include "gprof-modules.h"
 
 #include <dlfcn.h>
@@ -8,7 +10,7 @@
 
 #include "gprof-ring-writer.h"
 #include "gprof-strings.h"
-#include "gprof-workshop.h"
+#include "gprof-unwind-stack.h"
 
 #define MAX_SEGMENTS 64
 #define MAX_DYNAMIC_ENTRIES 256
@@ -266,7 +268,7 @@ read_headers (const GprofMemory *memory, uintptr_t base, Headers *headers)
          hash_headers (memory, base, &headers->entry.fingerprint);
 }
 
-/* In the workshop. Leaves the mapping empty when the address is in no module that we can describe. */
+/* In the unwind stack. Leaves the mapping empty when the address is in no module that we can describe. */
 static void
 identify (void *data)
 {
@@ -356,7 +358,7 @@ gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr
 
   GprofMapping *fresh = &cache->entries[cache->next_victim];
   Identification job = { memory, address, fresh };
-  if (!gprof_workshop_run (identify, &job, in_handler))
+  if (!gprof_unwind_stack_run (identify, &job, in_handler))
     return GPROF_LOOKUP_BUSY;
   if (job.is_table_full)
     return GPROF_LOOKUP_FULL;

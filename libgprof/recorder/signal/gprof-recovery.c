@@ -1,9 +1,11 @@
+/* Finds a register that the stack walk needs and lacks. */
+
 #include "gprof-recovery.h"
 
 #include <dlfcn.h>
 
+#include "gprof-unwind-stack.h"
 #include "gprof-unwinder.h"
-#include "gprof-workshop.h"
 
 /* Each costs a step of libunwind's, which no cache keeps. */
 #define MAX_RETRACED_FRAMES 16
@@ -88,7 +90,7 @@ gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, Gprof
                           : 0;
   uintptr_t alignment = distance == 0 ? 2 * GPROF_WORD : GPROF_WORD;
 
-  if (!gprof_workshop_run (measure_frame, &measurement, walk->in_handler))
+  if (!gprof_unwind_stack_run (measure_frame, &measurement, walk->in_handler))
     return false;
   for (uintptr_t record = walk->registers.sp + (measurement.size & -GPROF_WORD);
        gprof_step_read_frame_record (walk, record, &caller_fp, &return_address); record += GPROF_WORD)
@@ -148,7 +150,7 @@ step_with_register (GprofWalk *walk, unsigned number, uintptr_t *value)
   if (lookup != GPROF_LOOKUP_FOUND)
     return lookup == GPROF_LOOKUP_BUSY ? GPROF_STEP_BUSY : GPROF_STEP_FAILED;
   if (!gprof_step_find_rule (walk, search.mapping, &rule, &frame) ||
-      !gprof_workshop_run (find_saved_register, &search, walk->in_handler))
+      !gprof_unwind_stack_run (find_saved_register, &search, walk->in_handler))
     return GPROF_STEP_BUSY;
   if (rule.kind != GPROF_RULE_CFA || gprof_step_by_rule (walk, rule) != GPROF_STEP_DONE)
     return GPROF_STEP_FAILED;

@@ -6,7 +6,7 @@
 
 bool gprof_recover_stack_pointer (GprofWalk *walk, GprofRule rule);
 
-/* False when the workshop is busy. */
+/* False when the unwind stack is busy. */
 bool gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, GprofRule rule);
 
 /* For a rule whose register is neither of those. */

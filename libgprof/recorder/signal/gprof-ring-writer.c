@@ -1,3 +1,5 @@
+/* Writes records into the ring's chunks, without locks. */
+
 #include "gprof-ring-writer.h"
 
 #include <assert.h>

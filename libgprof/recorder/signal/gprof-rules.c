@@ -1,9 +1,11 @@
+/* The lock-free cache of unwind rules. */
+
 #include "gprof-rules.h"
 
 #include "gprof-ring-writer.h"
 #include "gprof-stubs.h"
+#include "gprof-unwind-stack.h"
 #include "gprof-unwinder.h"
-#include "gprof-workshop.h"
 
 _Alignas(4096) GprofRuleEntry gprof_rule_cache[1 << GPROF_RULE_BUCKET_BITS][GPROF_RULE_WAYS];
 
@@ -84,7 +86,7 @@ gprof_rules_learn (const GprofMemory *memory, const GprofMapping *mapping, uintp
                    bool in_handler, GprofRule *rule, GprofRawFrame *frame)
 {
   Lesson lesson = { memory, mapping, address, is_return };
-  bool learnt = gprof_workshop_run (learn, &lesson, in_handler);
+  bool learnt = gprof_unwind_stack_run (learn, &lesson, in_handler);
 
   *rule = lesson.rule;
   *frame =

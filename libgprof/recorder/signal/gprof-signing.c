@@ -1,3 +1,5 @@
+/* Hides signed return addresses from libunwind 1.6. */
+
 #include "gprof-signing.h"
 
 #define NEGATE_RETURN_STATE 0x2d

@@ -1,3 +1,5 @@
+/* Steps from one frame to its caller's. */
+
 #include "gprof-step.h"
 
 /* How far above the stack pointer we believe a frame to end when no unwind data says so. */

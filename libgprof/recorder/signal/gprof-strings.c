@@ -1,3 +1,5 @@
+/* The ring's table of names. */
+
 #include "gprof-strings.h"
 
 #include "gprof-ring-writer.h"

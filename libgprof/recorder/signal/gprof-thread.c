@@ -1,3 +1,5 @@
+/* What the recorder keeps of each thread. */
+
 #include "gprof-thread.h"
 
 GprofThread gprof_threads[GPROF_MAX_THREADS];

@@ -1,3 +1,5 @@
+/* Walks a stack from its leaf to its root. */
+
 #include "gprof-walk.h"
 
 #include "gprof-recovery.h"

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "gprof-profile.h"
-#include "libgprof/gprof-private.h"
-
-/* Puts one or more profiles on one time line. A process that is in several appears once, with all that any
- * of them holds and nothing twice. It fails when they are too far apart in time. */
-GPROF_PRIVATE GprofProfile *gprof_private_combine (GprofProfile *const *profiles, guint n_profiles,
-                                                   GError **error);

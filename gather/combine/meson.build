@@ -1,5 +1,0 @@
-gather_sources += files(
-  'gprof-combine-notes.c',
-  'gprof-combine.c',
-  'gprof-union.c',
-)

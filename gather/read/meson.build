@@ -1,8 +1,0 @@
-gather_sources += files(
-  'gprof-json-check.c',
-  'gprof-json.c',
-  'gprof-load.c',
-  'gprof-read-code.c',
-  'gprof-read-threads.c',
-  'gprof-read.c',
-)

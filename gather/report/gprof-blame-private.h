@@ -1,0 +1,45 @@
+#pragma once
+
+#include "gprof-frame-classes-private.h"
+#include "gprof-sample-index-private.h"
+
+/* A stretch of one thread's time. */
+typedef struct
+{
+  guint32 thread;
+  GprofSpan span;
+  /* What marks it, or NULL. */
+  const GprofMarker *marker;
+} GprofEpisode;
+
+/* A stack that holds a notable share of some time, which no other culprit has. */
+typedef struct
+{
+  GprofCause cause;
+  gint64 time;
+  /* GPROF_NONE when the time has no stack, or is spread over many. */
+  guint32 stack;
+  /* The part of the time, over half, that is in that very stack; the rest is near it. */
+  gint64 stack_time;
+} GprofCulprit;
+
+/* Where the time of some episodes went. */
+typedef struct
+{
+  gint64 time;
+  gint64 by_cause[GPROF_N_CAUSES];
+  /* What took the most time. */
+  GprofCause cause;
+  /* The application's function that the main loop spent most time under, or GPROF_NONE. */
+  guint32 callback;
+  /* GprofCulprit, longest first. */
+  GArray *culprits;
+} GprofBlame;
+
+/* Time in which episodes overlap counts once. With ONLY_STACKS, which has a flag for each stack, only CPU
+ * time in the flagged stacks counts. */
+GprofBlame *gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sample_index,
+                             const GprofEpisode *episodes, guint n_episodes, const guint8 *only_stacks);
+void gprof_blame_free (GprofBlame *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBlame, gprof_blame_free)

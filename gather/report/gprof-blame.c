@@ -1,0 +1,330 @@
+/* Samples are summed into one tree of functions for each cause. From the leaves up, a node that holds a
+ * notable share becomes a culprit and keeps that time; lesser time passes to the caller. So a thousand
+ * different stacks under one function are blamed on that function. */
+
+#include "gprof-blame-private.h"
+
+#include "gather/profile/gprof-index-private.h"
+
+#define NOTABLE_SHARE 0.08
+
+typedef struct
+{
+  gint64 time;
+  guint32 stack;
+  GprofSampleState state;
+} Weight;
+
+typedef struct
+{
+  /* Its own time and what its callees passed up. */
+  gint64 time;
+  guint32 parent;
+  guint32 stack;
+  guint32 heaviest_child;
+  GprofCause cause;
+  /* It is a library's work for a function of the application, which answers for it. */
+  gboolean is_on_behalf;
+  gboolean answers_for_callees;
+} Node;
+
+typedef struct
+{
+  const GprofFrameClasses *classes;
+  /* The first nodes are the causes' roots. */
+  GArray *nodes;
+  GprofIndex by_function;
+  GHashTable *by_stack[GPROF_N_CAUSES];
+  GArray *pending;
+} Tree;
+
+static int
+compare_episodes (gconstpointer a, gconstpointer b)
+{
+  const GprofEpisode *first = a, *second = b;
+
+  return first->thread != second->thread ? GPROF_COMPARE (first->thread, second->thread)
+                                         : GPROF_COMPARE (first->span.start, second->span.start);
+}
+
+static int
+compare_weights (gconstpointer a, gconstpointer b)
+{
+  return GPROF_COMPARE (((const Weight *) b)->time, ((const Weight *) a)->time);
+}
+
+static int
+compare_culprits (gconstpointer a, gconstpointer b)
+{
+  return GPROF_COMPARE (((const GprofCulprit *) b)->time, ((const GprofCulprit *) a)->time);
+}
+
+/* A wait stands for all the time off the CPU since the look before it, which may be in an earlier turn of the
+ * loop. */
+static gboolean
+is_from_later_turn (const GprofSample *sample, GprofSpan stall)
+{
+  return sample->state != GPROF_SAMPLE_RUNNING && sample->event_delay != GPROF_NONE &&
+         sample->event_delay > 0 &&
+         sample->time - sample->event_delay * G_GINT64_CONSTANT (1000) >= stall.end;
+}
+
+static void
+weigh_episode (GprofProfile *profile, const GprofSampleIndex *sample_index, const GprofEpisode *episode,
+               const guint8 *only_stacks, GprofIndex *index, GArray *weights)
+{
+  const GprofSamples *samples = gprof_profile_get_thread (profile, episode->thread)->samples;
+  gint64 interval = gprof_profile_get_info (profile)->interval;
+  gboolean is_stall =
+      episode->marker != NULL && gprof_marker_has_kind (episode->marker, GPROF_MARKER_KIND_STALL);
+
+  for (guint32 i = gprof_sample_index_first (sample_index, episode->thread, episode->span); i != GPROF_NONE;
+       i = gprof_sample_index_next (sample_index, episode->thread, episode->span, i))
+    {
+      GprofSample sample = gprof_samples_get (samples, i);
+
+      if (is_stall && is_from_later_turn (&sample, episode->span))
+        sample.stack = GPROF_NONE;
+      if (!gprof_sample_clip (&sample, episode->span, interval) ||
+          (only_stacks != NULL && (sample.state != GPROF_SAMPLE_RUNNING || sample.stack == GPROF_NONE ||
+                                   !only_stacks[sample.stack])))
+        continue;
+
+      guint64 key = (guint64) sample.state << 32 | sample.stack;
+      guint32 number = gprof_index_add (index, &key);
+      if (number == weights->len)
+        g_array_append_vals (weights, &(Weight){ 0, sample.stack, sample.state }, 1);
+      g_array_index (weights, Weight, number).time += sample.duration;
+    }
+}
+
+/* Shrinks the running weights, or the others, in proportion until they fit ROOM. Returns the room left. */
+static gint64
+fit_weights (GArray *weights, gboolean running, gint64 room)
+{
+  Weight *all = (Weight *) weights->data;
+  gint64 sum = 0;
+
+  for (guint i = 0; i < weights->len; i++)
+    if ((all[i].state == GPROF_SAMPLE_RUNNING) == running)
+      sum += all[i].time;
+
+  for (guint i = 0; i < weights->len; i++)
+    if ((all[i].state == GPROF_SAMPLE_RUNNING) == running)
+      {
+        gint64 time = all[i].time;
+
+        if (sum > room)
+          all[i].time = (double) time / sum * room;
+        sum -= time;
+        room -= all[i].time;
+      }
+  return room;
+}
+
+/* Returns the time of each distinct stack, longest first, and adds the episodes' length to LENGTH. */
+static GArray *
+weigh (GprofProfile *profile, const GprofSampleIndex *sample_index, const GprofEpisode *episodes,
+       guint n_episodes, const guint8 *only_stacks, gint64 *length)
+{
+  g_autofree GprofEpisode *sorted = g_memdup2 (episodes, n_episodes * sizeof *episodes);
+  g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
+  GArray *weights = g_array_new (FALSE, FALSE, sizeof (Weight));
+
+  if (n_episodes > 1)
+    qsort (sorted, n_episodes, sizeof *sorted, compare_episodes);
+  for (guint i = 0; i < n_episodes;)
+    {
+      GprofEpisode joined = sorted[i++];
+
+      for (; i < n_episodes && sorted[i].thread == joined.thread && sorted[i].span.start <= joined.span.end;
+           i++)
+        joined.span.end = MAX (joined.span.end, sorted[i].span.end);
+      weigh_episode (profile, sample_index, &joined, only_stacks, &index, weights);
+      if (only_stacks == NULL)
+        *length += joined.span.end - joined.span.start;
+    }
+  /* Samples may add up to more than the time that they are in. Waits give way first: a tick's moment is
+   * known, while a wait is only placed somewhere between two looks at the thread. */
+  if (only_stacks == NULL)
+    fit_weights (weights, FALSE, fit_weights (weights, TRUE, *length));
+  g_array_sort (weights, compare_weights);
+  return weights;
+}
+
+static Node *
+get_node (Tree *self, guint32 index)
+{
+  return &g_array_index (self->nodes, Node, index);
+}
+
+static guint32
+add_child (Tree *self, guint32 parent, guint32 stack)
+{
+  guint32 function = gprof_stack_get_leaf (self->classes, stack);
+  GprofFrameClass flags = self->classes->flags[function];
+  guint64 key = (guint64) parent << 32 | function;
+  guint32 index = GPROF_N_CAUSES + gprof_index_add (&self->by_function, &key);
+
+  if (index == self->nodes->len)
+    {
+      Node node = { 0, parent, stack, GPROF_NONE, get_node (self, parent)->cause };
+
+      node.is_on_behalf = get_node (self, parent)->answers_for_callees &&
+                          !(flags & (GPROF_CLASS_APPLICATION | GPROF_CLASS_LOOP));
+      node.answers_for_callees = node.cause == GPROF_CAUSE_COMPUTATION && !(flags & GPROF_CLASS_MAIN) &&
+                                 (node.is_on_behalf || flags & GPROF_CLASS_APPLICATION);
+      g_array_append_val (self->nodes, node);
+    }
+  return index;
+}
+
+static guint32
+add_path (Tree *self, GprofCause cause, guint32 stack)
+{
+  guint32 node = cause;
+
+  if (self->by_stack[cause] == NULL)
+    self->by_stack[cause] = g_hash_table_new (NULL, NULL);
+
+  for (; stack != GPROF_NONE; stack = self->classes->stacks->parents[stack])
+    {
+      gpointer known = g_hash_table_lookup (self->by_stack[cause], GUINT_TO_POINTER (stack));
+
+      if (known != NULL)
+        {
+          node = GPOINTER_TO_UINT (known);
+          break;
+        }
+      g_array_append_val (self->pending, stack);
+    }
+
+  while (self->pending->len > 0)
+    {
+      stack = g_array_index (self->pending, guint32, --self->pending->len);
+      node = add_child (self, node, stack);
+      g_hash_table_insert (self->by_stack[cause], GUINT_TO_POINTER (stack), GUINT_TO_POINTER (node));
+    }
+  return node;
+}
+
+static void
+pick_culprits (Tree *self, GprofBlame *blame)
+{
+  for (guint32 i = self->nodes->len; i-- > 0;)
+    {
+      const Node *node = get_node (self, i);
+
+      if (node->time == 0)
+        continue;
+      if (node->parent != GPROF_NONE && (node->is_on_behalf || node->time < NOTABLE_SHARE * blame->time))
+        {
+          Node *parent = get_node (self, node->parent);
+
+          parent->time += node->time;
+          if (parent->heaviest_child == GPROF_NONE ||
+              node->time > get_node (self, parent->heaviest_child)->time)
+            parent->heaviest_child = i;
+          continue;
+        }
+
+      GprofCulprit culprit = { node->cause, node->time };
+      while (node->heaviest_child != GPROF_NONE &&
+             get_node (self, node->heaviest_child)->time > culprit.time / 2)
+        node = get_node (self, node->heaviest_child);
+      culprit.stack = node->stack;
+      culprit.stack_time = node->time;
+      g_array_append_val (blame->culprits, culprit);
+    }
+  g_array_sort (blame->culprits, compare_culprits);
+}
+
+static guint32
+elect_callback (const GprofFrameClasses *classes, GArray *weights)
+{
+  g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
+  g_autofree gint64 *votes = g_new0 (gint64, weights->len);
+  guint32 winner = GPROF_NONE;
+  gint64 most = 0, with_stacks = 0, all = 0;
+
+  for (guint i = 0; i < weights->len; i++)
+    {
+      const Weight *weight = &g_array_index (weights, Weight, i);
+      guint64 callback = gprof_stack_find_callback (classes, weight->stack);
+      gint64 *vote = &votes[gprof_index_add (&index, &callback)];
+
+      if (weight->stack != GPROF_NONE && classes->stacks->parents[weight->stack] != GPROF_NONE)
+        with_stacks += weight->time;
+      all += weight->time;
+      *vote += weight->time;
+      if (callback != GPROF_NONE && *vote > most)
+        {
+          most = *vote;
+          winner = callback;
+        }
+    }
+  /* When the toolkit did nearly all the work, a handler that happened to run is not to blame. Nor is one that
+   * has only a sliver, which may be the edge of a neighbouring turn's wait. */
+  return most >= with_stacks / 4 && most >= all / 10 ? winner : GPROF_NONE;
+}
+
+static void
+tree_clear (Tree *self)
+{
+  g_array_unref (self->nodes);
+  g_array_unref (self->pending);
+  gprof_index_clear (&self->by_function);
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_clear_pointer (&self->by_stack[cause], g_hash_table_unref);
+}
+
+GprofBlame *
+gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sample_index,
+                 const GprofEpisode *episodes, guint n_episodes, const guint8 *only_stacks)
+{
+  GprofBlame *self = g_new0 (GprofBlame, 1);
+  gint64 length = 0;
+  g_autoptr (GArray) weights =
+      weigh (classes->profile, sample_index, episodes, n_episodes, only_stacks, &length);
+  Tree tree = { classes, g_array_new (FALSE, FALSE, sizeof (Node)), GPROF_INDEX_INIT (1),
+                .pending = g_array_new (FALSE, FALSE, sizeof (guint32)) };
+
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_array_append_vals (tree.nodes, &(Node){ 0, GPROF_NONE, GPROF_NONE, GPROF_NONE, cause }, 1);
+
+  for (guint i = 0; i < weights->len; i++)
+    {
+      const Weight *weight = &g_array_index (weights, Weight, i);
+      GprofCause cause = gprof_stack_find_cause (classes, weight->stack, weight->state);
+      guint32 node = add_path (&tree, cause, cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
+
+      get_node (&tree, node)->time += weight->time;
+      self->by_cause[cause] += weight->time;
+      self->time += weight->time;
+    }
+  if (length > self->time)
+    {
+      GprofCause cause = classes->is_selection ? GPROF_CAUSE_UNSELECTED : GPROF_CAUSE_UNSAMPLED;
+
+      self->by_cause[cause] += length - self->time;
+      get_node (&tree, cause)->time += length - self->time;
+      self->time = length;
+    }
+
+  self->cause = GPROF_CAUSE_UNSAMPLED;
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    if (self->by_cause[cause] > self->by_cause[self->cause])
+      self->cause = cause;
+  self->callback = elect_callback (classes, weights);
+  self->culprits = g_array_new (FALSE, FALSE, sizeof (GprofCulprit));
+  pick_culprits (&tree, self);
+  tree_clear (&tree);
+  return self;
+}
+
+void
+gprof_blame_free (GprofBlame *self)
+{
+  g_array_unref (self->culprits);
+  g_free (self);
+}

@@ -1,0 +1,256 @@
+/* Puts the sections together into the text report and its summary. */
+
+#include "gprof-report.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "gather/profile/gprof-select-private.h"
+#include "gprof-sections-private.h"
+
+#define N_HOTTEST 3
+
+static void
+add_title (GprofText *out, GprofAnalysis *analysis)
+{
+  GprofProfile *profile = analysis->profile;
+  const GprofProfileInfo *info = gprof_profile_get_info (profile);
+  guint32 n_others = gprof_profile_get_n_processes (profile) - 1;
+  const GprofProcess *process = gprof_profile_get_process (profile, 0);
+
+  gprof_text_add (out, GPROF_STYLE_STRONG, "%s", process->name);
+  gprof_text_add (out, GPROF_STYLE_PLAIN, " (%d)", process->pid);
+  if (n_others > 0)
+    gprof_text_add (
+        out, GPROF_STYLE_PLAIN,
+        g_dngettext (GETTEXT_PACKAGE, " and %u other process", " and %u other processes", n_others),
+        n_others);
+  gprof_text_add (out, GPROF_STYLE_PLAIN, _ (": %s recorded, %s of CPU time"),
+                  gprof_text_format_duration (out, info->end - info->start),
+                  gprof_text_format_duration (out, analysis->times.by_state[GPROF_SAMPLE_RUNNING]));
+  if (n_others == 0)
+    gprof_text_add (out, process->ending == GPROF_ENDING_SIGNAL ? GPROF_STYLE_BAD : GPROF_STYLE_PLAIN, ", %s",
+                    gprof_describe_ending (out, process));
+  gprof_text_end_line (out);
+}
+
+static void
+add_circumstances (GprofText *out, GprofAnalysis *analysis)
+{
+  const GprofProfileInfo *info = gprof_profile_get_info (analysis->profile);
+  const char *tick_source = gprof_profile_lookup_metadata (analysis->profile, GPROF_NONE, "tick-source");
+  const char *selection = gprof_profile_lookup_metadata (analysis->profile, GPROF_NONE, GPROF_SELECTION_KEY);
+
+  gprof_text_add (out, GPROF_STYLE_FAINT, _ ("From %.3f s to %.3f s, interval %g ms"), info->start / 1e9,
+                  info->end / 1e9, info->interval / 1e6);
+  if (tick_source != NULL)
+    gprof_text_add (out, GPROF_STYLE_FAINT, _ (", ticks from %s"), tick_source);
+  gprof_text_end_line (out);
+  if (selection != NULL)
+    gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0,
+                              gprof_text_format (out, _ ("Selected with %s"), selection));
+}
+
+/* Notes of KIND. Those that several processes share are summed. */
+static GArray *
+list_notes (GprofProfile *profile, GprofNoteKind kind)
+{
+  g_autoptr (GHashTable) by_text = g_hash_table_new (NULL, NULL);
+  GArray *notes = g_array_new (FALSE, FALSE, sizeof (GprofNote));
+
+  for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
+    {
+      const GprofNote *note = gprof_profile_get_note (profile, i);
+      gpointer index;
+
+      if (note->kind != kind)
+        continue;
+      if (g_hash_table_lookup_extended (by_text, note->text, NULL, &index))
+        g_array_index (notes, GprofNote, GPOINTER_TO_UINT (index)).count += note->count;
+      else
+        {
+          g_hash_table_insert (by_text, (gpointer) note->text, GUINT_TO_POINTER (notes->len));
+          g_array_append_vals (notes, note, 1);
+        }
+    }
+  return notes;
+}
+
+static void
+add_notes (GprofText *out, GArray *notes)
+{
+  for (guint i = 0; i < notes->len; i++)
+    {
+      const GprofNote *note = &g_array_index (notes, GprofNote, i);
+      const char *text = *note->text != '\0' ? _ (note->text) : "";
+
+      if (note->count > 0)
+        text = gprof_text_format (out, "%s (%" G_GUINT64_FORMAT "): %s", note->key, note->count, text);
+      gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2, text);
+    }
+}
+
+static void
+add_pauses (GprofText *out, GprofAnalysis *analysis)
+{
+  if (analysis->pauses.episodes->len > 0)
+    gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2,
+                              gprof_text_format (out, _ ("The profiler was paused for %s."),
+                                                 gprof_text_format_duration (out, analysis->pauses.total)));
+}
+
+static void
+add_report (GprofText *out, GprofAnalysis *analysis)
+{
+  g_autoptr (GArray) lost_records = list_notes (analysis->profile, GPROF_NOTE_LOST_RECORDS);
+  g_autoptr (GArray) lost_detail = list_notes (analysis->profile, GPROF_NOTE_LOST_DETAIL);
+  g_autoptr (GArray) warnings = list_notes (analysis->profile, GPROF_NOTE_WARNING);
+
+  if (gprof_profile_get_n_processes (analysis->profile) == 0)
+    gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0, _ ("Nothing was recorded."));
+  else
+    {
+      add_title (out, analysis);
+      add_circumstances (out, analysis);
+    }
+  if (lost_records->len > 0)
+    gprof_text_add_paragraph (out, GPROF_STYLE_BAD, 0, _ ("Some of the run is missing: see Losses, below."));
+
+  gprof_section_stalls (out, analysis);
+  gprof_section_frames (out, analysis);
+  gprof_section_startup (out, analysis);
+  gprof_section_functions (out, analysis);
+  gprof_section_waits (out, analysis);
+  gprof_section_threads (out, analysis);
+  gprof_section_processes (out, analysis);
+  gprof_section_markers (out, analysis);
+  gprof_section_growth (out, analysis);
+
+  if (lost_records->len + lost_detail->len + analysis->pauses.episodes->len > 0)
+    gprof_text_add_heading (out, _ ("Losses"), NULL);
+  add_notes (out, lost_records);
+  add_pauses (out, analysis);
+  add_notes (out, lost_detail);
+  if (warnings->len > 0)
+    gprof_text_add_heading (out, _ ("Warnings"), NULL);
+  add_notes (out, warnings);
+}
+
+static const GprofEpisode *
+find_longest (const GprofMarkerSet *set)
+{
+  const GprofEpisode *longest = NULL;
+
+  for (guint i = 0; i < set->episodes->len; i++)
+    if (longest == NULL || gprof_episode_get_length (&g_array_index (set->episodes, GprofEpisode, i)) >
+                               gprof_episode_get_length (longest))
+      longest = &g_array_index (set->episodes, GprofEpisode, i);
+  return longest;
+}
+
+static const char *
+describe_worst_stall (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *stall)
+{
+  g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, stall, 1, NULL);
+  const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
+  const char *source = gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE);
+  const char *origin = *source != '\0' ? gprof_text_format (out, _ (", source \"%s\""), source) : "";
+
+  if (*callback != '\0')
+    origin = gprof_text_format (out, "%s%s", _ (", callback "), callback);
+  return gprof_text_format (out, "%s%s, %s", gprof_describe_length (out, stall), origin,
+                            gprof_cause_describe (blame->cause));
+}
+
+static void
+add_hottest (GprofText *out, GprofAnalysis *analysis)
+{
+  g_autofree GprofTotal *totals =
+      gprof_totals_new (analysis->profile, NULL, gprof_profile_get_n_functions (analysis->profile));
+  g_autoptr (GArray) ranks = gprof_analysis_rank_functions (analysis, totals, FALSE);
+
+  for (guint i = 0; i < MIN (ranks->len, N_HOTTEST); i++)
+    {
+      guint32 index = g_array_index (ranks, guint32, i);
+
+      gprof_text_add_row (
+          out, GPROF_STYLE_PLAIN, i == 0 ? _ ("Hottest") : "",
+          gprof_text_format (out, "%3s %.70s",
+                             gprof_text_format_share (out, totals[index].self.time,
+                                                      analysis->times.by_state[GPROF_SAMPLE_RUNNING]),
+                             gprof_profile_get_function (analysis->profile, index)->name));
+    }
+}
+
+static void
+add_summary (GprofText *out, GprofAnalysis *analysis)
+{
+  g_autoptr (GArray) lost_records = list_notes (analysis->profile, GPROF_NOTE_LOST_RECORDS);
+  g_autoptr (GArray) growth = gprof_analysis_list_growth (analysis);
+  const GprofEpisode *stall = find_longest (&analysis->stalls), *startup = find_longest (&analysis->startups);
+
+  add_title (out, analysis);
+  gprof_text_begin_table (out, "ft");
+  if (analysis->watches_loop)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Stalls"), gprof_describe_stalls (out, analysis));
+  if (stall != NULL)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Worst"), describe_worst_stall (out, analysis, stall));
+  if (analysis->frames.episodes->len > 0)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Frames"), gprof_describe_frames (out, analysis));
+  if (startup != NULL)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Start-up"), gprof_describe_length (out, startup));
+  add_hottest (out, analysis);
+  for (guint i = 0; i < MIN (growth->len, N_HOTTEST); i++)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, i == 0 ? _ ("Growth") : "",
+                        gprof_describe_growth (out, analysis, &g_array_index (growth, GprofGrowth, i)));
+  gprof_text_end_table (out, 2);
+  add_notes (out, lost_records);
+}
+
+static char *
+render (GprofProfile *profile, const GprofLayout *layout, void (*add) (GprofText *, GprofAnalysis *))
+{
+  g_autoptr (GprofAnalysis) analysis = gprof_analysis_new (profile);
+  GprofText *out = gprof_text_new (layout);
+
+  add (out, analysis);
+  return gprof_text_finish (out);
+}
+
+char *
+gprof_report_text (GprofProfile *profile, const GprofLayout *layout)
+{
+  return render (profile, layout, add_report);
+}
+
+char *
+gprof_report_summary (GprofProfile *profile, const GprofLayout *layout)
+{
+  return render (profile, layout, gprof_profile_get_n_processes (profile) > 0 ? add_summary : add_report);
+}
+
+/**
+ * gprof_profile_write_report:
+ * @self: a profile
+ * @max_rows: the most rows in each table, or 0 for all
+ * @stream: where to write it; it stays open
+ * @cancellable: (nullable): cancels the writing
+ * @error: where to put an error
+ *
+ * Writes what `gprofctl report` prints: stalls, frames, start-up, the hottest functions and more.
+ *
+ * The text is UTF-8, in English in every locale, and safe to show on a terminal. It is for people, and its
+ * layout may change. This blocks for a time that grows with the profile; any thread may call it.
+ *
+ * Returns: whether the whole report was written
+ * Since: 1.0
+ */
+gboolean
+gprof_profile_write_report (GprofProfile *self, guint max_rows, GOutputStream *stream,
+                            GCancellable *cancellable, GError **error)
+{
+  g_return_val_if_fail (GPROF_IS_PROFILE (self), FALSE);
+  g_return_val_if_fail (G_IS_OUTPUT_STREAM (stream), FALSE);
+
+  g_autofree char *text = gprof_report_text (self, &(GprofLayout){ .rows = max_rows });
+  return g_output_stream_write_all (stream, text, strlen (text), NULL, cancellable, error);
+}

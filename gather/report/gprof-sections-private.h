@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gprof-analysis-private.h"
+#include "gprof-text-layout-private.h"
+
+/* The parts of the text report. One that has nothing to say adds nothing. */
+void gprof_section_stalls (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_frames (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_startup (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_functions (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_waits (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_threads (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_processes (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_markers (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_growth (GprofText *out, GprofAnalysis *analysis);
+
+/* The longest of STALLS, an array of GprofEpisode. */
+void gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stalls);
+/* Up to MAX_CULPRITS of BLAME, each with its stack. */
+void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
+                          guint max_culprits);
+/* The frames of STACK that a developer needs, innermost first. */
+void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
+
+/* These return strings that last as long as the page. */
+const char *gprof_describe_stalls (GprofText *out, GprofAnalysis *analysis);
+const char *gprof_describe_frames (GprofText *out, GprofAnalysis *analysis);
+const char *gprof_describe_growth (GprofText *out, GprofAnalysis *analysis, const GprofGrowth *growth);
+const char *gprof_describe_length (GprofText *out, const GprofEpisode *episode);
+const char *gprof_describe_ending (GprofText *out, const GprofProcess *process);
+/* The file and LINE where there are any, else the library. */
+const char *gprof_describe_place (GprofText *out, GprofAnalysis *analysis, guint32 function, guint32 line);
+/* With the system call at the end of STACK, where the cause alone is vague. */
+const char *gprof_describe_cause (GprofText *out, GprofAnalysis *analysis, GprofCause cause, guint32 stack);

@@ -1,0 +1,8 @@
+tool_sources += files(
+  'gprof-diff-output.c',
+  'gprof-diff-warnings.c',
+  'gprof-diff.c',
+  'gprof-gate.c',
+  'gprof-limit.c',
+  'gprof-noise.c',
+)

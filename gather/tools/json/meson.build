@@ -1,0 +1,1 @@
+tool_sources += files('gprof-json-out.c', 'gprof-report-json.c')

@@ -1,0 +1,8 @@
+tool_sources += files(
+  'gprof-json-check.c',
+  'gprof-json.c',
+  'gprof-load.c',
+  'gprof-read-code.c',
+  'gprof-read-threads.c',
+  'gprof-read.c',
+)
