@@ -18,7 +18,7 @@ static GprofCollector *volatile inherited;
 static GError *failure;
 static char name[64];
 static int listener = -1;
-static int beacon = -1;
+static int recording_flag = -1;
 /* Part of the environment, through putenv. By a later start there are threads, among which setenv is not
  * safe, but changing these digits is. */
 static char interval_variable[] = "GPROF_INTERVAL=00000000us";
@@ -71,10 +71,10 @@ update (gboolean follows, gboolean is_recording, gint64 interval)
       gprof_collector_forget_before (collector, gprof_recorder_get_header ()->start_time);
     }
 
-  if (follows && is_recording && collector != NULL && beacon < 0)
-    beacon = gprof_handoff_open_beacon (name);
-  else if (!(follows && is_recording) && beacon >= 0)
-    close (g_steal_fd (&beacon));
+  if (follows && is_recording && collector != NULL && recording_flag < 0)
+    recording_flag = gprof_handoff_open_recording_flag (name);
+  else if (!(follows && is_recording) && recording_flag >= 0)
+    close (g_steal_fd (&recording_flag));
 }
 
 /* A forked child that kept the sockets would make us seem to be there after we have stopped or died. */
@@ -83,8 +83,8 @@ forget_in_child (void)
 {
   if (listener >= 0)
     close (g_steal_fd (&listener));
-  if (beacon >= 0)
-    close (g_steal_fd (&beacon));
+  if (recording_flag >= 0)
+    close (g_steal_fd (&recording_flag));
   /* Its thread may have been in the middle of anything, so it cannot be freed. */
   inherited = g_steal_pointer (&collector) ?: inherited;
   mutex = (GMutex){ 0 };

@@ -25,8 +25,8 @@ struct _GprofCopier
   guint32 thread;
 };
 
-/* Numbers the functions that look alike, so that they stay apart in the copy, while a function that has no
- * twin joins its like from another source. */
+/* Numbers the functions that look alike, so that they stay apart in the copy, while a function that is the
+ * only one of its kind merges with its equal from another source. */
 static void
 number_twins (GprofCopier *self)
 {

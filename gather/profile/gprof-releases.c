@@ -76,7 +76,7 @@ copy_sample (GprofCopier *copier, const GprofSample *sample, guint32 thread, gpo
   gprof_copier_add_sample (copier, &row);
 }
 
-/* A look at every value costs little, and a copy doubles what a capture takes from its host. */
+/* Checking every value costs little, and a copy doubles what a capture takes from its host. */
 static gboolean
 needs_copy (Downgrade *self, GprofProfile *profile)
 {

@@ -22,9 +22,9 @@ typedef struct
   gboolean *keeps_thread;
   /* What the times alone select; an end that was not given is far away. */
   GprofSpan range;
-  /* The merged spans that are kept, and the one span that holds them all. */
+  /* The merged spans that are kept, and the one span that covers them all. */
   GArray *spans;
-  GprofSpan hull;
+  GprofSpan bounds;
   gboolean skips_orphans;
   GprofFit *fits; /* by thread */
 } Selector;
@@ -147,8 +147,8 @@ choose_threads (Selector *self, GError **error)
         {
           const GprofThread *thread = gprof_profile_get_thread (self->profile, i);
 
-          if (!self->keeps_process[thread->process] || thread->end < self->hull.start ||
-              thread->start > self->hull.end)
+          if (!self->keeps_process[thread->process] || thread->end < self->bounds.start ||
+              thread->start > self->bounds.end)
             continue;
           g_hash_table_add (names, (gpointer) thread->name);
           if (matches (*wanted, thread->name, thread->tid) ||
@@ -228,8 +228,8 @@ choose_spans (Selector *self, GError **error)
     g_array_append_val (self->spans, self->range);
 
   gprof_spans_merge (self->spans);
-  self->hull.start = g_array_index (self->spans, GprofSpan, 0).start;
-  self->hull.end = g_array_index (self->spans, GprofSpan, self->spans->len - 1).end;
+  self->bounds.start = g_array_index (self->spans, GprofSpan, 0).start;
+  self->bounds.end = g_array_index (self->spans, GprofSpan, self->spans->len - 1).end;
   return TRUE;
 }
 
@@ -248,8 +248,8 @@ drop_empty_processes (Selector *self, GError **error)
     {
       const GprofProcess *process = gprof_profile_get_process (self->profile, i);
 
-      if ((self->selection->threads != NULL && !has_thread[i]) || process->end < self->hull.start ||
-          process->start > self->hull.end)
+      if ((self->selection->threads != NULL && !has_thread[i]) || process->end < self->bounds.start ||
+          process->start > self->bounds.end)
         self->keeps_process[i] = FALSE;
       has_any |= self->keeps_process[i];
     }
@@ -265,8 +265,8 @@ edit_process (GprofProcess *process, guint32 index, gpointer data)
 {
   Selector *self = data;
 
-  process->end = MIN (process->end, self->hull.end);
-  process->start = MAX (process->start, self->hull.start);
+  process->end = MIN (process->end, self->bounds.end);
+  process->start = MAX (process->start, self->bounds.start);
   return self->keeps_process[index];
 }
 
@@ -275,12 +275,12 @@ edit_thread (GprofThread *thread, guint32 index, gpointer data)
 {
   Selector *self = data;
 
-  if (thread->end > self->hull.end)
+  if (thread->end > self->bounds.end)
     {
-      thread->end = self->hull.end;
+      thread->end = self->bounds.end;
       thread->has_ended = FALSE;
     }
-  return self->keeps_thread[index] && thread->end >= MAX (thread->start, self->hull.start);
+  return self->keeps_thread[index] && thread->end >= MAX (thread->start, self->bounds.start);
 }
 
 static gboolean
@@ -298,9 +298,9 @@ edit_series (GprofSeries *series, gpointer data)
 
   if (series->is_history)
     return TRUE;
-  for (; series->length > 0 && series->times[0] < self->hull.start; series->length--)
+  for (; series->length > 0 && series->times[0] < self->bounds.start; series->length--)
     series->times++, series->values++;
-  while (series->length > 0 && series->times[series->length - 1] > self->hull.end)
+  while (series->length > 0 && series->times[series->length - 1] > self->bounds.end)
     series->length--;
   return series->length > 0;
 }
@@ -415,7 +415,7 @@ copy_selected (Selector *self)
   gint64 suspended = 0;
   for (guint32 i = 0; i < gprof_profile_get_n_processes (self->profile); i++)
     {
-      gint64 sum = gprof_sum_suspends (self->profile, i, info.start, self->hull.start);
+      gint64 sum = gprof_sum_suspends (self->profile, i, info.start, self->bounds.start);
 
       suspended = MAX (suspended, sum);
     }
@@ -435,8 +435,8 @@ copy_selected (Selector *self)
     add_note (builder, GPROF_NOTE_LOST_RECORDS, "selection-incomplete",
               "An interval that --during names has no recorded beginning, so its time is not selected.");
 
-  info.start = MAX (info.start, self->hull.start);
-  info.end = MAX (info.start, MIN (info.end, self->hull.end));
+  info.start = MAX (info.start, self->bounds.start);
+  info.end = MAX (info.start, MIN (info.end, self->bounds.end));
   return gprof_builder_finish (builder, &info);
 }
 

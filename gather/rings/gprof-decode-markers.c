@@ -272,7 +272,7 @@ is_final (const HeldMarker *stall)
   return g_str_equal (stall->marker.name, GPROF_NAME_STALL);
 }
 
-/* By turn, and of one turn's accounts the best first: the loop's own at its end, or else the latest. */
+/* By turn, and of one turn's records the best first: the loop's own at its end, or else the latest. */
 static int
 compare_stalls (gconstpointer a, gconstpointer b)
 {
@@ -293,7 +293,7 @@ has_culprit (GprofDecoder *self, const GprofMarker *stall)
          (stall->schema == find_schema (self, GPROF_SCHEMA_STALL) && *stall->values[0].text != '\0');
 }
 
-/* Makes one stall of the accounts of the turn at *NEXT, and moves on. If the best names no culprit, one that
+/* Makes one stall of the records of the turn at *NEXT, and moves on. If the best names no culprit, one that
  * covers most of the stall may. */
 static HeldMarker
 merge_accounts (GprofDecoder *self, guint *next)

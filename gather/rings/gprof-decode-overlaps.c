@@ -1,7 +1,7 @@
-/* Lays one thread's samples side by side. A tick stands for the CPU time since the last one, and a look for
- * the time off the CPU since the last look, so their amounts are right but their spans cross. A tick's moment
- * is known, and it stays. The rest go to the latest time that is free, but no stack goes far from where it
- * was seen. */
+/* Lays one thread's samples side by side. A tick stands for the CPU time since the last one, and an
+ * inspection for the time off the CPU since the last one, so their amounts are right but their spans cross. A
+ * tick's moment is known, and it stays. The rest go to the latest time that is free, but no stack goes far
+ * from where it was seen. */
 
 #include "gprof-decoder-private.h"
 

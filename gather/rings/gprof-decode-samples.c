@@ -2,7 +2,7 @@
 
 #include "gprof-decoder-private.h"
 
-/* The watcher looks at a thread at least this often, so a wait that it last saw earlier may be over. */
+/* The watcher inspects a thread at least this often, so a wait that it last saw earlier may be over. */
 #define LONGEST_UNSEEN_WAIT (1500 * GPROF_MS)
 /* The kernel tells when a process began only to about this. */
 #define BIRTH_PRECISION (10 * GPROF_MS)
@@ -112,7 +112,7 @@ has_turned_since (const GprofSample *sample, gint64 time)
 /* An idle sample without a stack is where the thread was last seen idle. A thread that lost the CPU is where
  * it was last seen running; one that has slept since, or begun another turn of its loop, may be anywhere. */
 static void
-borrow_stacks (GprofArray *samples)
+fill_missing_stacks (GprofArray *samples)
 {
   guint32 running = GPROF_NONE, idle = GPROF_NONE;
   gint64 last_seen = 0;
@@ -175,7 +175,7 @@ gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
   if (thread->entry != NULL)
     add_open_wait (self, thread);
   gprof_array_sort (&thread->samples, offsetof (GprofPendingSample, sample.time));
-  borrow_stacks (&thread->samples);
+  fill_missing_stacks (&thread->samples);
   /* Serial 0 stands for many threads. */
   if (thread->info.serial != 0)
     gprof_decode_remove_overlaps (&thread->samples);

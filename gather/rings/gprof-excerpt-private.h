@@ -3,7 +3,7 @@
 #include "gather/profile/gprof-index-private.h"
 #include "gprof-chunk-reader-private.h"
 
-/* Picks, from chunks that end before a time, the few records that bear on what comes after it. Chunks have
+/* Picks, from chunks that end before a time, the few records that affect what comes after it. Chunks have
  * rising numbers of the caller's choice. First scan them all, then finish, then write those that it wants. */
 typedef struct _GprofExcerpt GprofExcerpt;
 

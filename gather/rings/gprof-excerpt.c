@@ -4,7 +4,7 @@
  * - the samples just before, which a wait may continue;
  * - stalls and the profiler's own markers: a stall has several records, pauses cut it, suspends move the
  * date;
- * - each thread's latest record of each kind: its description, and the stacks that later samples borrow. */
+ * - each thread's latest record of each kind: its description, and the stacks that later samples reuse. */
 
 #include "gprof-excerpt-private.h"
 

@@ -96,7 +96,7 @@ gprof_recording_copy_own_part (gint64 since, gint64 last, gint64 until, GprofAdd
   g_autoptr (GprofRingCopy) ring = gprof_ring_copy_new (&view, from, until);
   gprof_recorder_end_reading ();
 
-  /* Another thread may have started a fresh recording since the gather began. */
+  /* Another thread may have started a fresh recording since the capture began. */
   ring->until = MAX (until, ring->header.start_time);
   ring->is_own = TRUE;
   gprof_ring_copy_check_files (ring);
@@ -305,8 +305,9 @@ add_notes (Job *job, const GprofRingCopy *ring)
     add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = pair[0], .text = pair[1] }, job);
   add_ring_string (job, ring, "executable", ring->header.executable);
   add_ring_string (job, ring, "handed-over-to", ring->header.handed_over_to);
-  if (is_first && *ring->complaint != '\0')
-    add_ring_note (&(GprofNote){ GPROF_NOTE_WARNING, .key = "bad-variable", .text = ring->complaint }, job);
+  if (is_first && *ring->variable_warning != '\0')
+    add_ring_note (&(GprofNote){ GPROF_NOTE_WARNING, .key = "bad-variable", .text = ring->variable_warning },
+                   job);
 
   g_autofree char *own_cpu =
       g_strdup_printf ("%" G_GINT64_FORMAT "us", job->decoder.process->own_cpu / GPROF_US);

@@ -24,7 +24,7 @@ typedef struct
   GprofRingHeader header;
   gatomicrefcount references;
   guint32 history_length;
-  char *complaint;
+  char *variable_warning;
   char **arguments;
   char **metadata; /* keys and values in turn */
   guint32 history_counters[GPROF_HISTORY_COUNTERS];
@@ -51,9 +51,9 @@ typedef struct
   gboolean is_own;
 } GprofRingCopy;
 
-/* Never holds the writers up: a chunk that they recycle meanwhile is counted as lost, and so is an entry of a
- * table that stays half-changed. Of the records before FROM, which may be 0, it can leave out those that have
- * no bearing on the time after it. */
+/* Never delays the writers: a chunk that they recycle meanwhile is counted as lost, and so is an entry of a
+ * table that stays half-changed. Of the records before FROM, which may be 0, it can leave out those that do
+ * not affect the time after it. */
 GprofRingCopy *gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until);
 GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
 void gprof_ring_copy_unref (GprofRingCopy *self);

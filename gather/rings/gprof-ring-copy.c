@@ -128,7 +128,7 @@ copy_descriptions (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
       (arguments_length > 8 && arguments[arguments_length - 1] != '\0'))
     g_strlcpy (arguments + arguments_length - strlen ("…"), "…", sizeof "…");
   self->arguments = split_at_nuls (self, arguments, arguments_length);
-  self->complaint = copy_table (self, ring->complaint, sizeof ring->complaint);
+  self->variable_warning = copy_table (self, ring->variable_warning, sizeof ring->variable_warning);
 
   if (!copy_consistently (retries, metadata, &ring->metadata, offsetof (GprofMetadata, text),
                           measure_metadata))
@@ -381,7 +381,7 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   if (!g_atomic_ref_count_dec (&self->references))
     return;
 
-  g_free (self->complaint);
+  g_free (self->variable_warning);
   g_free (self->arguments);
   g_free (self->metadata);
   g_free (self->history);

@@ -276,7 +276,7 @@ resolve_unit (Walk *self)
     }
 }
 
-/* libdw trusts the last string of a table to end. The bytes are a copy, and ours to mend. */
+/* libdw trusts the last string of a table to end. The bytes are a copy, and ours to change. */
 static void
 terminate_strings (GprofElf *file, const char *section_name)
 {

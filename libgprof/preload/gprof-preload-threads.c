@@ -58,7 +58,7 @@ inherits_mask (const pthread_attr_t *attributes)
 static void
 arm_and_let_go (Birth *birth, pthread_t thread)
 {
-  gprof_recorder_adopt_newborn (thread);
+  gprof_recorder_adopt_new_thread (thread);
   gprof_release (&birth->is_held, false);
   syscall (SYS_futex, &birth->is_held, FUTEX_WAKE_PRIVATE, 1);
 }

@@ -10,7 +10,7 @@
 #include "signal/gprof-strings.h"
 
 /* How often to yield to the writers that hold every lane. */
-#define PATIENCE 200
+#define MAX_YIELDS 200
 #define SERIALS_AT_ONCE 64
 #define MAX_PROBES 32
 
@@ -25,9 +25,9 @@ acquire_lane (const GprofThread **thread)
   if (GPROF_UNLIKELY (*thread == NULL))
     {
       *thread = &nobody;
-      return gprof_writer != NULL ? gprof_lane_acquire (gprof_writer, 0, PATIENCE) : NULL;
+      return gprof_writer != NULL ? gprof_lane_acquire (gprof_writer, 0, MAX_YIELDS) : NULL;
     }
-  return gprof_lane_acquire (gprof_writer, gprof_load (&(*thread)->serial), PATIENCE);
+  return gprof_lane_acquire (gprof_writer, gprof_load (&(*thread)->serial), MAX_YIELDS);
 }
 
 static const GprofThread *

@@ -45,7 +45,7 @@ take_count (GprofGapFinder *self)
                                                                : SHORTEST_GAP };
 }
 
-/* Returns how much of LATENESS was no wait for a CPU. Asking is dear, so it is left until that could matter.
+/* Returns how much of LATENESS was no wait for a CPU. Asking is slow, so it is left until that could matter.
  */
 static int64_t
 subtract_run_delay (GprofGapFinder *self, int64_t lateness, int64_t now)
@@ -62,7 +62,7 @@ subtract_run_delay (GprofGapFinder *self, int64_t lateness, int64_t now)
   return lateness - GPROF_MAX (growth, 0);
 }
 
-/* A turn of a loop rouses a dozing watcher, which was therefore due when that turn began. */
+/* A turn of a loop wakes the watcher from a long sleep, so it was therefore due when that turn began. */
 static int64_t
 find_first_turn (int64_t since, int64_t due)
 {

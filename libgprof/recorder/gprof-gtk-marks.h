@@ -1,6 +1,7 @@
 #pragma once
 
-/* Receives the marks that GTK 4's main thread writes for Sysprof. docs/stalls.md says how, and why so. */
+/* Receives the marks that GTK 4's main thread writes for Sysprof. docs/inside-main-loop.md says how, and why
+ * so. */
 
 #include "signal/gprof-base.h"
 

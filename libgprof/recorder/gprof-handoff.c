@@ -91,13 +91,13 @@ open_datagram_socket (const char *name, __typeof__ (bind) *attach)
 }
 
 int
-gprof_handoff_open_beacon (const char *name)
+gprof_handoff_open_recording_flag (const char *name)
 {
   return open_datagram_socket (name, bind);
 }
 
 bool
-gprof_handoff_sees_beacon (void)
+gprof_handoff_has_recording_flag (void)
 {
   const char *name = secure_getenv (GPROF_FOLLOW_VARIABLE);
   int fd = name != NULL ? open_datagram_socket (name, connect) : -1;

@@ -44,11 +44,11 @@ GPROF_RECORDER_API int gprof_handoff_receive (int connection, GprofHandoffMessag
 /* Returns a listening socket and its new name, which begins with this process's id; or -1. */
 GPROF_RECORDER_API int gprof_handoff_listen (char name[64]);
 
-/* GPROF_STARTUP has this value under an application that follows its children. They record if its beacon is
- * there, which is a socket that exists while it records. */
+/* GPROF_STARTUP has this value under an application that follows its children. They record if its recording
+ * flag is there: a socket that exists only while it records. */
 #define GPROF_STARTUP_WITH_ANCESTOR "with-ancestor"
-GPROF_RECORDER_API int gprof_handoff_open_beacon (const char *name);
-bool gprof_handoff_sees_beacon (void);
+GPROF_RECORDER_API int gprof_handoff_open_recording_flag (const char *name);
+bool gprof_handoff_has_recording_flag (void);
 
 /* The pid at the other end, or -1 if that is another user's process. It is 0 outside our pid namespace. */
 GPROF_RECORDER_API pid_t gprof_handoff_check_peer (int socket);

@@ -13,7 +13,7 @@ read_status (GprofMaskWatch *self, const GprofThread *thread, int64_t cpu)
   GprofSignalStatus status = gprof_proc_get_signal_status (gprof_load (&thread->tid), GPROF_SIGNAL);
 
   self->cpu_at_check = cpu;
-  self->least_debt = cpu - gprof_load (&thread->account.accounted);
+  self->least_lag = cpu - gprof_load (&thread->account.accounted);
   self->was_blocked = status == GPROF_SIGNAL_BLOCKED;
   return status;
 }
@@ -22,32 +22,33 @@ static void
 inspect_armed (GprofMaskWatch *self, GprofThread *thread, const GprofMaskInspection *inspection)
 {
   int64_t spacing = gprof_ticks_get_spacing (thread),
-          debt = inspection->cpu - gprof_load (&thread->account.accounted);
-  bool is_starved = !inspection->has_ticked && inspection->cpu - self->cpu_at_tick >= 3 * spacing;
+          lag = inspection->cpu - gprof_load (&thread->account.accounted);
+  bool lacks_ticks = !inspection->has_ticked && inspection->cpu - self->cpu_at_tick >= 3 * spacing;
 
-  if (inspection->has_ticked || is_starved)
+  if (inspection->has_ticked || lacks_ticks)
     self->cpu_at_tick = inspection->cpu;
-  self->least_debt = GPROF_MIN (self->least_debt, debt);
+  self->least_lag = GPROF_MIN (self->least_lag, lag);
 
-  /* A timer ticks once unless our handler runs, but perf goes on. So look at the first sign, and also when
-   * the thread comes to rest, as we may be dozing when it next moves. */
+  /* A timer ticks once unless our handler runs, but perf goes on. So read the mask as soon as samples lag,
+   * and also when the thread goes quiet, as we may be asleep when it next runs. */
   bool is_suspect = gprof_load (&thread->perf_page) != NULL &&
-                    (debt - self->least_debt >= 2 * spacing ||
-                     (inspection->is_resting && inspection->cpu != self->cpu_at_check));
-  if (!is_starved && !is_suspect)
+                    (lag - self->least_lag >= 2 * spacing ||
+                     (inspection->is_quiet && inspection->cpu != self->cpu_at_check));
+  if (!lacks_ticks && !is_suspect)
     return;
 
   GprofSignalStatus status = read_status (self, thread, inspection->cpu);
-  if (status == GPROF_SIGNAL_BLOCKED || (status == GPROF_SIGNAL_ALL_HELD && is_starved))
+  if (status == GPROF_SIGNAL_BLOCKED || (status == GPROF_SIGNAL_ALL_HELD && lacks_ticks))
     gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_SIGNAL_BLOCKED);
-  else if (is_starved)
-    gprof_ticks_revive (thread);
+  else if (lacks_ticks)
+    gprof_ticks_reset_timer (thread);
 }
 
 static void
 inspect_disarmed (GprofMaskWatch *self, GprofThread *thread, const GprofMaskInspection *inspection)
 {
-  /* A thread that has woken from sigwait, and has no CPU yet, seems to block nothing. Hence a second look. */
+  /* A thread that has woken from sigwait, and has no CPU yet, seems to block nothing. Hence a second reading.
+   */
   bool was_blocked = self->was_blocked;
 
   if (inspection->cpu - self->cpu_at_check < gprof_load (&gprof_sampling.interval) / 4)

@@ -42,7 +42,7 @@ static bool main_has_exited;
 /* The metadata has its own, so that the main thread never waits for a reader. */
 static pthread_mutex_t metadata_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static GPROF_THREAD_LOCAL bool forks_with_unwind_stack;
+static GPROF_THREAD_LOCAL bool reserved_unwind_stack;
 
 static void
 lock (void)
@@ -375,14 +375,14 @@ gprof_recorder_arms_with_descriptor (void)
 }
 
 void
-gprof_recorder_adopt_newborn (pthread_t thread)
+gprof_recorder_adopt_new_thread (pthread_t thread)
 {
   int saved_errno = errno;
   clockid_t clock;
 
   /* The only way that glibc gives a thread's id away. */
   if (pthread_getcpuclockid (thread, &clock) == 0)
-    gprof_threads_adopt_newborn (~clock >> 3);
+    gprof_threads_adopt_new (~clock >> 3);
   errno = saved_errno;
 }
 
@@ -448,13 +448,13 @@ before_fork (void)
 
   /* The child's only thread passes for the main one, so it has to know by now where its stack is. */
   gprof_memory_init_own (&memory);
-  forks_with_unwind_stack = gprof_unwind_stack_reserve (FORK_TIMEOUT);
+  reserved_unwind_stack = gprof_unwind_stack_reserve (FORK_TIMEOUT);
 }
 
 static void
 after_fork_in_parent (void)
 {
-  if (forks_with_unwind_stack)
+  if (reserved_unwind_stack)
     gprof_unwind_stack_unreserve ();
 }
 
@@ -464,7 +464,7 @@ after_fork_in_parent (void)
 static void
 after_fork_in_child (void)
 {
-  bool goes_on = atomic_load (&state) == GPROF_RECORDER_RECORDING && forks_with_unwind_stack &&
+  bool goes_on = atomic_load (&state) == GPROF_RECORDER_RECORDING && reserved_unwind_stack &&
                  gprof_startup_includes_children ();
   int saved_errno = errno;
 

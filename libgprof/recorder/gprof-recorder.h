@@ -75,8 +75,8 @@ GPROF_RECORDER_API void gprof_recorder_release (void);
 /* TEXT is keys and values in turn, each ending in NUL. It is ignored before the first start. */
 GPROF_RECORDER_API void gprof_recorder_set_metadata (const char *text, size_t length);
 
-/* Lends the ring, which until the matching end is neither cleared nor replaced; writers go on. False, and no
- * end is due, before the first start. */
+/* Lets the caller read the ring, which until the matching end is neither cleared nor replaced; writers go on.
+ * False, and no end is due, before the first start. */
 GPROF_RECORDER_API bool gprof_recorder_begin_reading (GprofRingView *view);
 GPROF_RECORDER_API void gprof_recorder_end_reading (void);
 
@@ -93,7 +93,7 @@ GPROF_RECORDER_API void gprof_recorder_adopt_this_thread (void);
  * number. Then the creator arms it instead, and THREAD must wait for that. It must have the caller's signal
  * mask. */
 GPROF_RECORDER_API bool gprof_recorder_arms_with_descriptor (void);
-GPROF_RECORDER_API void gprof_recorder_adopt_newborn (pthread_t thread);
+GPROF_RECORDER_API void gprof_recorder_adopt_new_thread (pthread_t thread);
 /* The calling thread is about to take SIGNALS for itself. */
 GPROF_RECORDER_API void gprof_recorder_yield_signals (const sigset_t *signals);
 GPROF_RECORDER_API void gprof_recorder_note_handover (const char *application_id);

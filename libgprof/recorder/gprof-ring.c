@@ -23,7 +23,7 @@
 static uint8_t *chunk_data;
 static size_t chunk_data_size;
 static uint64_t requested_size;
-static bool is_cramped;
+static bool is_smaller_than_asked;
 
 static uint32_t
 choose_chunk_size (uint64_t buffer_size)
@@ -190,7 +190,7 @@ create_ring (uint64_t buffer_size)
   if ((gprof_writer != NULL || map_writer ()) && replace_ring (fd, n_chunks, chunk_size))
     {
       requested_size = buffer_size;
-      is_cramped = size < buffer_size;
+      is_smaller_than_asked = size < buffer_size;
       gprof_handoff_send (fd, sharing);
     }
   else
@@ -213,7 +213,7 @@ gprof_ring_prepare (uint64_t buffer_size)
   gprof_ring_clear (gprof_ring);
   for (unsigned i = 0; i < GPROF_MAX_LANES; i++)
     gprof_ring->tick_costs[i] = (GprofTickCost){ 0 };
-  gprof_store (&gprof_ring->header.warnings, is_cramped << GPROF_WARNING_SMALLER_RING);
+  gprof_store (&gprof_ring->header.warnings, is_smaller_than_asked << GPROF_WARNING_SMALLER_RING);
   return GPROF_SUCCESS;
 }
 

@@ -22,5 +22,5 @@
       GPROF_SCHEMA_FIELD ("s", GPROF_KEY_DOMAIN, "Domain") GPROF_SCHEMA_FIELD ("s", GPROF_KEY_TEXT, "Text")
 
 /* Never shown: it becomes a stall if its turn gets none, as when the loop quits instead of polling again, and
- * lends its culprit to one that has none. */
+ * gives its source and callback to a stall that names none. */
 #define GPROF_NAME_STALL_SO_FAR "Stall so far"

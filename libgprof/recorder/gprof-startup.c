@@ -13,7 +13,7 @@
 
 static bool is_loading;
 static bool started_at_load;
-static char complaint[sizeof ((GprofRing *) NULL)->complaint];
+static char variable_warning[sizeof ((GprofRing *) NULL)->variable_warning];
 
 bool
 gprof_startup_is_requested (void)
@@ -21,7 +21,7 @@ gprof_startup_is_requested (void)
   const char *value = secure_getenv ("GPROF_STARTUP");
 
   if (value != NULL && strcmp (value, GPROF_STARTUP_WITH_ANCESTOR) == 0)
-    return gprof_handoff_sees_beacon ();
+    return gprof_handoff_has_recording_flag ();
   return gprof_setting_is_on (value);
 }
 
@@ -29,7 +29,7 @@ bool
 gprof_startup_includes_children (void)
 {
   return !gprof_handoff_is_left_out () &&
-         (started_at_load || gprof_shutdown_is_wanted () || gprof_handoff_sees_beacon ());
+         (started_at_load || gprof_shutdown_is_wanted () || gprof_handoff_has_recording_flag ());
 }
 
 void
@@ -37,7 +37,7 @@ gprof_startup_describe (GprofRing *ring)
 {
   GprofRingHeader *header = &ring->header;
 
-  memcpy (ring->complaint, complaint, sizeof complaint);
+  memcpy (ring->variable_warning, variable_warning, sizeof variable_warning);
   if (!is_loading)
     return;
 
@@ -67,8 +67,8 @@ gprof_startup_run (void)
   /* Registered before the host's handlers, so it runs after them. */
   on_exit (process_exits, NULL);
 
-  /* The complaint is also for a recording that the program starts later. */
-  GprofSettings settings = gprof_settings_from_environment (complaint, sizeof complaint);
+  /* The warning is also for a recording that the program starts later. */
+  GprofSettings settings = gprof_settings_from_environment (variable_warning, sizeof variable_warning);
   if (!gprof_startup_is_requested ())
     return;
 

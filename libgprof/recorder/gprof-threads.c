@@ -12,7 +12,7 @@
 #include "gprof-ticks.h"
 #include "signal/gprof-handler.h"
 
-#define PATIENCE 100
+#define MAX_YIELDS 100
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static GPROF_THREAD_LOCAL bool holds_mutex;
@@ -27,7 +27,7 @@ static bool is_sampling;
 static bool can_read_proc;
 static bool watcher_is_running;
 static int32_t watcher_tid;
-static int32_t heir_of_mask; /* a thread that the lock's holder has just created */
+static int32_t just_created_tid; /* a thread that the lock's holder has just created, and that has its mask */
 static uint32_t last_serial;
 static uint32_t n_entered;
 static _Atomic int64_t retired_cpu;
@@ -120,7 +120,7 @@ settle (GprofThread *thread, bool is_ending)
                  cpu - accounted < 2 * gprof_ticks_get_spacing (thread);
   GprofRawSample sample = { is_tail ? GPROF_ACTIVITY_RUNNING : GPROF_ACTIVITY_UNSAMPLED, gprof_now (),
                             cpu - accounted, gprof_load (&thread->loop.turn_start) };
-  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE);
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), MAX_YIELDS);
   if (lane != NULL)
     {
       gprof_thread_write_sample (thread, lane, &sample);
@@ -151,13 +151,13 @@ arm_unless (GprofThread *thread, GprofUnsampledReason reason)
 }
 
 static GprofUnsampledReason
-find_obstacle (int32_t tid)
+find_unsampled_reason (int32_t tid)
 {
   sigset_t mask;
 
   if (!gprof_ticks_keep_handler ())
     return GPROF_UNSAMPLED_SIGNAL_TAKEN;
-  if (tid == gettid () || tid == heir_of_mask
+  if (tid == gettid () || tid == just_created_tid
           ? pthread_sigmask (SIG_BLOCK, NULL, &mask) == 0 && sigismember (&mask, GPROF_SIGNAL)
           : can_read_proc && gprof_proc_get_signal_status (tid, GPROF_SIGNAL) != GPROF_SIGNAL_HANDLED)
     return GPROF_UNSAMPLED_SIGNAL_BLOCKED;
@@ -166,9 +166,9 @@ find_obstacle (int32_t tid)
 
 /* All the CPU time of a thread that was born during the recording belongs in it, even if we come late. */
 static void
-open_account (GprofThread *thread, bool is_newborn)
+open_account (GprofThread *thread, bool is_new)
 {
-  int64_t origin = is_newborn ? 0 : GPROF_MAX (read_cpu (thread), 0);
+  int64_t origin = is_new ? 0 : GPROF_MAX (read_cpu (thread), 0);
 
   gprof_store (&thread->account.origin, origin);
   gprof_store (&thread->account.accounted, origin);
@@ -177,9 +177,9 @@ open_account (GprofThread *thread, bool is_newborn)
   gprof_store (&thread->loop.idle, 0);
   gprof_store (&thread->loop.unseen_since, 0);
   gprof_store (&thread->is_settled, false);
-  if (is_newborn && read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)
+  if (is_new && read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)
     settle (thread, false);
-  arm_unless (thread, find_obstacle (gprof_load (&thread->tid)));
+  arm_unless (thread, find_unsampled_reason (gprof_load (&thread->tid)));
 }
 
 static void
@@ -210,7 +210,7 @@ static void
 retire (GprofThread *thread)
 {
   GprofThreadInfo info = gprof_thread_get_entry (thread)->info;
-  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE);
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), MAX_YIELDS);
   int64_t now = gprof_now ();
 
   gprof_ticks_disarm (thread);
@@ -242,7 +242,7 @@ take_serial (void)
 }
 
 static GprofThread *
-enter (int32_t tid, bool is_newborn)
+enter (int32_t tid, bool is_new)
 {
   GprofThread *thread = gprof_thread_find (0);
   uint32_t n_slots = gprof_load (&gprof_n_thread_slots);
@@ -269,7 +269,7 @@ enter (int32_t tid, bool is_newborn)
   gprof_release (&gprof_n_thread_slots, n_slots);
   n_entered++;
   describe (thread);
-  open_account (thread, is_newborn);
+  open_account (thread, is_new);
   return thread;
 }
 
@@ -320,7 +320,7 @@ gprof_threads_init (void (*main_thread_exited) (void))
 }
 
 static GprofThread *
-find_or_enter (int32_t tid, bool is_newborn)
+find_or_enter (int32_t tid, bool is_new)
 {
   if (!watcher_is_running)
     GPROF_FOR_EACH_THREAD (thread)
@@ -337,10 +337,10 @@ find_or_enter (int32_t tid, bool is_newborn)
       gprof_release (&known->tid, INT32_MAX >> 4);
       known = NULL;
     }
-  /* The watcher may have come upon us at birth, when glibc has every signal blocked. */
+  /* The watcher may have found us at our start, when glibc has every signal blocked. */
   if (known != NULL && gprof_thread_get_entry (known)->info.unsampled == GPROF_UNSAMPLED_SIGNAL_BLOCKED)
-    arm_unless (known, find_obstacle (tid));
-  return known ?: enter (tid, is_newborn);
+    arm_unless (known, find_unsampled_reason (tid));
+  return known ?: enter (tid, is_new);
 }
 
 /* The mutex is ours already if a host's signal handler has interrupted us. In a child made by a bare clone it
@@ -352,16 +352,16 @@ may_lock (void)
 }
 
 void
-gprof_threads_adopt_newborn (int32_t tid)
+gprof_threads_adopt_new (int32_t tid)
 {
   if (!may_lock ())
     return;
 
   lock ();
-  heir_of_mask = tid;
+  just_created_tid = tid;
   if (is_sampling)
     find_or_enter (tid, true);
-  heir_of_mask = 0;
+  just_created_tid = 0;
   unlock ();
 }
 
@@ -407,10 +407,10 @@ gprof_threads_adopt (void)
 }
 
 static void
-enter_if_new (int32_t tid, void *is_newborn)
+enter_if_new (int32_t tid, void *is_new)
 {
   if (tid != watcher_tid && gprof_thread_find (tid) == NULL)
-    enter (tid, *(bool *) is_newborn);
+    enter (tid, *(bool *) is_new);
 }
 
 void

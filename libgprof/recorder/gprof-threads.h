@@ -26,7 +26,7 @@ gprof_threads_get_current (void)
 }
 
 /* Enters a thread that the caller has just created, and that has its signal mask. */
-void gprof_threads_adopt_newborn (int32_t tid);
+void gprof_threads_adopt_new (int32_t tid);
 void gprof_threads_disarm_self (void);
 /* From now on the calling thread's CPU time is the profiler's. */
 void gprof_threads_mark_self_as_own (void);

@@ -253,7 +253,7 @@ gprof_ticks_disarm (GprofThread *thread)
 }
 
 void
-gprof_ticks_revive (GprofThread *thread)
+gprof_ticks_reset_timer (GprofThread *thread)
 {
   int timer = gprof_load (&thread->timer);
   struct itimerspec left;

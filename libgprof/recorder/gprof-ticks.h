@@ -27,7 +27,7 @@ gprof_ticks_is_armed (const GprofThread *thread)
 }
 
 /* Sets the timer again if its one tick was ignored, or taken by sigwait. */
-void gprof_ticks_revive (GprofThread *thread);
+void gprof_ticks_reset_timer (GprofThread *thread);
 
 /* The CPU time that may pass between two ticks of an armed thread. */
 int64_t gprof_ticks_get_spacing (const GprofThread *thread);

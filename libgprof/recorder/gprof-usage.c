@@ -202,7 +202,7 @@ find_unseen_cpu (int64_t process_cpu, bool exactly)
          unseen_origin;
 }
 
-/* Threads can come and go between two looks. Their time is shown, and given to nobody. */
+/* Threads can come and go between two inspections. Their time is shown, and given to nobody. */
 static void
 write_unseen_cpu (int64_t now, int64_t process_cpu)
 {

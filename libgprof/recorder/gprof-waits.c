@@ -8,19 +8,19 @@
 #include "gprof-proc.h"
 #include "gprof-threads.h"
 
-#define PATIENCE 100
-/* Less time off the CPU is left for a later look. */
+#define MAX_YIELDS 100
+/* Less time off the CPU is left for a later inspection. */
 #define SHORTEST_WAIT (500 * GPROF_US)
 /* A thread that has run for less, and is back in the same place, is still in the same wait. */
-#define LONGEST_STIR (100 * GPROF_US)
-/* How much may wait for a look that finds the thread blocked. */
+#define LONGEST_BRIEF_RUN (100 * GPROF_US)
+/* How much may wait for an inspection that finds the thread blocked. */
 #define MAX_UNEXPLAINED (8 * GPROF_INSPECTION_PERIOD)
 
 static void
 write_sample (GprofThread *thread, GprofRawSample sample, const GprofRawFrame *frames)
 {
   GprofLane *lane = sample.duration >= GPROF_US
-                        ? gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), PATIENCE)
+                        ? gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), MAX_YIELDS)
                         : NULL;
 
   if (lane == NULL)
@@ -121,7 +121,8 @@ gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t c
 }
 
 /* What the kernel has counted since the last call. Linux 6.12 counts a whole sleep if it moves the thread to
- * another CPU as it falls asleep, so a count that reaches back past a sighting is worthless. */
+ * another CPU as it falls asleep, so a count that reaches back past a time when it was seen asleep is
+ * worthless. */
 static int64_t
 take_run_delay (GprofWaits *self, const GprofThread *thread)
 {
@@ -158,7 +159,7 @@ take (int64_t *pool, int64_t amount)
   return amount;
 }
 
-/* What one look has to explain. */
+/* What one inspection has to explain. */
 typedef struct
 {
   int64_t now;
@@ -166,7 +167,7 @@ typedef struct
   int64_t turn_start;
   int64_t idle;
   int64_t blocked;
-  bool is_blind;
+  bool is_clocks_only;
 } Inspection;
 
 /* Where to put time off the CPU that was not idle: a loop that has gone back to its poll spent it before
@@ -179,8 +180,9 @@ get_end_of_work (const Inspection *inspection)
              : inspection->now;
 }
 
-/* The wait of the last look went on for some of the time since. Over a short window, each look simply stands
- * for the time before it; over a long one, we know only that the change came somewhere in between. */
+/* The wait of the last inspection went on for some of the time since. Over a short window, each inspection
+ * simply stands for the time before it; over a long one, we know only that the change came somewhere in
+ * between. */
 static void
 finish_earlier_wait (GprofThread *thread, Inspection *inspection, const GprofOpenWait *next, bool just_woke)
 {
@@ -225,7 +227,7 @@ begin_wait (GprofThread *thread, const GprofOpenWait *wait, bool is_packed, cons
   gprof_threads_end_edit (entry);
 }
 
-/* Time that no look has explained is a string of short waits, unless the thread never slept: then a
+/* Time that no inspection has explained is a string of short waits, unless the thread never slept: then a
  * hypervisor or the scheduler has had its CPU. */
 static void
 write_unexplained (GprofWaits *self, GprofThread *thread, const Inspection *inspection)
@@ -262,12 +264,13 @@ write_run_delay (GprofWaits *self, GprofThread *thread, const Inspection *inspec
                 NULL);
 }
 
-/* Asking the kernel is most of the cost of a look, and a busy loop's own clocks often make it needless. */
+/* Asking the kernel is most of the cost of an inspection, and a busy loop's own clocks often make it
+ * needless. */
 static bool
 observe (const GprofThread *thread, const Inspection *inspection, int64_t cpu, int64_t ran,
          GprofObservation *seen)
 {
-  if (inspection->is_blind)
+  if (inspection->is_clocks_only)
     return false;
   if (inspection->turn_start < 0 && ran != 0)
     return gprof_observe_poll (thread, inspection->now, cpu, seen);
@@ -291,7 +294,7 @@ explain (GprofWaits *self, GprofThread *thread, Inspection *inspection, int64_t 
 
   if (is_waiting)
     self->last_seen_asleep = GPROF_MAX (self->last_seen_asleep, seen.time);
-  if (is_packed && ran < LONGEST_STIR && gprof_waits_get_open (thread) != NULL &&
+  if (is_packed && ran < LONGEST_BRIEF_RUN && gprof_waits_get_open (thread) != NULL &&
       is_same_wait (gprof_waits_get_open (thread), &next))
     extend_open_wait (thread, inspection->now, take (pool, *pool));
   else
@@ -346,25 +349,25 @@ confirm_open_wait (GprofWaits *self, GprofThread *thread, int64_t now)
     return;
   self->last_seen_asleep = now;
 
-  GprofOpenWait mended = *open;
+  GprofOpenWait rewalked = *open;
   GprofObservation seen;
   if (is_cut_short (open) && gprof_observe_wait (thread, self->cpu, &seen) && seen.depth > 0 &&
-      pack_stack (&mended, &seen))
-    begin_wait (thread, &mended, true, &seen);
+      pack_stack (&rewalked, &seen))
+    begin_wait (thread, &rewalked, true, &seen);
 }
 
 static void
-inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke, bool is_blind)
+inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke, bool is_clocks_only)
 {
   Inspection inspection = { now, now - self->time, gprof_load (&thread->loop.turn_start),
-                            .is_blind = is_blind };
+                            .is_clocks_only = is_clocks_only };
   int64_t idle = read_idle (thread, now), ran = cpu - self->cpu, polled = idle - self->idle;
   bool was_waiting = gprof_waits_get_open (thread) != NULL;
 
   self->time = now;
   self->cpu = cpu;
   self->idle = idle;
-  /* A thread that has woken and has no CPU yet looks the same, so a loop's turn is worth a closer look. */
+  /* A thread that has woken and has no CPU yet looks the same, so a loop's turn is inspected in full. */
   if (ran == 0 && was_waiting &&
       (inspection.turn_start <= 0 || inspection.window > 2 * GPROF_INSPECTION_PERIOD))
     {

@@ -1,16 +1,16 @@
 #pragma once
 
-/* Turns the time that a thread spends off the CPU into samples. The clocks say exactly how much there was; a
- * look now and then says what it was. For the watcher alone. */
+/* Turns the time that a thread spends off the CPU into samples. The clocks say exactly how much there was; an
+ * inspection now and then says what it was. For the watcher alone. */
 
 #include "signal/gprof-thread.h"
 
-/* The time between two looks at a thread that is doing something, on average. */
+/* The time between two inspections at a thread that is doing something, on average. */
 #define GPROF_INSPECTION_PERIOD (6 * GPROF_MS)
 
 typedef struct
 {
-  int64_t time; /* the readings at the last look */
+  int64_t time; /* the readings at the last inspection */
   int64_t cpu;
   int64_t idle;
   int64_t run_delay;
@@ -22,16 +22,16 @@ typedef struct
 
 void gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);
 
-/* JUST_WOKE says that we look because the thread, or the application, has just begun to move. */
+/* JUST_WOKE says that we inspect it because the thread, or the application, has just woken. */
 void gprof_waits_inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke);
 
-/* The last look, at a thread that is not to be asked where it is. */
+/* The last inspection, at a thread that is not to be asked where it is. */
 void gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now);
 
 /* The wait that is going on, or NULL. */
 const GprofOpenWait *gprof_waits_get_open (const GprofThread *thread);
 
-/* Whether the last look left a long wait open, or much time off the CPU unexplained. */
+/* Whether the last inspection left a long wait open, or much time off the CPU unexplained. */
 bool gprof_waits_are_pending (const GprofWaits *self, const GprofThread *thread);
 
 /* Leaves out time in which the whole process stood still. */

@@ -20,14 +20,15 @@
 #include "signal/gprof-handler.h"
 
 #define LONGEST_SLEEP GPROF_SECOND
-/* Something that has not moved for a time is left alone for this fraction of it. */
+/* What has not run for a time is left alone for this fraction of that time. */
 #define BACK_OFF 8
 /* Longer than the pause between two frames. */
-#define REST (40 * GPROF_MS)
-/* Looks at threads that have moved are most of our cost, so they have a budget. They are counted rather than
- * timed, or one long wait for the unwinder would spend it. */
+#define QUIET_TIME (40 * GPROF_MS)
+/* Inspecting threads that have run is most of our cost, so it is limited to 800 a second, in bursts of four
+ * seconds' worth. Inspections are counted rather than timed, or one long wait for the unwinder would use them
+ * up. */
 #define TIME_PER_INSPECTION (GPROF_SECOND / 800)
-#define LONGEST_SAVING (4 * GPROF_SECOND)
+#define LONGEST_BURST (4 * GPROF_SECOND)
 
 typedef struct
 {
@@ -35,7 +36,7 @@ typedef struct
   uint32_t n_ticks;
   int64_t turn_start;
   int64_t first_seen;
-  int64_t last_moved;
+  int64_t last_active;
   int64_t next_inspection;
   int64_t last_naming;
   int64_t next_naming;
@@ -50,15 +51,15 @@ typedef struct
   int64_t now;
   bool was_woken;
   bool is_last;
-  bool is_thrifty; /* the budget is spent */
+  bool is_throttled; /* the limit on inspections is reached */
   bool has_handler;
-  bool saw_movement;
-  bool saw_death;
+  bool saw_activity;
+  bool saw_exit;
   bool saw_idle_loop;
   bool lacks_idle_stack; /* of a loop that is about to poll */
-  bool saw_waiter;       /* a thread that has moved, and may have waits to explain */
+  bool saw_waiter;       /* a thread that has run, and may have waits to explain */
   int64_t youngest_turn;
-  uint32_t n_moved;
+  uint32_t n_active;
 } Round;
 
 GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
@@ -79,23 +80,23 @@ end_watch (Watch *watch, GprofThread *thread)
   gprof_stalls_end_thread (thread);
 }
 
-/* One of our own threads has no waits worth a look, only CPU time to be counted. */
+/* One of our own threads has no waits worth recording, only CPU time to be counted. */
 static void
-look_at_own (Watch *watch, GprofThread *thread, int64_t now, int64_t cpu)
+inspect_own_thread (Watch *watch, GprofThread *thread, int64_t now, int64_t cpu)
 {
   if (cpu != watch->waits.cpu)
     {
       gprof_threads_set_unsampled (thread, GPROF_UNSAMPLED_OWN_THREAD);
-      watch->last_moved = now;
+      watch->last_active = now;
     }
   watch->serial = gprof_load (&thread->serial);
   watch->n_ticks = gprof_load (&thread->account.n_ticks);
   watch->waits.cpu = cpu;
-  watch->next_inspection = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+  watch->next_inspection = now + GPROF_MIN ((now - watch->last_active) / BACK_OFF, LONGEST_SLEEP / 2);
 }
 
 static void
-look_at (GprofThread *thread, Round *round)
+inspect_thread (GprofThread *thread, Round *round)
 {
   Watch *watch = &watches[gprof_thread_get_index (thread)];
   uint32_t n_ticks = gprof_load (&thread->account.n_ticks);
@@ -117,7 +118,7 @@ look_at (GprofThread *thread, Round *round)
   round->saw_idle_loop |= turn_start < 0;
   round->youngest_turn = GPROF_MAX (round->youngest_turn, turn_start);
   bool is_urgent = is_new || has_exited || turn_start != 0 || round->is_last || !round->has_handler;
-  if (!is_urgent && (round->is_thrifty || !(has_ticked || round->now >= watch->next_inspection)))
+  if (!is_urgent && (round->is_throttled || !(has_ticked || round->now >= watch->next_inspection)))
     return;
 
   int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
@@ -127,31 +128,31 @@ look_at (GprofThread *thread, Round *round)
     end_watch (watch, thread);
   if (is_dead)
     gprof_threads_retire (thread);
-  round->saw_death |= is_dead;
+  round->saw_exit |= is_dead;
   if (is_dead || has_exited)
     return;
   if (gprof_load (&thread->is_own))
     {
-      look_at_own (watch, thread, now, cpu);
+      inspect_own_thread (watch, thread, now, cpu);
       return;
     }
 
   if (is_new)
     {
       *watch = (Watch){ gprof_load (&thread->serial), .turn_start = turn_start, .first_seen = now,
-                        .last_moved = now, .mask = { cpu } };
+                        .last_active = now, .mask = { cpu } };
       gprof_waits_begin (&watch->waits, thread, now, cpu);
       watch->earlier_run_delay = watch->waits.run_delay;
     }
   else if (cpu != watch->waits.cpu)
     {
-      watch->last_moved = now;
-      round->n_moved++;
+      watch->last_active = now;
+      round->n_active++;
       /* Polling costs the loop a little time without being work. */
-      round->saw_movement |= turn_start >= 0 || has_ticked;
+      round->saw_activity |= turn_start >= 0 || has_ticked;
       round->saw_waiter |= gprof_waits_are_pending (&watch->waits, thread);
     }
-  if (watch->last_moved > watch->last_naming && now >= watch->next_naming)
+  if (watch->last_active > watch->last_naming && now >= watch->next_naming)
     {
       gprof_threads_refresh_name (thread);
       watch->last_naming = now;
@@ -159,10 +160,10 @@ look_at (GprofThread *thread, Round *round)
     }
 
   watch->n_ticks = n_ticks;
-  watch->next_inspection = now + GPROF_MIN ((now - watch->last_moved) / BACK_OFF, LONGEST_SLEEP / 2);
+  watch->next_inspection = now + GPROF_MIN ((now - watch->last_active) / BACK_OFF, LONGEST_SLEEP / 2);
   gprof_masks_inspect (
       &watch->mask, thread,
-      &(GprofMaskInspection){ cpu, has_ticked, now - watch->last_moved >= REST, round->has_handler });
+      &(GprofMaskInspection){ cpu, has_ticked, now - watch->last_active >= QUIET_TIME, round->has_handler });
   gprof_waits_inspect (&watch->waits, thread, now, cpu, has_ticked || round->was_woken);
   round->lacks_idle_stack |= turn_start < 0 && gprof_waits_get_open (thread) == NULL;
   gprof_stalls_check_thread (thread, now);
@@ -188,25 +189,26 @@ make_round (Round *round)
   if (!round->has_handler)
     gprof_ring_warn (GPROF_WARNING_SIGNAL_TAKEN);
 
-  /* The threads that we pass over are unlikely to have come to rest. */
-  round->saw_movement = round->is_thrifty;
+  /* The threads that we skip are probably still active. */
+  round->saw_activity = round->is_throttled;
   GPROF_FOR_EACH_THREAD (thread)
     {
-      look_at (thread, round);
+      inspect_thread (thread, round);
     }
-  /* A death and a birth leave the count as it was. */
-  round->saw_movement |= gprof_threads_discover (round->saw_death || round->was_woken);
+  /* One thread's end and another's start leave the count as it was. */
+  round->saw_activity |= gprof_threads_discover (round->saw_exit || round->was_woken);
   count_own_cpu ();
   gprof_usage_update (round->now);
 }
 
-/* Returns the time by which all looks so far are earned. A thrifty round is free, so that a debt ends. */
+/* Returns the time until which rounds are throttled. A throttled round does not count, so that this time
+ * comes. */
 static int64_t
-charge_round (const Round *round, int64_t paid_at)
+update_throttle (const Round *round, int64_t throttled_until)
 {
-  if (round->is_thrifty)
-    return paid_at;
-  return GPROF_MAX (paid_at, round->now - LONGEST_SAVING) + round->n_moved * TIME_PER_INSPECTION;
+  if (round->is_throttled)
+    return throttled_until;
+  return GPROF_MAX (throttled_until, round->now - LONGEST_BURST) + round->n_active * TIME_PER_INSPECTION;
 }
 
 /* A round can sleep on a lock, ours or the kernel's, whose holder is waiting for a CPU. */
@@ -244,19 +246,20 @@ skip_gap (GprofGap gap)
 }
 
 static int64_t
-choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, int64_t last_long_sleep)
+choose_sleep (const Round *round, int64_t last_activity, int64_t last_waiter, int64_t last_long_sleep)
 {
   int64_t period = GPROF_MAX (GPROF_INSPECTION_PERIOD,
                               GPROF_MIN (gprof_load (&gprof_sampling.interval), 4 * GPROF_INSPECTION_PERIOD));
-  int64_t quiet = round->now - GPROF_MAX (last_movement, round->youngest_turn);
+  int64_t quiet = round->now - GPROF_MAX (last_activity, round->youngest_turn);
 
-  /* An idle loop will rouse us. One that has just cut a doze short is animating, and would at every frame. */
-  if (quiet > (last_long_sleep < REST ? REST : 0) && round->saw_idle_loop && !round->lacks_idle_stack &&
-      round->youngest_turn == 0)
+  /* An idle loop will wake us. One that has just cut a long sleep short is animating, and would at every
+   * frame. */
+  if (quiet > (last_long_sleep < QUIET_TIME ? QUIET_TIME : 0) && round->saw_idle_loop &&
+      !round->lacks_idle_stack && round->youngest_turn == 0)
     return LONGEST_SLEEP;
   if (quiet / BACK_OFF > 2 * period)
     return GPROF_MIN (quiet / BACK_OFF, LONGEST_SLEEP);
-  /* Fewer looks do while no long wait begins or ends. */
+  /* Fewer inspections do while no long wait begins or ends. */
   if (round->now - last_waiter > 16 * GPROF_INSPECTION_PERIOD)
     period = GPROF_MAX (period, 5 * GPROF_INSPECTION_PERIOD / 2);
   /* Uneven, so as not to fall in step with frames. */
@@ -264,7 +267,7 @@ choose_sleep (const Round *round, int64_t last_movement, int64_t last_waiter, in
          (int64_t) ((uint64_t) round->now * UINT64_C (0x9e3779b97f4a7c15) >> 20) % (period * 2 / 3);
 }
 
-/* Returns whether the application roused us. */
+/* Returns whether the application woke us. */
 static bool
 sleep_for (int64_t duration)
 {
@@ -277,7 +280,7 @@ sleep_for (int64_t duration)
     }
 
   atomic_store (&gprof_sampling.watcher_is_asleep, 1);
-  /* A turn that began before the flag was up has not roused us, and may already have ended in another poll.
+  /* A turn that began before the flag was up has not woken us, and may already have ended in another poll.
    */
   GPROF_FOR_EACH_THREAD (thread)
     {
@@ -303,9 +306,9 @@ static void *
 watch_threads (void *unused)
 {
   Round round = { gprof_now () };
-  int64_t last_movement = round.now, last_waiter = round.now, last_long_sleep = LONGEST_SLEEP;
+  int64_t last_activity = round.now, last_waiter = round.now, last_long_sleep = LONGEST_SLEEP;
   GprofGapFinder gaps = { 0 };
-  int64_t paid_at = round.now - LONGEST_SAVING;
+  int64_t throttled_until = round.now - LONGEST_BURST;
 
   prctl (PR_SET_NAME, "gprof-watcher");
   gprof_threads_set_watcher (gettid (), true);
@@ -318,20 +321,20 @@ watch_threads (void *unused)
 
   for (make_round (&round); !round.is_last; make_round (&round))
     {
-      last_movement = round.saw_movement || round.was_woken ? round.now : last_movement;
-      last_waiter = round.saw_waiter || round.was_woken || round.saw_death ? round.now : last_waiter;
-      paid_at = charge_round (&round, paid_at);
+      last_activity = round.saw_activity || round.was_woken ? round.now : last_activity;
+      last_waiter = round.saw_waiter || round.was_woken || round.saw_exit ? round.now : last_waiter;
+      throttled_until = update_throttle (&round, throttled_until);
 
-      int64_t sleep = choose_sleep (&round, last_movement, last_waiter, last_long_sleep),
-              bedtime = gprof_now ();
+      int64_t sleep = choose_sleep (&round, last_activity, last_waiter, last_long_sleep),
+              sleep_start = gprof_now ();
       skip_gap (discard_if_starved (gprof_gaps_begin_sleep (&gaps, sleep)));
       bool was_woken = sleep_for (sleep);
 
       round = (Round){ .was_woken = was_woken, .is_last = atomic_load (&must_stop) };
       skip_gap (gprof_gaps_begin_round (&gaps, &round.now));
       round.is_last |= sleep >= 8 * GPROF_INSPECTION_PERIOD && !was_woken && main_thread_is_gone ();
-      round.is_thrifty = round.now < paid_at;
-      last_long_sleep = sleep == LONGEST_SLEEP ? round.now - bedtime : last_long_sleep;
+      round.is_throttled = round.now < throttled_until;
+      last_long_sleep = sleep == LONGEST_SLEEP ? round.now - sleep_start : last_long_sleep;
     }
 
   gprof_threads_set_watcher (gettid (), false);

@@ -1,6 +1,6 @@
 #pragma once
 
-/* The recorder's one thread. It finds new threads and looks at blocked ones, and dozes while the application
+/* The recorder's one thread. It finds new threads and inspects blocked ones, and sleeps while the application
  * does. The caller of start and stop holds the recorder's lock. */
 
 #include "signal/gprof-base.h"

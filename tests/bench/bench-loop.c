@@ -1,4 +1,4 @@
-/* What watching costs: an idle application, a busy loop, and crowds of blocked and of restless threads. */
+/* What watching costs: an idle application, a busy loop, and many threads that are blocked or often wake. */
 
 #include <gprof.h>
 #include <pthread.h>
@@ -10,7 +10,7 @@
 
 #define N_TURNS 2000
 #define N_BLOCKED 200
-#define N_RESTLESS 100
+#define N_WAKING 100
 
 static void
 set_recording (gboolean is_recording)
@@ -135,12 +135,12 @@ measure_watcher (gpointer n_threads)
   return share;
 }
 
-static _Atomic gboolean is_restless;
+static _Atomic gboolean keeps_waking;
 
 static gpointer
-fidget (gpointer unused)
+wake_often (gpointer unused)
 {
-  while (is_restless)
+  while (keeps_waking)
     g_usleep (10000);
   return NULL;
 }
@@ -152,21 +152,21 @@ read_watcher_ms (const pthread_t *threads)
   double ms = work_clock_ms (CLOCK_PROCESS_CPUTIME_ID) - work_cpu_ms ();
   clockid_t clock;
 
-  for (int i = 0; i < N_RESTLESS; i++)
+  for (int i = 0; i < N_WAKING; i++)
     if (pthread_getcpuclockid (threads[i], &clock) == 0)
       ms -= work_clock_ms (clock);
   return ms;
 }
 
 static double
-measure_watcher_of_restless (gpointer unused)
+measure_watcher_of_waking (gpointer unused)
 {
   gulong stretch = bench_quick ? 100000 : 3 * G_USEC_PER_SEC;
-  pthread_t threads[N_RESTLESS];
+  pthread_t threads[N_WAKING];
 
-  is_restless = TRUE;
-  for (int i = 0; i < N_RESTLESS; i++)
-    if (pthread_create (&threads[i], NULL, fidget, NULL) != 0)
+  keeps_waking = TRUE;
+  for (int i = 0; i < N_WAKING; i++)
+    if (pthread_create (&threads[i], NULL, wake_often, NULL) != 0)
       g_error ("Cannot start a thread");
   set_recording (TRUE);
   g_usleep (stretch);
@@ -176,8 +176,8 @@ measure_watcher_of_restless (gpointer unused)
   double share = 100 * (read_watcher_ms (threads) - before) * 1e6 / (bench_now () - start);
 
   set_recording (FALSE);
-  is_restless = FALSE;
-  for (int i = 0; i < N_RESTLESS; i++)
+  keeps_waking = FALSE;
+  for (int i = 0; i < N_WAKING; i++)
     pthread_join (threads[i], NULL);
   return share;
 }
@@ -188,7 +188,7 @@ main (int argc, char **argv)
   BenchCase crowds[] = {
     { "watching one running thread", measure_watcher, GINT_TO_POINTER (0) },
     { "and " G_STRINGIFY (N_BLOCKED) " blocked ones", measure_watcher, GINT_TO_POINTER (N_BLOCKED) },
-    { "watching " G_STRINGIFY (N_RESTLESS) " that wake every 10 ms", measure_watcher_of_restless },
+    { "watching " G_STRINGIFY (N_WAKING) " that wake every 10 ms", measure_watcher_of_waking },
   };
   BenchCase idle = { "wake-ups in an idle application", measure_wakeups };
 

@@ -30,7 +30,7 @@ static const struct
   PART (until),
   PART (tables.header),
   PART (tables.tick_costs),
-  PART (tables.complaint),
+  PART (tables.variable_warning),
   PART (tables.arguments_length),
   PART (tables.arguments),
   PART (tables.metadata),

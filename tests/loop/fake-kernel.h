@@ -1,6 +1,6 @@
 #pragma once
 
-/* Mishaps that a real kernel has too seldom to wait for. The profiler meets them through syscall() and
+/* Events that a real kernel has too seldom to wait for. The profiler meets them through syscall() and
  * getrusage(). */
 
 #include <stdbool.h>

@@ -2,12 +2,12 @@
 loop_programs = {
   'waits': {'sources': 'waits.c', 'c_args': ['-fomit-frame-pointer']},
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
-  'mishaps': {'sources': ['mishaps.c', 'fake-kernel.c']},
+  'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
   'hangs': {'sources': 'hangs.c'},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
   'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
-loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'mishaps', 'unasked']
+loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked']
 if gtk_dep.found()
   loop_programs += {
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},

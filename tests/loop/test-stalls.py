@@ -50,7 +50,7 @@ class Stalls(scenes.TestCase):
         process = self.start(way, "loops", "servant")
         pid = read_pid(process)
         for _ in range(2):
-            # Long enough for the watcher to doze.
+            # Long enough for the watcher to begin a long sleep.
             time.sleep(0.1)
             order(process, "s")
             continue_later(read_pid(process))

@@ -70,8 +70,8 @@ class Waits(scenes.TestCase):
         self.assertNear(ms_in(profile.main, "play_crowded", "runnable"), clocks.wall - clocks.cpu, 30)
 
     @in_ways(SOME_WAYS)
-    def test_the_waits_of_a_throng_add_up(self, way):
-        profile = self.play(way, "waits", "throng")
+    def test_the_waits_of_many_threads_add_up(self, way):
+        profile = self.play(way, "waits", "many-threads")
         for function in ("fidget_in_sleep", "fidget_in_poll"):
             clocks = [each for name, each in profile.timings if name == function]
             asleep = sum(each.wall - each.cpu - each.runnable for each in clocks)

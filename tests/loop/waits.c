@@ -182,14 +182,14 @@ fidget (gpointer unused)
 
   fidget_in_sleep ();
   fidget_in_poll ();
-  /* What follows the last look at a thread may be missing. */
+  /* What follows the last inspection of a thread may be missing. */
   g_usleep (300000);
   return NULL;
 }
 
 /* More movement than the watcher can afford to follow. */
 static void
-play_throng (void)
+play_many_threads (void)
 {
   GThread *threads[64];
 
@@ -229,10 +229,14 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "kinds", play_kinds },     { "decoys", wait_among_decoys },
-    { "libffi", play_libffi },   { "naps", play_naps },
-    { "crowded", play_crowded }, { "outlasting", play_outlasting },
-    { "throng", play_throng },   { NULL },
+    { "kinds", play_kinds },
+    { "decoys", wait_among_decoys },
+    { "libffi", play_libffi },
+    { "naps", play_naps },
+    { "crowded", play_crowded },
+    { "outlasting", play_outlasting },
+    { "many-threads", play_many_threads },
+    { NULL },
   };
 
   return play_scene (scenes, argv[1]);

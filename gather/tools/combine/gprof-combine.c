@@ -78,17 +78,17 @@ items_clear (Items *self)
 static Item *
 claim (Items *self, const GprofCombineInput *input, const char *identity, gsize row_size, gboolean *is_new)
 {
-  GPtrArray *twins = *identity != '\0' ? g_hash_table_lookup (self->by_identity, identity) : NULL;
+  GPtrArray *matches = *identity != '\0' ? g_hash_table_lookup (self->by_identity, identity) : NULL;
 
-  if (twins == NULL)
+  if (matches == NULL)
     {
-      twins = g_ptr_array_new ();
-      g_hash_table_insert (self->by_identity, g_strdup (identity), twins);
+      matches = g_ptr_array_new ();
+      g_hash_table_insert (self->by_identity, g_strdup (identity), matches);
     }
 
-  Item *first = twins->len > 0 ? twins->pdata[0] : NULL;
+  Item *first = matches->len > 0 ? matches->pdata[0] : NULL;
   guint position = first != NULL && first->last_input == input ? first->n_claimed : 0;
-  *is_new = first == NULL || position == twins->len;
+  *is_new = first == NULL || position == matches->len;
   if (*is_new)
     {
       Item *item = g_new0 (Item, 1);
@@ -97,12 +97,12 @@ claim (Items *self, const GprofCombineInput *input, const char *identity, gsize 
       item->rows = g_array_new (FALSE, FALSE, row_size);
       item->markers = g_array_new (FALSE, FALSE, sizeof (GprofUnionMarker));
       g_ptr_array_add (self->items, item);
-      g_ptr_array_add (twins, item);
+      g_ptr_array_add (matches, item);
       first = first ?: item;
     }
   first->last_input = input;
   first->n_claimed = position + 1;
-  return twins->pdata[position];
+  return matches->pdata[position];
 }
 
 /* An earlier input with the same monotonic clock as PROFILE: it has the same name for it, or shares a

@@ -53,9 +53,9 @@ unite_ticks (GArray *united, const SampleRow *rows, guint length)
         unmatched = 0;
       if (rows[i].is_added && unmatched > 0)
         {
-          GprofSample *twin = &g_array_index (united, GprofSample, united->len - unmatched);
+          GprofSample *match = &g_array_index (united, GprofSample, united->len - unmatched);
 
-          twin->duration = MAX (twin->duration, rows[i].sample.duration);
+          match->duration = MAX (match->duration, rows[i].sample.duration);
           unmatched--;
           continue;
         }

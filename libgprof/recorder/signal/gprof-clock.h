@@ -18,7 +18,7 @@ typedef struct
   uint64_t scale; /* nanoseconds for 2^32 cycles */
 } GprofFastClock;
 
-/* Set only while the kernel keeps time with the same counter, which vouches for it across CPUs. */
+/* Set only while the kernel keeps time with the same counter, which shows that all CPUs agree on it. */
 extern _Atomic bool gprof_cycles_are_stable;
 
 GPROF_RECORDER_API int64_t gprof_fast_clock_calibrate (GprofFastClock *self);

@@ -72,7 +72,7 @@ weigh_timer_tick (GprofAccount *account, bool beside_perf)
 {
   int64_t interval = gprof_load (&gprof_sampling.interval),
           kernel_tick = gprof_load (&gprof_sampling.kernel_tick);
-  int64_t debt =
+  int64_t unaccounted =
       gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_EXACT)) - gprof_load (&account->accounted);
   int64_t user = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_USER_TICKS));
   int64_t system = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_TICKS)) - user;
@@ -82,27 +82,27 @@ weigh_timer_tick (GprofAccount *account, bool beside_perf)
 
   /* User time that passed without a tick was spent with our signal blocked, and not where we are now. */
   if (exchange_for_step (&account->user, user) > longest_step)
-    share.unseen = whole_intervals (debt - interval);
-  /* A thread that is never on the CPU at the kernel's tick runs up more than one stack can speak for. */
-  else if (!beside_perf && debt - system_step > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
-    share.unseen = whole_intervals (debt - system_step - longest_step);
-  debt -= share.unseen;
+    share.unseen = whole_intervals (unaccounted - interval);
+  /* A thread that is never on the CPU at the kernel's tick gathers more time than one stack should get. */
+  else if (!beside_perf && unaccounted - system_step > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
+    share.unseen = whole_intervals (unaccounted - system_step - longest_step);
+  unaccounted -= share.unseen;
 
   if (!beside_perf)
     {
-      share.here = whole_intervals (debt);
+      share.here = whole_intervals (unaccounted);
       return share;
     }
 
   /* perf drops the ticks that fall in the kernel. Their time goes to the timer ticks that also fell there. */
-  share.here =
-      whole_intervals (GPROF_MIN (debt - interval / 2, system_step > 0 ? 4 * system_step + interval : 0));
-  if (debt - share.here > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
-    share.unseen += whole_intervals (debt - share.here - interval);
+  share.here = whole_intervals (
+      GPROF_MIN (unaccounted - interval / 2, system_step > 0 ? 4 * system_step + interval : 0));
+  if (unaccounted - share.here > MAX_UNCLAIMED_TICKS * kernel_tick + 2 * interval)
+    share.unseen += whole_intervals (unaccounted - share.here - interval);
 
   /* perf's clock also runs while a hypervisor has the CPU. */
-  if (debt < -2 * interval)
-    gprof_store (&account->credit, debt + interval);
+  if (unaccounted < -2 * interval)
+    gprof_store (&account->credit, unaccounted + interval);
   return share;
 }
 
@@ -196,7 +196,8 @@ take_sample (GprofThread *thread, bool from_timer, const ucontext_t *context)
   gprof_lane_release (lane);
 }
 
-/* The host's handler runs with the mask that it asked for; with ours, one that jumps away would be left deaf.
+/* The host's handler runs with the mask that it asked for; with ours, one that jumps away would leave signals
+ * blocked.
  */
 static __attribute__ ((noinline)) void
 pass_on (int number, siginfo_t *info, ucontext_t *context)

@@ -265,7 +265,7 @@ typedef struct
 {
   GprofRingHeader header;
   GprofTickCost tick_costs[GPROF_MAX_LANES];
-  char complaint[256]; /* about a variable that was ignored */
+  char variable_warning[256]; /* about a variable that was ignored */
   uint32_t arguments_length;
   char arguments[4096]; /* each ends in NUL */
   GprofMetadata metadata;

@@ -268,7 +268,8 @@ read_headers (const GprofMemory *memory, uintptr_t base, Headers *headers)
          hash_headers (memory, base, &headers->entry.fingerprint);
 }
 
-/* In the unwind stack. Leaves the mapping empty when the address is in no module that we can describe. */
+/* Runs on the unwind stack. Leaves the mapping empty when the address is in no module that we can describe.
+ */
 static void
 identify (void *data)
 {

@@ -163,7 +163,7 @@ step_with_register (GprofWalk *walk, unsigned number, uintptr_t *value)
 }
 
 /* For a frame that is found from a register that the walk does not carry, as in the loader's lazy binding:
- * goes over the way from the interrupted frame again, carrying that one. */
+ * walks from the interrupted frame again, and tracks that one too. */
 __attribute__ ((noinline, cold)) GprofStepResult
 gprof_recover_and_step (GprofWalk *walk, GprofRule rule)
 {

@@ -6,7 +6,7 @@
 
 bool gprof_recover_stack_pointer (GprofWalk *walk, GprofRule rule);
 
-/* False when the unwind stack is busy. */
+/* False when another thread is using the unwinder. */
 bool gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, GprofRule rule);
 
 /* For a rule whose register is neither of those. */

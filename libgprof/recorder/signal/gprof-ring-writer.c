@@ -172,9 +172,9 @@ gprof_ring_writer_close (GprofRingWriter *self, int64_t timeout)
 }
 
 GprofLane *
-gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience)
+gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned max_yields)
 {
-  for (;; patience--)
+  for (;; max_yields--)
     {
       uint32_t n_lanes = gprof_acquire (&self->n_lanes);
 
@@ -187,7 +187,7 @@ gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience)
           if (!gprof_load (&lane->busy) && gprof_lane_try (self, lane))
             return lane;
         }
-      if (patience == 0)
+      if (max_yields == 0)
         break;
       sched_yield ();
     }

@@ -61,8 +61,8 @@ bool gprof_ring_writer_close (GprofRingWriter *self, int64_t timeout);
 /* Frees every chunk of a ring without an open writer, and forgets its losses. */
 void gprof_ring_clear (GprofRing *ring);
 
-/* Returns NULL if the writer is closed, or after counting a lost record. PATIENCE is how often to yield. */
-GprofLane *gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned patience);
+/* Returns NULL if the writer is closed, or after counting a lost record. MAX_YIELDS is how often to yield. */
+GprofLane *gprof_lane_acquire_any (GprofRingWriter *self, uint32_t home, unsigned max_yields);
 bool gprof_lane_write (GprofRingWriter *self, GprofLane *lane, const GprofRecord *record);
 
 static inline bool
@@ -79,13 +79,13 @@ gprof_lane_try (GprofRingWriter *self, GprofLane *lane)
 
 /* Threads with different HOMEs tend to different lanes, which keeps their stacks' differences small. */
 static inline GprofLane *
-gprof_lane_acquire (GprofRingWriter *self, uint32_t home, unsigned patience)
+gprof_lane_acquire (GprofRingWriter *self, uint32_t home, unsigned max_yields)
 {
   if (gprof_acquire (&self->n_lanes) == 0)
     return NULL;
 
   GprofLane *lane = &self->lanes[home & gprof_load (&self->home_mask)];
-  return GPROF_LIKELY (gprof_lane_try (self, lane)) ? lane : gprof_lane_acquire_any (self, home, patience);
+  return GPROF_LIKELY (gprof_lane_try (self, lane)) ? lane : gprof_lane_acquire_any (self, home, max_yields);
 }
 
 static inline void

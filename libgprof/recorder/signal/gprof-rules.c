@@ -17,7 +17,7 @@ typedef struct
   bool is_return;
   GprofRule rule;
   GprofRawFrame frame;
-} Lesson;
+} RuleQuery;
 
 /* A leaf is seldom seen twice, and a return address often, so leaves go first. */
 static GprofRuleEntry *
@@ -52,44 +52,44 @@ number_frame (GprofRawFrame frame)
 }
 
 static void
-learn (void *data)
+find_and_cache_rule (void *data)
 {
-  Lesson *lesson = data;
+  RuleQuery *query = data;
   uint64_t key =
-      gprof_rule_key (lesson->mapping->module, lesson->address - lesson->mapping->base, lesson->is_return);
+      gprof_rule_key (query->mapping->module, query->address - query->mapping->base, query->is_return);
   uint8_t code[GPROF_ARCH_CODE_SIZE];
 
-  if (gprof_rules_find (key, &lesson->rule, &lesson->frame))
+  if (gprof_rules_find (key, &query->rule, &query->frame))
     return;
 
-  lesson->frame = gprof_rule_key_to_frame (key);
-  if (gprof_memory_copy (lesson->memory, code, lesson->address + lesson->is_return, sizeof code) &&
+  query->frame = gprof_rule_key_to_frame (key);
+  if (gprof_memory_copy (query->memory, code, query->address + query->is_return, sizeof code) &&
       gprof_arch_is_signal_return (code))
-    lesson->rule = (GprofRule){ .kind = GPROF_RULE_SIGNAL };
-  else if (!gprof_unwinder_find_rule (lesson->memory, lesson->mapping, lesson->address, GPROF_ARCH_FP,
-                                      &lesson->rule, NULL))
+    query->rule = (GprofRule){ .kind = GPROF_RULE_SIGNAL };
+  else if (!gprof_unwinder_find_rule (query->memory, query->mapping, query->address, GPROF_ARCH_FP,
+                                      &query->rule, NULL))
     return;
-  if (lesson->rule.kind == GPROF_RULE_UNKNOWN && !lesson->is_return)
-    gprof_stubs_find_rule (lesson->memory, lesson->address, &lesson->rule);
+  if (query->rule.kind == GPROF_RULE_UNKNOWN && !query->is_return)
+    gprof_stubs_find_rule (query->memory, query->address, &query->rule);
 
   GprofRuleEntry *entry = choose_victim (gprof_rule_bucket (key));
-  if (lesson->is_return)
-    key |= number_frame (lesson->frame) << 48;
+  if (query->is_return)
+    key |= number_frame (query->frame) << 48;
   gprof_store (&entry->key, 0);
-  gprof_release (&entry->rule, lesson->rule.bits);
+  gprof_release (&entry->rule, query->rule.bits);
   gprof_release (&entry->key, key);
-  lesson->frame = gprof_rule_key_to_frame (key);
+  query->frame = gprof_rule_key_to_frame (key);
 }
 
 bool
 gprof_rules_learn (const GprofMemory *memory, const GprofMapping *mapping, uintptr_t address, bool is_return,
                    bool in_handler, GprofRule *rule, GprofRawFrame *frame)
 {
-  Lesson lesson = { memory, mapping, address, is_return };
-  bool learnt = gprof_unwind_stack_run (learn, &lesson, in_handler);
+  RuleQuery query = { memory, mapping, address, is_return };
+  bool has_run = gprof_unwind_stack_run (find_and_cache_rule, &query, in_handler);
 
-  *rule = lesson.rule;
+  *rule = query.rule;
   *frame =
-      learnt ? lesson.frame : gprof_raw_frame (GPROF_FRAME_MODULE + mapping->module, address - mapping->base);
-  return learnt;
+      has_run ? query.frame : gprof_raw_frame (GPROF_FRAME_MODULE + mapping->module, address - mapping->base);
+  return has_run;
 }

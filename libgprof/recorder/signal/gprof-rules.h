@@ -52,7 +52,7 @@ typedef struct
 
 extern GprofRuleEntry gprof_rule_cache[1 << GPROF_RULE_BUCKET_BITS][GPROF_RULE_WAYS];
 
-/* Asks libunwind and fills the cache. False when the unwind stack is busy. */
+/* Asks libunwind and fills the cache. False when another thread is using the unwinder. */
 bool gprof_rules_learn (const GprofMemory *memory, const GprofMapping *mapping, uintptr_t address,
                         bool is_return, bool in_handler, GprofRule *rule, GprofRawFrame *frame);
 

@@ -17,7 +17,7 @@ typedef enum
   GPROF_STEP_MODULES_FULL,
 } GprofStepResult;
 
-/* False when the unwind stack is busy. */
+/* False when another thread is using the unwinder. */
 bool gprof_step_find_rule (GprofWalk *walk, const GprofMapping *mapping, GprofRule *rule,
                            GprofRawFrame *frame);
 

@@ -10,7 +10,7 @@
 
 extern uint8_t gprof_unwind_stack[GPROF_UNWIND_STACK_SIZE];
 
-/* Returns false, without running FUNCTION, when another thread keeps the unwind stack for too long. */
+/* Returns false, without running FUNCTION, when another thread uses that stack for too long. */
 bool gprof_unwind_stack_run (void (*function) (void *data), void *data, bool in_handler);
 
 /* Keeps other threads out, as around fork, so that the child does not inherit work that is half done. */

@@ -3,7 +3,7 @@
 #include "gprof-arch.h"
 #include "gprof-rules.h"
 
-/* Ends a stack that was cut short only because another thread kept the unwind stack. */
+/* Ends a stack that was cut short only because another thread was using the unwinder. */
 #define GPROF_FRAME_BUSY gprof_raw_frame (GPROF_FRAME_INCOMPLETE, 1)
 /* Ends one that met a module for which the ring had no room. */
 #define GPROF_FRAME_MODULES_FULL gprof_raw_frame (GPROF_FRAME_INCOMPLETE, 2)

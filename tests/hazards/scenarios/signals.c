@@ -192,7 +192,7 @@ SCENARIO (wait_then_take_signals)
 {
   sigset_t everything = block_everything ();
 
-  /* Long enough for the recorder's thread to doze off. */
+  /* Long enough for the recorder's thread to begin a long sleep. */
   usleep (600000);
   take_signals (&everything);
 }

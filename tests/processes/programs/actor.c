@@ -55,14 +55,14 @@ burn (long milliseconds)
 static void
 report (const char *name)
 {
-  char draft[128];
+  char partial[128];
 
-  snprintf (draft, sizeof draft, "%s.draft", name);
+  snprintf (partial, sizeof partial, "%s.partial", name);
 
-  int fd = openat (folder, draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
-  require (dprintf (fd, "%d %f\n", getpid (), work_cpu_ms ()) > 0, draft);
+  int fd = openat (folder, partial, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+  require (dprintf (fd, "%d %f\n", getpid (), work_cpu_ms ()) > 0, partial);
   close (fd);
-  require (renameat (folder, draft, folder, name) == 0, name);
+  require (renameat (folder, partial, folder, name) == 0, name);
 }
 
 static void

@@ -90,7 +90,7 @@ sleep_last (gpointer unused)
   return G_SOURCE_REMOVE;
 }
 
-/* The watcher's next look comes when the program is already waiting for it to stop. */
+/* The watcher's next inspection comes when the program is already waiting for it to stop. */
 static void
 play_ending (void)
 {
