@@ -14,7 +14,8 @@ PROGRAMS = tap.BUILD_DIR / "tests/recorder"
 
 class Macros(recording.TestCase):
     def compile(self, *words):
-        folders = ("", "libgprof", "gather", "gather/report", "gather/export", "gather/profile")
+        folders = ("", "libgprof", "libgprof/recorder/public", "gather", "gather/app", "gather/capture",
+                   "gather/report", "gather/export", "gather/profile")
         glib = shlex.split(self.command("pkg-config", "--cflags", "--libs", "gio-2.0").stdout)
         compiler, *options = words
         self.command(
