@@ -112,6 +112,13 @@ class Links(tap.TestCase):
             for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name} links to {target}")
 
+    def test_each_anchor_is_a_heading(self):
+        for page in PAGES:
+            for target, anchor in re.findall(r"\]\(([^):#]*)#([^)]+)\)", page.read_text()):
+                headings = re.findall(r"(?m)^#+ (.*)", (page.parent / (target or page.name)).read_text())
+                anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+                self.assertIn(anchor, anchors, f"{page.name} links to {target}#{anchor}")
+
 
 PAGES = sorted([*tap.SOURCE_DIR.glob("README.md"), *tap.SOURCE_DIR.glob("docs/*.md")])
 for each in PAGES:
