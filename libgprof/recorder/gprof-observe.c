@@ -110,7 +110,7 @@ gprof_observe_position (const GprofThread *thread, int64_t cpu, GprofLoopPositio
   walk.fp_is_unknown = true;
   *position = gprof_dispatcher_find (&walk);
   gprof_proc_close (walk.memory.fd);
-  return gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT)) == cpu;
+  return gprof_thread_read_cpu (thread) == cpu;
 }
 
 GprofRawFrame

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "gprof-account.h"
 #include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-ticks.h"
@@ -30,7 +31,6 @@ static int32_t watcher_tid;
 static int32_t just_created_tid; /* a thread that the lock's holder has just created, and that has its mask */
 static uint32_t last_serial;
 static uint32_t n_entered;
-static _Atomic int64_t retired_cpu;
 
 static void
 lock (void)
@@ -69,17 +69,11 @@ gprof_threads_end_edit (GprofThreadEntry *entry)
   unlock ();
 }
 
-static int64_t
-read_cpu (const GprofThread *thread)
-{
-  return gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
-}
-
 /* A clock that has gone back is that of a new thread with the same id. */
 static bool
 is_gone (const GprofThread *thread)
 {
-  return read_cpu (thread) < gprof_load (&thread->account.origin);
+  return gprof_thread_read_cpu (thread) < gprof_load (&thread->account.origin);
 }
 
 static void
@@ -100,39 +94,10 @@ refresh_name (GprofThread *thread)
   gprof_sequence_end (&entry->sequence);
 }
 
-/* Writes down the time since the last tick. At a thread's end its last sample stands for that too, as it does
- * for the time before it; otherwise short threads would lose half an interval each. */
 static void
-settle (GprofThread *thread, bool is_ending)
+stop_sampling (GprofThread *thread, bool is_ending)
 {
-  int64_t cpu = read_cpu (thread), accounted = gprof_load (&thread->account.accounted);
-
-  if (cpu - accounted < GPROF_US ||
-      !atomic_compare_exchange_strong (&thread->account.accounted, &accounted, cpu))
-    return;
-  if (gprof_load (&thread->is_own))
-    {
-      gprof_add (&gprof_ring->header.own_cpu, cpu - accounted);
-      return;
-    }
-
-  bool is_tail = is_ending && gprof_load (&thread->account.has_sample) &&
-                 cpu - accounted < 2 * gprof_ticks_get_spacing (thread);
-  GprofRawSample sample = { is_tail ? GPROF_ACTIVITY_RUNNING : GPROF_ACTIVITY_UNSAMPLED, gprof_now (),
-                            cpu - accounted, gprof_load (&thread->loop.turn_start) };
-  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), MAX_YIELDS);
-  if (lane != NULL)
-    {
-      gprof_thread_write_sample (thread, lane, &sample);
-      gprof_lane_release (lane);
-    }
-}
-
-static void
-close_account (GprofThread *thread, bool is_ending)
-{
-  if (!atomic_exchange (&thread->is_settled, true))
-    settle (thread, is_ending);
+  gprof_account_close (thread, is_ending);
   gprof_ticks_disarm (thread);
   refresh_name (thread);
 }
@@ -164,21 +129,13 @@ find_unsampled_reason (int32_t tid)
   return GPROF_UNSAMPLED_NOT;
 }
 
-/* All the CPU time of a thread that was born during the recording belongs in it, even if we come late. */
 static void
-open_account (GprofThread *thread, bool is_new)
+start_sampling (GprofThread *thread, bool is_new)
 {
-  int64_t origin = is_new ? 0 : GPROF_MAX (read_cpu (thread), 0);
-
-  gprof_store (&thread->account.origin, origin);
-  gprof_store (&thread->account.accounted, origin);
-  gprof_store (&thread->account.has_sample, false);
   gprof_store (&thread->loop.turn_start, 0);
   gprof_store (&thread->loop.idle, 0);
   gprof_store (&thread->loop.unseen_since, 0);
-  gprof_store (&thread->is_settled, false);
-  if (is_new && read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)
-    settle (thread, false);
+  gprof_account_open (thread, is_new);
   arm_unless (thread, find_unsampled_reason (gprof_load (&thread->tid)));
 }
 
@@ -214,7 +171,7 @@ retire (GprofThread *thread)
   int64_t now = gprof_now ();
 
   gprof_ticks_disarm (thread);
-  gprof_add (&retired_cpu, gprof_load (&thread->account.accounted) - gprof_load (&thread->account.origin));
+  gprof_account_retire (thread);
   if (lane != NULL)
     {
       /* Later than all its other records, so it is recycled after them. */
@@ -269,7 +226,7 @@ enter (int32_t tid, bool is_new)
   gprof_release (&gprof_n_thread_slots, n_slots);
   n_entered++;
   describe (thread);
-  open_account (thread, is_new);
+  start_sampling (thread, is_new);
   return thread;
 }
 
@@ -281,7 +238,7 @@ thread_exited (void *unused)
   if (thread != NULL)
     {
       lock ();
-      close_account (thread, true);
+      stop_sampling (thread, true);
 
       GprofThreadEntry *entry = open_entry (thread);
       entry->info.end = gprof_now ();
@@ -430,9 +387,9 @@ gprof_threads_begin (bool is_fresh, bool has_proc)
       else if (is_fresh)
         describe (thread);
       if (!has_ended && !gprof_load (&thread->has_exited))
-        open_account (thread, false);
+        start_sampling (thread, false);
     }
-  gprof_store (&retired_cpu, 0);
+  gprof_account_forget_retired ();
 
   gprof_this_thread = gprof_this_thread ?: find_or_enter (gettid (), false);
   if (gprof_thread_find (getpid ()) == NULL)
@@ -450,7 +407,7 @@ gprof_threads_end (bool is_exiting)
   is_sampling = false;
   GPROF_FOR_EACH_THREAD (thread)
     {
-      close_account (thread, is_exiting && thread == gprof_this_thread);
+      stop_sampling (thread, is_exiting && thread == gprof_this_thread);
     }
   unlock ();
 }
@@ -542,22 +499,8 @@ gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason)
   if (!gprof_load (&thread->is_settled))
     {
       gprof_ticks_disarm (thread);
-      settle (thread, false);
+      gprof_account_flush (thread);
       arm_unless (thread, reason);
     }
   unlock ();
-}
-
-int64_t
-gprof_threads_sum_cpu (bool exactly)
-{
-  int64_t sum = gprof_load (&retired_cpu);
-
-  GPROF_FOR_EACH_THREAD (thread)
-    {
-      int64_t cpu = exactly && !gprof_load (&thread->is_settled) ? read_cpu (thread) : 0;
-
-      sum += GPROF_MAX (cpu, gprof_load (&thread->account.accounted)) - gprof_load (&thread->account.origin);
-    }
-  return sum;
 }

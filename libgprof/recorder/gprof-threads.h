@@ -45,16 +45,7 @@ void gprof_threads_retire (GprofThread *thread);
 void gprof_threads_refresh_name (GprofThread *thread);
 /* Disarms the thread for REASON, or arms it again. Either way its time so far is written as unsampled. */
 void gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason);
-/* The CPU time of all threads since they were armed, those that have ended included. */
-int64_t gprof_threads_sum_cpu (bool exactly);
 
 /* A ring entry changes between these. */
 GprofThreadEntry *gprof_threads_begin_edit (GprofThread *thread);
 void gprof_threads_end_edit (GprofThreadEntry *entry);
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared */
-#define GPROF_FOR_EACH_THREAD(thread)                                                                        \
-  for (GprofThread *thread = gprof_threads;                                                                  \
-       (thread) < gprof_threads + gprof_acquire (&gprof_n_thread_slots); (thread)++)                         \
-    if (gprof_acquire (&(thread)->tid) != 0)
-/* NOLINTEND(bugprone-macro-parentheses) */

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gprof-account.h"
 #include "gprof-events.h"
 #include "gprof-own-threads.h"
 #include "gprof-proc.h"
@@ -198,7 +199,7 @@ gprof_usage_reset (void)
 static int64_t
 find_unseen_cpu (int64_t process_cpu, bool exactly)
 {
-  return process_cpu - gprof_read_clock (CLOCK_THREAD_CPUTIME_ID) - gprof_threads_sum_cpu (exactly) -
+  return process_cpu - gprof_read_clock (CLOCK_THREAD_CPUTIME_ID) - gprof_account_sum_cpu (exactly) -
          unseen_origin;
 }
 

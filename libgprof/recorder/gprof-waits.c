@@ -399,7 +399,7 @@ gprof_waits_inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t
 void
 gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
 {
-  int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
+  int64_t cpu = gprof_thread_read_cpu (thread);
 
   if (cpu != self->cpu)
     inspect (self, thread, now, cpu, false, true);

@@ -121,7 +121,7 @@ inspect_thread (GprofThread *thread, Round *round)
   if (!is_urgent && (round->is_throttled || !(has_ticked || round->now >= watch->next_inspection)))
     return;
 
-  int64_t cpu = gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
+  int64_t cpu = gprof_thread_read_cpu (thread);
   int64_t now = gprof_now ();
   bool is_dead = cpu < (is_new ? 0 : watch->waits.cpu);
   if (is_dead || has_exited)

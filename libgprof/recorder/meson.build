@@ -5,6 +5,7 @@ subdir('signal')
 
 # A shared object of its own, so that a process has one recorder whether it was linked, preloaded or both.
 recorder = shared_library('gprof-recorder',
+  'gprof-account.c',
   'gprof-events.c',
   'gprof-gaps.c',
   'gprof-gtk-marks.c',

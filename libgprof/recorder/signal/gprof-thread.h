@@ -79,8 +79,8 @@ typedef struct
   void *_Atomic perf_page;
   _Atomic int perf_fd; /* plus one; long closed, but every perf tick names it */
   _Atomic bool has_exited;
-  _Atomic bool is_settled;
-  _Atomic bool is_own; /* the profiler's */
+  _Atomic bool is_settled; /* all its CPU time is written, and ticks are ignored */
+  _Atomic bool is_own;     /* the profiler's */
   GprofAccount account;
   GprofLoopState loop;
   GprofLabels labels;
@@ -92,6 +92,13 @@ extern _Atomic uint32_t gprof_n_thread_slots;
 extern GPROF_THREAD_LOCAL GprofThread *gprof_this_thread;
 
 GprofThread *gprof_thread_find (int32_t tid);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is declared */
+#define GPROF_FOR_EACH_THREAD(thread)                                                                        \
+  for (GprofThread *thread = gprof_threads;                                                                  \
+       (thread) < gprof_threads + gprof_acquire (&gprof_n_thread_slots); (thread)++)                         \
+    if (gprof_acquire (&(thread)->tid) != 0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint32_t
 gprof_thread_get_index (const GprofThread *thread)
@@ -117,6 +124,13 @@ static inline clockid_t
 gprof_thread_clock (int32_t tid, GprofCpuClock kind)
 {
   return (clockid_t) (~(uint32_t) tid << 3 | 4 | kind);
+}
+
+/* Negative once the thread is gone. */
+static inline int64_t
+gprof_thread_read_cpu (const GprofThread *thread)
+{
+  return gprof_read_clock (gprof_thread_clock (gprof_load (&thread->tid), GPROF_CPU_CLOCK_EXACT));
 }
 
 typedef struct
