@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdlib.h>
+
 #include <glib.h>
 
 #include "gprof-private.h"
@@ -14,3 +16,12 @@ gboolean gprof_parse_start_options (GprofSettings *settings, GVariant *options, 
 
 /* Turns a failure into ERROR, and returns whether there was none. */
 gboolean gprof_check_failure (GprofFailure failure, int code, GError **error);
+
+/* Any value but 0 counts, so that a misspelt wish for privacy reveals nothing. */
+static inline gboolean
+gprof_is_stall_redaction_requested (void)
+{
+  const char *value = secure_getenv ("GPROF_STALL_REDACT");
+
+  return value != NULL && *value != '\0' && !g_str_equal (value, "0");
+}

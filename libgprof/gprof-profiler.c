@@ -20,6 +20,7 @@ struct _GprofProfiler
   GMutex mutex;
   GprofSettings settings;
   char *stall_dir;
+  gboolean redacts_stalls;
   gboolean follows_children;
 
   gboolean notify_is_pending;
@@ -32,6 +33,7 @@ enum
   PROP_TICK,
   PROP_STALL,
   PROP_STALL_DIR,
+  PROP_STALL_REDACT,
   PROP_FOLLOW_CHILDREN,
   PROP_STATE,
   N_PROPERTIES,
@@ -40,8 +42,7 @@ enum
 static GParamSpec *properties[N_PROPERTIES];
 static guint collect_metadata_signal;
 static _Atomic guint n_starts;
-static void (*state_hook) (GprofProfiler *self);
-static void (*follow_hook) (gboolean follows, gboolean is_recording, gint64 interval);
+static GSList *listeners;
 
 G_DEFINE_ENUM_TYPE (GprofState, gprof_state, G_DEFINE_ENUM_VALUE (GPROF_STATE_DORMANT, "dormant"),
                     G_DEFINE_ENUM_VALUE (GPROF_STATE_RECORDING, "recording"),
@@ -61,16 +62,6 @@ G_DEFINE_ENUM_TYPE (GprofState, gprof_state, G_DEFINE_ENUM_VALUE (GPROF_STATE_DO
  */
 G_DEFINE_FINAL_TYPE (GprofProfiler, gprof_profiler, G_TYPE_OBJECT)
 
-static void
-update_following (GprofProfiler *self)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->mutex);
-
-  if (follow_hook != NULL)
-    follow_hook (self->follows_children, gprof_recorder_get_state () == GPROF_RECORDER_RECORDING,
-                 self->settings.interval);
-}
-
 static gboolean
 notify_state (gpointer data)
 {
@@ -82,12 +73,10 @@ notify_state (gpointer data)
 }
 
 static void
-call_state_hook (GprofProfiler *self)
+tell_listeners (GprofProfiler *self)
 {
-  void (*hook) (GprofProfiler * self) = g_atomic_pointer_get (&state_hook);
-
-  if (hook != NULL)
-    hook (self);
+  for (GSList *link = listeners; link != NULL; link = link->next)
+    ((void (*) (GprofProfiler *)) link->data) (self);
 }
 
 static gboolean
@@ -97,8 +86,7 @@ finish_change (GprofProfiler *self, GprofState old_state, GprofFailure failure, 
   if (gprof_profiler_get_state (self) != old_state)
     {
       gprof_main_loop_wake_all ();
-      update_following (self);
-      call_state_hook (self);
+      tell_listeners (self);
       if (g_atomic_int_compare_and_exchange (&self->notify_is_pending, FALSE, TRUE))
         g_idle_add_full (G_PRIORITY_DEFAULT, notify_state, self, NULL);
     }
@@ -127,6 +115,9 @@ gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpe
       break;
     case PROP_STALL_DIR:
       g_value_set_string (value, self->stall_dir);
+      break;
+    case PROP_STALL_REDACT:
+      g_value_set_boolean (value, self->redacts_stalls);
       break;
     case PROP_FOLLOW_CHILDREN:
       g_value_set_boolean (value, self->follows_children);
@@ -167,6 +158,9 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
                             ? g_canonicalize_filename (g_value_get_string (value), NULL)
                             : NULL;
       break;
+    case PROP_STALL_REDACT:
+      self->redacts_stalls = g_value_get_boolean (value);
+      break;
     case PROP_FOLLOW_CHILDREN:
       self->follows_children = g_value_get_boolean (value);
       break;
@@ -181,10 +175,8 @@ gprof_profiler_set_property (GObject *object, guint id, const GValue *value, GPa
   GprofProfiler *self = GPROF_PROFILER (object);
 
   store_property (self, id, value, pspec);
-  if (id == PROP_FOLLOW_CHILDREN)
-    update_following (self);
-  if (id == PROP_STALL_DIR)
-    call_state_hook (self);
+  if (id == PROP_FOLLOW_CHILDREN || id == PROP_STALL_DIR)
+    tell_listeners (self);
 }
 
 /* In other languages it is natural to construct one. */
@@ -260,6 +252,16 @@ gprof_profiler_class_init (GprofProfilerClass *klass)
   properties[PROP_STALL_DIR] = g_param_spec_string ("stall-dir", NULL, NULL, NULL, flags);
 
   /**
+   * GprofProfiler:stall-redact:
+   *
+   * Whether the files in [property@Gprof.Profiler:stall-dir] leave out private details, as the option
+   * `redact` does. A change takes effect with the next file.
+   *
+   * Since: 1.1
+   */
+  properties[PROP_STALL_REDACT] = g_param_spec_boolean ("stall-redact", NULL, NULL, FALSE, flags);
+
+  /**
    * GprofProfiler:follow-children:
    *
    * Whether the processes that are started during a recording join it. Setting it changes the environment, so
@@ -316,6 +318,7 @@ gprof_profiler_init (GprofProfiler *self)
   self->settings = gprof_settings_from_environment (NULL, 0);
   if (stall_dir != NULL && *stall_dir != '\0')
     self->stall_dir = g_canonicalize_filename (stall_dir, NULL);
+  self->redacts_stalls = gprof_is_stall_redaction_requested ();
   gprof_metadata_publish ();
 }
 
@@ -463,7 +466,7 @@ gprof_profiler_clear (GprofProfiler *self)
   gprof_recorder_clear ();
   gprof_main_loop_wake_all ();
   /* It was paused for a moment, and another thread may have acted on that. */
-  call_state_hook (self);
+  tell_listeners (self);
 }
 
 /**
@@ -541,19 +544,13 @@ gprof_profiler_get_latest_stall (GprofProfiler *self, gint64 *start, gint64 *end
 }
 
 void
-gprof_profiler_set_state_hook (void (*hook) (GprofProfiler *self))
+gprof_profiler_add_listener (void (*listener) (GprofProfiler *self))
 {
-  g_atomic_pointer_set (&state_hook, hook);
+  listeners = g_slist_append (listeners, listener);
 }
 
 guint
 gprof_profiler_count_starts (void)
 {
   return n_starts;
-}
-
-void
-gprof_profiler_set_follow_hook (void (*hook) (gboolean follows, gboolean is_recording, gint64 interval))
-{
-  follow_hook = hook;
 }

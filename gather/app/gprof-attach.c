@@ -3,28 +3,10 @@
 #include "gprof-attach.h"
 
 #include "gather/bus/gprof-bus-private.h"
-#include "gather/capture/gprof-stall-watch-private.h"
-#include "gprof-announce-private.h"
 #include "gprof-attach-private.h"
 #include "gprof-record-action-private.h"
 #include "libgprof/gprof-paths-private.h"
 #include "libgprof/gprof-profiler-private.h"
-
-static void
-on_state_changed (GprofProfiler *profiler)
-{
-
-  gprof_stall_watch_update ();
-  gprof_bus_announce_state ();
-}
-
-/* At load, because stalls are also saved in a program that never calls gprof_attach(). */
-__attribute__ ((constructor)) static void
-connect_to_profiler (void)
-{
-  gprof_stall_watch_init (gprof_announce_capture);
-  gprof_profiler_set_state_hook (on_state_changed);
-}
 
 void
 gprof_private_attach_guest (gboolean join_bus)

@@ -2,10 +2,10 @@
 
 #include "gprof-record-action-private.h"
 
+#include "gather/capture/gprof-announce-private.h"
 #include "gather/capture/gprof-recording-hold-private.h"
 #include "gather/capture/gprof-store-private.h"
 #include "gather/export/gprof-plugins-private.h"
-#include "gprof-announce-private.h"
 #include "libgprof/recorder/signal/gprof-base.h"
 
 #define RECORD_ACTION "gprof-record"

@@ -1,2 +1,2 @@
 public_headers += files('gprof-attach.h')
-library_sources += files('gprof-announce.c', 'gprof-attach.c', 'gprof-record-action.c')
+library_sources += files('gprof-attach.c', 'gprof-record-action.c')

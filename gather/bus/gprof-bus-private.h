@@ -10,6 +10,3 @@ void gprof_bus_join (void);
 
 /* Also offers the object on OWNER's CONNECTION, in place of any that OWNER had. CONNECTION may be NULL. */
 void gprof_bus_set_application_connection (gconstpointer owner, GDBusConnection *connection);
-
-void gprof_bus_announce_state (void);
-void gprof_bus_announce_capture (const char *path, const char *reason);

@@ -6,9 +6,11 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "gather/capture/gprof-announce-private.h"
 #include "gather/capture/gprof-thread-private.h"
 #include "gprof-bus-object-private.h"
 #include "gprof-session-bus-private.h"
+#include "libgprof/gprof-profiler-private.h"
 #include "libgprof/recorder/signal/gprof-handler.h"
 
 #define NAME_FLAG_DO_NOT_QUEUE 4
@@ -162,16 +164,23 @@ emit_state (gpointer unused)
   return G_SOURCE_REMOVE;
 }
 
-void
-gprof_bus_announce_state (void)
+static void
+announce_state (GprofProfiler *profiler)
 {
   if (is_usable () && !atomic_exchange (&is_state_queued, TRUE))
     run_on_bus_thread (emit_state, NULL);
 }
 
-void
-gprof_bus_announce_capture (const char *path, const char *reason)
+static void
+announce_capture (const char *path, const char *reason)
 {
   if (is_usable ())
     gprof_bus_object_emit_captured (path, reason);
+}
+
+__attribute__ ((constructor)) static void
+listen_to_profiler (void)
+{
+  gprof_profiler_add_listener (announce_state);
+  gprof_announce_add_listener (announce_capture);
 }

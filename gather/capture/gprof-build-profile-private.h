@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gather/rings/gprof-recording-private.h"
+#include "gather/symbols/gprof-loaded-file-private.h"
 
 /* Which part of a recording is wanted, and how hard to look for names. Times are nanoseconds, or 0. */
 typedef struct
@@ -11,7 +12,10 @@ typedef struct
   gint64 until;
   gint64 last;
   gboolean debuginfod;
-  gboolean owns_environment; /* see GprofSymbolOptions */
+  /* See GprofSymbolOptions. The last is gprof_loaded_files_open() unless it is set. */
+  gboolean owns_environment;
+  gboolean skips_dwarf;
+  GprofLoadedFileFunc open_loaded_file;
   /* For a process that accounts for its memory. Either may be NULL. */
   void (*profile_made) (GprofProfile *profile);
   void (*symbol_memory_changed) (gsize bytes);

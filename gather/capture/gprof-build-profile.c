@@ -35,7 +35,9 @@ gprof_build_profile (GprofRecording *recording, const GprofBuildOptions *options
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
                                               .memory_changed = options->symbol_memory_changed,
                                               .owns_environment = options->owns_environment,
-                                              .open_loaded_file = gprof_loaded_files_open };
+                                              .skips_dwarf = options->skips_dwarf,
+                                              .open_loaded_file =
+                                                  options->open_loaded_file ?: gprof_loaded_files_open };
   g_autoptr (GprofProfile) whole = gprof_recording_decode (recording, monitor, error);
 
   gprof_recording_free (recording);

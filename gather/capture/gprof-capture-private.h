@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  /* NULL unless the capture succeeded. */
+  /* NULL after a failure, and for a capture that nobody asked for. */
   GVariant *summary;
   /* The file that was made in the request's folder. */
   const char *path;
@@ -41,6 +41,8 @@ typedef struct
   gint64 since;
   /* The caller has a hold, which the capture ends once the ring is copied. */
   gboolean has_hold;
+  /* Then gprof-collect writes the file, which must be in a folder and have its exporter named. */
+  gboolean is_unasked;
   GCancellable *cancellable;
 
   /* These are called on any thread. PROGRESS may be NULL, and its STAGE lives for ever. DONE is called once

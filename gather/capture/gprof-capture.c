@@ -6,17 +6,13 @@
 #include <glib/gi18n-lib.h>
 #include <stdatomic.h>
 
-#include "gather/export/gprof-plugins-private.h"
-#include "gather/export/gprof-sink-private.h"
 #include "gather/processes/gprof-children-private.h"
-#include "gather/profile/gprof-copy-private.h"
-#include "gprof-build-profile-private.h"
 #include "gprof-capture-options-private.h"
+#include "gprof-delegate-private.h"
 #include "gprof-error.h"
 #include "gprof-memory-private.h"
 #include "gprof-recording-hold-private.h"
 #include "gprof-snapshot-private.h"
-#include "gprof-store-private.h"
 #include "gprof-summary-private.h"
 #include "gprof-thread-private.h"
 #include "gprof-worker-private.h"
@@ -32,6 +28,7 @@ typedef struct
   /* Owns what it points to. */
   GprofCaptureRequest request;
   GprofCaptureOptions options;
+  GprofOutput output;
   /* Where the profile ends, in nanoseconds on the monotonic clock; G_MAXINT64 until that is known. */
   gint64 end;
   GprofSnapshot *snapshot;
@@ -103,19 +100,18 @@ static void
 finish (Capture *self, GVariant *summary, const GError *error)
 {
   GprofCaptureRequest *request = &self->request;
-  gboolean made_file = summary != NULL && request->target == GPROF_CAPTURE_TO_FOLDER;
+  gboolean made_file = error == NULL && request->target == GPROF_CAPTURE_TO_FOLDER;
+  g_autofree char *path = made_file ? g_file_get_path (self->output.file) : NULL;
 
   end_hold (self);
   g_clear_pointer (&self->snapshot, gprof_private_snapshot_free);
+  gprof_output_clear (&self->output);
   n_pending--;
-  request->done (&(GprofCaptureResult){ summary, made_file ? g_file_peek_path (request->file) : NULL, error },
-                 request->data);
+  request->done (&(GprofCaptureResult){ summary, path, error }, request->data);
 
-  g_clear_object (&request->file);
   g_clear_object (&request->cancellable);
   g_free ((char *) request->folder);
   g_free ((char *) request->exporter);
-  g_clear_pointer (&self->options.for_exporter, g_variant_unref);
   g_ptr_array_unref (self->warnings);
   g_free (self);
 }
@@ -161,80 +157,57 @@ copy_ring (Capture *self, GError **error)
   return recording;
 }
 
-static GprofExport *
-load_exporter (Capture *self, GError **error)
-{
-  const GprofCaptureRequest *request = &self->request;
-  g_autofree char *name = request->file != NULL ? g_file_get_basename (request->file) : NULL;
-
-  return gprof_export_new (request->exporter ?: gprof_choose_exporter (name ?: ""),
-                           self->options.for_exporter, error);
-}
-
-static GprofSink *
-open_sink (Capture *self, GprofExport *export, GError **error)
-{
-  GprofCaptureRequest *request = &self->request;
-  GprofSinkFlags flags = self->options.compress ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
-
-  if (request->target == GPROF_CAPTURE_TO_FD)
-    return gprof_sink_new_for_fd (request->fd, _ ("the descriptor"), flags, request->cancellable, error);
-
-  if (request->target == GPROF_CAPTURE_TO_FOLDER)
-    {
-      g_autofree char *suffix = g_strconcat (gprof_export_get_info (export)->suffix,
-                                             self->options.compress ? GPROF_COMPRESSED_SUFFIX : "", NULL);
-
-      request->file = gprof_store_name_file (request->folder, program_invocation_short_name, request->reason,
-                                             suffix, error);
-      if (request->file == NULL)
-        return NULL;
-    }
-  return gprof_sink_new_for_file (request->file, flags, request->cancellable, error);
-}
-
 static void
 account_for_profile (GprofProfile *profile)
 {
   gprof_memory_set_capture (gprof_memory_measure_profile (profile));
 }
 
+static void
+account_for_names (GprofProfile *profile, gpointer unused)
+{
+  account_for_profile (profile);
+}
+
 static GVariant *
-write_profile (Capture *self, GError **error)
+save (Capture *self, GError **error)
 {
   /* First of all, since the ring moves on, and loading a plugin can take any time. */
   g_autoptr (GprofRecording) recording = copy_ring (self, error);
-  g_autoptr (GprofExport) export = recording != NULL ? load_exporter (self, error) : NULL;
-  g_autoptr (GprofSink) sink = export != NULL ? open_sink (self, export, error) : NULL;
 
-  if (sink == NULL)
+  if (recording == NULL || (!self->request.is_unasked && !gprof_output_load (&self->output, error)))
     return NULL;
   gprof_memory_describe (add_note, recording);
 
-  const GprofBuildOptions options = { self->request.since,
-                                      self->end,
-                                      self->options.last,
-                                      self->options.debuginfod,
-                                      .profile_made = account_for_profile,
-                                      .symbol_memory_changed = gprof_memory_set_symbols };
-  g_autoptr (GprofProfile) profile =
-      gprof_build_profile (g_steal_pointer (&recording), &options, &self->monitor, error);
-  if (profile == NULL)
-    return NULL;
+  const GprofSaveOptions options = { { self->request.since, self->end, self->options.last,
+                                       self->options.debuginfod, .skips_dwarf = self->request.is_unasked,
+                                       .profile_made = account_for_profile,
+                                       .symbol_memory_changed = gprof_memory_set_symbols },
+                                     &self->output,
+                                     1,
+                                     account_for_names };
+  if (self->request.is_unasked)
+    {
+      if (gprof_delegate_save (recording, &options, error))
+        return NULL;
+      add_note (
+          &(GprofNote){ .kind = GPROF_NOTE_WARNING,
+                        .key = "no-source-lines",
+                        .text = N_ ("gprof-collect could not write this file, so it has no source lines or "
+                                    "inlined calls. “gprofctl convert --symbolicate” can add them") },
+          recording);
+    }
 
-  account_for_profile (profile);
-  if (!gprof_sink_export (sink, export, gprof_profile_set_disposable (profile), &self->monitor, error))
-    return NULL;
-  if (self->request.target == GPROF_CAPTURE_TO_FOLDER)
-    gprof_store_prune (self->request.file);
-  return g_variant_ref_sink (gprof_summarize_profile (profile, self->warnings));
+  g_autoptr (GprofProfile) profile =
+      gprof_save_recording (g_steal_pointer (&recording), &options, &self->monitor, error);
+  return profile != NULL ? g_variant_ref_sink (gprof_summarize_profile (profile, self->warnings)) : NULL;
 }
 
 static void
 run_capture (GprofJob *job)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GVariant) summary = write_profile ((Capture *) job, &error);
+  g_autoptr (GVariant) summary = save ((Capture *) job, &error);
 
   gprof_memory_give_back ();
   finish ((Capture *) job, summary, error);
@@ -274,10 +247,10 @@ static gboolean
 begin_duration (Capture *self, GError **error)
 {
   GprofCaptureRequest *request = &self->request;
-  /* Nobody should wait out the duration to hear of a mistake. */
-  g_autoptr (GprofExport) export = load_exporter (self, error);
+  GFile *file = self->output.file;
 
-  if (export == NULL || (request->file != NULL && !gprof_sink_check_file (request->file, error)))
+  /* Nobody should wait out the duration to hear of a mistake. */
+  if (!gprof_output_load (&self->output, error) || (file != NULL && !gprof_sink_check_file (file, error)))
     return FALSE;
 
   request->since = gprof_now ();
@@ -304,11 +277,18 @@ capture_new (const GprofCaptureRequest *request)
   g_autofree char *name = request->file != NULL ? g_file_get_basename (request->file) : NULL;
 
   self->request = *request;
-  self->request.file = request->file != NULL ? g_object_ref (request->file) : NULL;
+  self->request.file = NULL;
   self->request.cancellable = request->cancellable != NULL ? g_object_ref (request->cancellable) : NULL;
   self->request.folder = g_strdup (request->folder);
   self->request.exporter = g_strdup (request->exporter);
   self->request.options = NULL;
+  self->output = (GprofOutput){ request->file != NULL ? g_object_ref (request->file) : NULL,
+                                self->request.folder,
+                                program_invocation_short_name,
+                                request->reason,
+                                request->fd,
+                                _ ("the descriptor"),
+                                self->request.exporter };
   self->options.compress = name != NULL && gprof_is_compressed_name (name);
   self->job = (GprofJob){ .abandon = abandon, .cancellable = request->cancellable };
   self->monitor = (GprofMonitor){ request->cancellable, report_progress, keep_warning, self };
@@ -332,8 +312,14 @@ gprof_capture_start (const GprofCaptureRequest *request)
   Capture *self = capture_new (request);
   if (!check_room (atomic_fetch_add (&n_pending, 1), &error) ||
       !gprof_capture_options_parse (&self->options, request->options, &error))
-    finish (self, NULL, error);
-  else if (self->options.duration == 0)
+    {
+      finish (self, NULL, error);
+      return;
+    }
+
+  self->output.options = g_steal_pointer (&self->options.for_exporter);
+  self->output.flags = self->options.compress ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
+  if (self->options.duration == 0)
     capture_now (self);
   else
     {

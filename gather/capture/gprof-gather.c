@@ -148,7 +148,7 @@ post_result (const GprofCaptureResult *result, gpointer data)
  *   times a second, in the same context as @callback and never after it
  * @progress_data: data for @progress
  * @progress_destroy: (nullable): frees @progress_data
- * @callback: (nullable) (scope async) (closure user_data): called when the gather has ended
+ * @callback: (nullable) (scope async) (closure user_data): called when the capture has ended
  * @user_data: data for @callback
  *
  * Does what [func@Gprof.gather_async] does, and reports progress. Finish it with [func@Gprof.gather_finish].
@@ -201,7 +201,7 @@ gprof_gather_with_progress_async (GprofProfiler *profiler, const char *exporter,
  * @file: where to write
  * @options: (nullable): an `a{sv}`, which is consumed if it is floating
  * @cancellable: (nullable): a cancellable
- * @callback: (nullable) (scope async) (closure user_data): called when the gather has ended
+ * @callback: (nullable) (scope async) (closure user_data): called when the capture has ended
  * @user_data: data for @callback
  *
  * Writes what has been recorded until now, without holding up the main thread. Recording goes on.
@@ -217,7 +217,7 @@ gprof_gather_with_progress_async (GprofProfiler *profiler, const char *exporter,
  *
  * Any thread may call this; @callback runs in its thread-default main context. On the main thread,
  * [signal@Gprof.Profiler::collect-metadata] is emitted before it returns, unless there is a `duration`.
- * Gathers run in turn, and past 16 at once they fail with `GPROF_ERROR_LIMIT`.
+ * Captures run in turn, and past 16 at once they fail with `GPROF_ERROR_LIMIT`.
  *
  * Since: 1.0
  */
@@ -235,7 +235,7 @@ gprof_gather_async (GprofProfiler *profiler, const char *exporter, GFile *file, 
  * @result: what the callback was given
  * @error: where to put an error, of the domain [error@Gprof.Error] or [error@Gio.IOErrorEnum]
  *
- * Gets the outcome of [func@Gprof.gather_async]. A gather that was cancelled too late to stop it succeeds.
+ * Gets the outcome of [func@Gprof.gather_async]. A capture that was cancelled too late to stop it succeeds.
  *
  * Returns: whether the file was written
  * Since: 1.0

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
  * @fraction: how much of that stage is done, from 0 to 1
  * @user_data: (closure): the data that was given with the function
  *
- * Follows a gather.
+ * Follows a capture.
  *
  * Since: 1.0
  */

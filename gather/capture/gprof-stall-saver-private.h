@@ -1,12 +1,12 @@
 #pragma once
 
-#include "gather/rings/gprof-recording-private.h"
+#include <glib.h>
 
-/* Saves the seconds around stalls, for this process and for those that “gprofctl record” runs:
+/* When to save the seconds around stalls, for this process and for those that “gprofctl record” runs:
  *
  *   at least once in GPROF_HANG:
  *     if (gprof_stall_is_due (&trigger, &latest, now, FALSE, &since))
- *       path = gprof_stall_save (a copy of the rings, since, folder, program, NULL, &error);
+ *       save the recording from SINCE on
  *
  * Times are nanoseconds on the monotonic clock. */
 
@@ -42,8 +42,3 @@ typedef struct
  * unless they are hangs. IS_LAST says that the recording has ended, so that nothing is left waiting. */
 gboolean gprof_stall_is_due (GprofStallTrigger *self, const GprofLatestStall *latest, gint64 now,
                              gboolean is_last, gint64 *since);
-
-/* Writes RECORDING from SINCE on into FOLDER, keeps that within its budget, and returns the file's path. It
- * frees RECORDING. */
-char *gprof_stall_save (GprofRecording *recording, gint64 since, const char *folder, const char *program,
-                        const GprofMonitor *monitor, GError **error);

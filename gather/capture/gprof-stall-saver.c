@@ -1,11 +1,6 @@
-/* Decides when a stall is due to be saved, and saves it. */
+/* Decides when a stall is due to be saved. */
 
 #include "gprof-stall-saver-private.h"
-
-#include "gather/export/gprof-plugins-private.h"
-#include "gather/export/gprof-sink-private.h"
-#include "gprof-build-profile-private.h"
-#include "gprof-store-private.h"
 
 #define SECOND G_GINT64_CONSTANT (1000000000)
 
@@ -59,30 +54,4 @@ gprof_stall_is_due (GprofStallTrigger *self, const GprofLatestStall *latest, gin
   self->noticed = 0;
   self->partly_saved = is_lasting && !is_last ? latest->start : 0;
   return TRUE;
-}
-
-char *
-gprof_stall_save (GprofRecording *recording, gint64 since, const char *folder, const char *program,
-                  const GprofMonitor *monitor, GError **error)
-{
-  g_autoptr (GprofProfile) profile =
-      gprof_build_profile (recording, &(GprofBuildOptions){ .since = since }, monitor, error);
-  g_autoptr (GprofExport) export =
-      profile != NULL ? gprof_export_new (GPROF_DEFAULT_EXPORTER, NULL, error) : NULL;
-
-  if (export == NULL)
-    return NULL;
-
-  g_autofree char *suffix =
-      g_strconcat (gprof_export_get_info (export)->suffix, GPROF_COMPRESSED_SUFFIX, NULL);
-  g_autoptr (GFile) file = gprof_store_name_file (folder, program, GPROF_STALL_REASON, suffix, error);
-  g_autoptr (GprofSink) sink = file != NULL
-                                   ? gprof_sink_new_for_file (file, GPROF_SINK_COMPRESS,
-                                                              gprof_monitor_get_cancellable (monitor), error)
-                                   : NULL;
-
-  if (sink == NULL || !gprof_sink_export (sink, export, profile, monitor, error))
-    return NULL;
-  gprof_store_prune (file);
-  return g_file_get_path (file);
 }

@@ -1,12 +1,11 @@
 /* Captures this process's own stalls. */
 
-#include "gprof-stall-watch-private.h"
-
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
+#include "gprof-announce-private.h"
 #include "gprof-stall-saver-private.h"
 #include "gprof-thread-private.h"
 #include "libgprof/gprof-profiler-private.h"
@@ -23,7 +22,6 @@ static gboolean is_running;
 static _Atomic gboolean is_capturing;
 static gboolean has_main_thread_exited;
 static GprofStallTrigger trigger;
-static void (*announce) (const GprofCaptureResult *result, gpointer reason);
 
 static char *
 dup_folder (void)
@@ -47,15 +45,18 @@ static void
 finish_capture (const GprofCaptureResult *result, gpointer reason)
 {
   is_capturing = FALSE;
-  announce (result, reason);
+  gprof_announce_capture (result, reason);
 }
 
 static void
 capture_stall (gint64 since)
 {
   g_autofree char *folder = dup_folder ();
-  g_autoptr (GVariant) options = g_variant_ref_sink (g_variant_new_parsed ("{'compress': <true>}"));
+  gboolean redact;
 
+  g_object_get (gprof_profiler_get_default (), "stall-redact", &redact, NULL);
+  g_autoptr (GVariant) options =
+      g_variant_ref_sink (g_variant_new_parsed ("{'compress': <true>, 'redact': <%b>}", redact));
   is_capturing = folder != NULL;
   if (folder != NULL)
     gprof_capture_start (&(GprofCaptureRequest){
@@ -65,6 +66,7 @@ capture_stall (gint64 since)
         .exporter = GPROF_DEFAULT_EXPORTER,
         .options = options,
         .since = since,
+        .is_unasked = TRUE,
         .done = finish_capture,
         .data = GPROF_STALL_REASON,
     });
@@ -119,12 +121,12 @@ watch (gpointer unused)
   return NULL;
 }
 
-void
-gprof_stall_watch_update (void)
+static void
+update (GprofProfiler *profiler)
 {
   g_autoptr (GError) error = NULL;
 
-  if (announce == NULL || !gprof_thread_check_not_forked (NULL))
+  if (!gprof_thread_check_not_forked (NULL))
     return;
 
   g_mutex_lock (&lock);
@@ -135,7 +137,7 @@ gprof_stall_watch_update (void)
   g_mutex_unlock (&lock);
 
   if (error != NULL)
-    announce (&(GprofCaptureResult){ .error = error }, GPROF_STALL_REASON);
+    gprof_announce_capture (&(GprofCaptureResult){ .error = error }, GPROF_STALL_REASON);
 }
 
 /* After pthread_exit in main, the process lives for as long as any thread does. */
@@ -150,8 +152,9 @@ end_with_main_thread (gpointer unused)
   g_cond_signal (&changed);
 }
 
-void
-gprof_stall_watch_init (void (*done) (const GprofCaptureResult *result, gpointer reason))
+/* At load, because stalls are also saved in a program that never calls gprof_attach(). */
+__attribute__ ((constructor)) static void
+listen_to_profiler (void)
 {
   static GPrivate main_thread_key = G_PRIVATE_INIT (end_with_main_thread);
 
@@ -159,7 +162,7 @@ gprof_stall_watch_init (void (*done) (const GprofCaptureResult *result, gpointer
   if (secure_getenv (GPROF_RECORD_VARIABLE) != NULL)
     return;
 
-  announce = done;
+  gprof_profiler_add_listener (update);
   if (gettid () == getpid ())
     g_private_set (&main_thread_key, &main_thread_key);
 
@@ -167,6 +170,6 @@ gprof_stall_watch_init (void (*done) (const GprofCaptureResult *result, gpointer
   if (secure_getenv ("GPROF_STALL_DIR") != NULL && gprof_recorder_get_state () == GPROF_RECORDER_RECORDING)
     {
       gprof_profiler_watch_context (gprof_profiler_get_default (), NULL);
-      gprof_stall_watch_update ();
+      update (gprof_profiler_get_default ());
     }
 }

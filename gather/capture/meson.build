@@ -1,5 +1,6 @@
 public_headers += files('gprof-gather.h')
 library_sources += files(
+  'gprof-announce.c',
   'gprof-capture-options.c',
   'gprof-capture.c',
   'gprof-gather.c',
@@ -11,4 +12,4 @@ library_sources += files(
   'gprof-thread.c',
   'gprof-worker.c',
 )
-common_sources += files('gprof-build-profile.c', 'gprof-stall-saver.c', 'gprof-store.c')
+common_sources += files('gprof-build-profile.c', 'gprof-delegate.c', 'gprof-save.c', 'gprof-stall-saver.c', 'gprof-store.c')

@@ -35,14 +35,6 @@ void gprof_sink_free (GprofSink *self);
 GOutputStream *gprof_sink_get_stream (GprofSink *self);
 gboolean gprof_sink_commit (GprofSink *self, GError **error);
 
-/* Runs the exporter into the sink, and commits. */
-gboolean gprof_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile,
-                            const GprofMonitor *monitor, GError **error);
-
-/* All of the above, with default options. PATH's suffix says whether to compress, and chooses the exporter
- * unless EXPORTER does. */
-gboolean gprof_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error);
-
 /* Finds out whether FILE could be written, and leaves no trace. */
 gboolean gprof_sink_check_file (GFile *file, GError **error);
 

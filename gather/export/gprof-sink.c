@@ -9,7 +9,6 @@
 
 #include "gprof-atomic-file-private.h"
 #include "gprof-fd-stream-private.h"
-#include "gprof-plugins-private.h"
 #include "libgprof/gprof-paths-private.h"
 
 #define READER_CHECK_US (20 * G_TIME_SPAN_MILLISECOND)
@@ -187,13 +186,6 @@ gprof_sink_commit (GprofSink *self, GError **error)
   return self->atomic_file == NULL || gprof_atomic_file_publish (self->atomic_file, error);
 }
 
-gboolean
-gprof_sink_export (GprofSink *self, GprofExport *export, GprofProfile *profile, const GprofMonitor *monitor,
-                   GError **error)
-{
-  return gprof_export_run (export, profile, self->stream, monitor, error) && gprof_sink_commit (self, error);
-}
-
 GFile *
 gprof_local_file_new (const char *path)
 {
@@ -221,15 +213,4 @@ gprof_sink_check_file (GFile *file, GError **error)
 
   g_autoptr (GprofSink) sink = gprof_sink_new_for_file (file, GPROF_SINK_DEFAULT, NULL, error);
   return sink != NULL;
-}
-
-gboolean
-gprof_save_profile (GprofProfile *profile, const char *path, const char *exporter, GError **error)
-{
-  g_autoptr (GFile) file = gprof_local_file_new (path);
-  g_autoptr (GprofExport) export = gprof_export_new (exporter ?: gprof_choose_exporter (path), NULL, error);
-  GprofSinkFlags flags = gprof_is_compressed_name (path) ? GPROF_SINK_COMPRESS : GPROF_SINK_DEFAULT;
-  g_autoptr (GprofSink) sink = export != NULL ? gprof_sink_new_for_file (file, flags, NULL, error) : NULL;
-
-  return sink != NULL && gprof_sink_export (sink, export, profile, NULL, error);
 }

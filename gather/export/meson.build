@@ -4,6 +4,5 @@ common_sources += files(
   'gprof-atomic-file.c',
   'gprof-export.c',
   'gprof-plugins.c',
-  'gprof-rescue.c',
   'gprof-sink.c',
 )

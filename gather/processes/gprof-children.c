@@ -59,12 +59,15 @@ begin_following (gint64 interval)
 }
 
 static void
-update (gboolean follows, gboolean is_recording, gint64 interval)
+update (GprofProfiler *profiler)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+  gboolean follows, is_recording = gprof_profiler_get_state (profiler) == GPROF_STATE_RECORDING;
+  guint interval;
 
+  g_object_get (profiler, "follow-children", &follows, "interval", &interval, NULL);
   if (follows && collector == NULL && failure == NULL)
-    begin_following (interval);
+    begin_following (interval * GPROF_US);
   if (is_recording && collector != NULL)
     {
       set_interval (gprof_recorder_get_header ()->interval);
@@ -94,7 +97,7 @@ __attribute__ ((constructor)) static void
 offer_following (void)
 {
   pthread_atfork (NULL, NULL, forget_in_child);
-  gprof_profiler_set_follow_hook (update);
+  gprof_profiler_add_listener (update);
 }
 
 static GprofCollector *

@@ -29,6 +29,9 @@ void gprof_recording_add_ring (GprofRecording *self, GprofRingCopy *ring);
 /* Adds a note to the first process. Metadata replaces what the ring holds under the same key. */
 void gprof_recording_add_note (GprofRecording *self, const GprofNote *note);
 
+/* Sends its rings and notes, or receives them into a new recording. */
+void gprof_recording_pass (GprofRecording *self, GprofChannel *channel);
+
 /* How many bytes the copies take. */
 gsize gprof_recording_get_size (GprofRecording *self);
 

@@ -118,6 +118,34 @@ gprof_recording_add_note (GprofRecording *self, const GprofNote *note)
   g_array_append_val (self->notes, copy);
 }
 
+void
+gprof_recording_pass (GprofRecording *self, GprofChannel *channel)
+{
+  guint n_rings = self->rings->len, n_notes = self->notes->len;
+
+  gprof_channel_pass_value (channel, n_rings);
+  for (guint i = 0; i < n_rings; i++)
+    if (channel->is_receiving)
+      g_ptr_array_add (self->rings, gprof_ring_copy_pass (NULL, channel));
+    else
+      gprof_ring_copy_pass (self->rings->pdata[i], channel);
+
+  gprof_channel_pass_value (channel, n_notes);
+  for (guint i = 0; i < n_notes; i++)
+    {
+      GprofNote note = channel->is_receiving ? (GprofNote){ 0 } : g_array_index (self->notes, GprofNote, i);
+
+      gprof_channel_pass_value (channel, note);
+      gprof_channel_pass_text (channel, (char **) &note.key);
+      gprof_channel_pass_text (channel, (char **) &note.text);
+      if (!channel->is_receiving)
+        continue;
+      gprof_recording_add_note (self, &note);
+      g_free ((char *) note.key);
+      g_free ((char *) note.text);
+    }
+}
+
 gsize
 gprof_recording_get_size (GprofRecording *self)
 {

@@ -3,6 +3,7 @@
 #include <glib.h>
 
 #include "gather/profile/gprof-array-private.h"
+#include "gprof-channel-private.h"
 #include "gprof-profile.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
@@ -17,7 +18,8 @@ typedef struct
 } GprofChunkCopy;
 
 /* The used parts of a ring, in private memory. The ring may have been anybody's: the counts here are those of
- * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked. */
+ * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked.
+ * A new pointer also needs a line in gprof_ring_copy_pass(). */
 typedef struct
 {
   GprofTickCost tick_cost;
@@ -33,7 +35,7 @@ typedef struct
   GprofModuleEntry *modules;
   guint8 *module_is_replaced;
   guint64 *returns;
-  GHashTable *interval_names; /* by index; few are used, and a gatherer keeps thousands of copies */
+  GHashTable *interval_names; /* by index; few are used, and a collector keeps thousands of copies */
   char *strings;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
@@ -57,6 +59,10 @@ typedef struct
 GprofRingCopy *gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until);
 GprofRingCopy *gprof_ring_copy_ref (GprofRingCopy *self);
 void gprof_ring_copy_unref (GprofRingCopy *self);
+
+/* Sends SELF and returns NULL, or receives a new copy, which is only fit to be freed if CHANNEL has failed.
+ */
+GprofRingCopy *gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel);
 
 void gprof_ring_copy_drop_chunks (GprofRingCopy *self);
 

@@ -396,6 +396,73 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   g_aligned_free (self);
 }
 
+static void
+pass_parts (GprofChannel *channel, char ***parts)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; !channel->is_receiving && (*parts)[i] != NULL; i++)
+    g_string_append_len (text, (*parts)[i], strlen ((*parts)[i]) + 1);
+
+  gsize length = text->len;
+  gprof_channel_pass_value (channel, length);
+  gprof_channel_pass (channel, g_string_set_size (text, length)->str, length);
+  if (channel->is_receiving)
+    *parts = split_at_nuls (&(GprofRingCopy){ 0 }, text->str, length);
+}
+
+static void
+pass_interval_names (GprofChannel *channel, GprofRingCopy *self)
+{
+  g_autofree guint32 *names = g_new0 (guint32, GPROF_MAX_INTERVAL_NAMES);
+
+  for (guint i = 0; i < GPROF_MAX_INTERVAL_NAMES; i++)
+    names[i] = GPOINTER_TO_UINT (g_hash_table_lookup (self->interval_names, GUINT_TO_POINTER (i)));
+  gprof_channel_pass (channel, names, GPROF_MAX_INTERVAL_NAMES * sizeof *names);
+  for (guint i = 0; channel->is_receiving && i < GPROF_MAX_INTERVAL_NAMES; i++)
+    if (names[i] != 0)
+      g_hash_table_insert (self->interval_names, GUINT_TO_POINTER (i), GUINT_TO_POINTER (names[i]));
+}
+
+GprofRingCopy *
+gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel)
+{
+  if (channel->is_receiving)
+    self = g_aligned_alloc0 (1, sizeof *self, _Alignof(GprofRingCopy));
+  /* The rest replaces each of the sender's pointers. */
+  gprof_channel_pass_value (channel, *self);
+  if (channel->is_receiving)
+    {
+      g_atomic_ref_count_init (&self->references);
+      self->interval_names = g_hash_table_new (NULL, NULL);
+      self->data = GPROF_ARRAY_INIT (guint8, NULL);
+    }
+
+  gprof_channel_pass_text (channel, &self->variable_warning);
+  pass_parts (channel, &self->arguments);
+  pass_parts (channel, &self->metadata);
+  pass_interval_names (channel, self);
+  gprof_channel_pass_block (channel, &self->history, self->history_length * sizeof *self->history);
+  gprof_channel_pass_block (channel, &self->threads, self->header.n_threads * sizeof *self->threads);
+  gprof_channel_pass_block (channel, &self->modules, self->header.n_modules * sizeof *self->modules);
+  gprof_channel_pass_block (channel, &self->module_is_replaced, self->header.n_modules);
+  gprof_channel_pass_block (channel, &self->returns, self->header.n_returns * sizeof *self->returns);
+  gprof_channel_pass_block (channel, &self->strings, self->header.strings_used);
+  gprof_channel_pass_block (channel, &self->chunks, self->n_chunks * sizeof *self->chunks);
+
+  gsize total = 0;
+  for (guint32 i = 0; i < self->n_chunks; i++)
+    total += self->chunks[i].size;
+  guint8 *next = channel->is_receiving && total > 0 ? gprof_array_reserve (&self->data, total) : NULL;
+  for (GprofChunkCopy *chunk = self->chunks; chunk < self->chunks + self->n_chunks; chunk++)
+    {
+      if (next != NULL)
+        chunk->data = next, next += chunk->size;
+      gprof_channel_pass (channel, (gpointer) chunk->data, chunk->size);
+    }
+  return channel->is_receiving ? self : NULL;
+}
+
 gint64
 gprof_ring_copy_get_end (const GprofRingCopy *self)
 {

@@ -1,4 +1,5 @@
 common_sources += files(
+  'gprof-channel.c',
   'gprof-chunk-reader.c',
   'gprof-decode-frames.c',
   'gprof-decode-markers.c',

@@ -14,6 +14,7 @@ struct _GprofFileSearch
   GprofDebugIndex *index; /* of DEBUG_DIRS */
   GprofDebuginfod *debuginfod;
   GprofLoadedFileFunc open_loaded_file;
+  gboolean skips_dwarf;
 };
 
 /* The files that were shown to belong to one library. Any may be NULL. */

@@ -266,6 +266,8 @@ gprof_library_files_find (const GprofLibrary *library, const GprofFileSearch *se
   else if ((self.debug = find_debug_file (library, path, self.binary, roots, search)) != NULL &&
            gprof_elf_has_dwarf (self.debug))
     self.dwarf = self.debug;
+  if (search->skips_dwarf)
+    self.dwarf = NULL;
 
   /* Without the shared file, inlined calls have no names and lines would go to the wrong function. */
   const char *alt_link = self.dwarf != NULL ? gprof_elf_get_alt_link (self.dwarf, &alt_id) : NULL;

@@ -13,6 +13,7 @@ search_new (const GprofSymbolOptions *options, const GprofMonitor *monitor)
 
   self->debug_dirs = options->debug_dirs;
   self->open_loaded_file = options->open_loaded_file;
+  self->skips_dwarf = options->skips_dwarf;
   self->index = gprof_debug_index_new (options->debug_dirs, gprof_monitor_get_cancellable (monitor));
   if (options->use_debuginfod)
     self->debuginfod = gprof_debuginfod_new (monitor, options->owns_environment);

@@ -16,6 +16,8 @@ typedef struct
   gboolean owns_environment;
   /* Asked for a library that no path leads to; may be NULL. */
   GprofLoadedFileFunc open_loaded_file;
+  /* Whether to do with symbol tables, which give no lines or inlined calls and take far less memory. */
+  gboolean skips_dwarf;
 } GprofSymbolOptions;
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what

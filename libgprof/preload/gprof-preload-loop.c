@@ -162,7 +162,7 @@ start_looking (void)
   poll (NULL, 0, 0);
   ppoll (NULL, 0, &(struct timespec){ 0 }, NULL);
 
-  /* A process that a gatherer has left out gets nothing. */
+  /* A process that a collector has left out gets nothing. */
   if (dladdr (library_path, &info) == 0 || strrchr (info.dli_fname, '/') == NULL ||
       (gprof_handoff_is_wanted () && !gprof_load (&gprof_recorder_is_recording)))
     return;

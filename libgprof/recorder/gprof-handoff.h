@@ -1,6 +1,6 @@
 #pragma once
 
-/* Hands the ring to the processes that gather this one. Each listens on an abstract Unix socket, which a
+/* Hands the ring to the processes that collect this one. Each listens on an abstract Unix socket, which a
  * variable names. The ring is sent once; after that they need nothing of us, even when we die. */
 
 #include <sys/socket.h>
@@ -31,7 +31,7 @@ GPROF_RECORDER_API bool gprof_handoff_is_wanted (void);
 /* Whether this is a child of a program that is recorded without its children. */
 bool gprof_handoff_is_left_out (void);
 
-/* Sends FD, or else FAILURE, to every gatherer. One that is gone or stuck is passed over. */
+/* Sends FD, or else FAILURE, to every collector. One that is gone or stuck is passed over. */
 void gprof_handoff_send (int fd, GprofFailure failure);
 
 /* Returns a connection on which MESSAGE has been sent, or -1. */

@@ -5,7 +5,7 @@
 #include "gprof-recorder.h"
 
 /* Leaves an empty ring of about BUFFER_SIZE: the present one where it fits, or else a new one, which inherits
- * the tables and is handed to the gatherers. */
+ * the tables and is handed to the collectors. */
 GprofFailure gprof_ring_prepare (uint64_t buffer_size);
 void gprof_ring_open_writer (void);
 GprofRingView gprof_ring_get_view (void);

@@ -1,4 +1,4 @@
-/* Has gprof-collect write GPROF_SHUTDOWN's file. */
+/* Starts gprof-collect, and has it write GPROF_SHUTDOWN's file. */
 
 #include "gprof-shutdown.h"
 
@@ -8,11 +8,13 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,11 +26,12 @@
 #define FILE_VARIABLE "GPROF_SHUTDOWN"
 #define RUN_VARIABLE "GPROF_SHUTDOWN_RUN"
 #define PLACEHOLDER "%p"
+#define ENVIRONMENT_LENGTH 12
 #define FINISH_TIMEOUT_MS (10 * 60 * 1000)
 
 static char pattern[PATH_MAX];
 static char collector[PATH_MAX];
-static char gatherer[64];
+static char collector_socket[64];
 /* What the first process tells its descendants. */
 static struct
 {
@@ -38,7 +41,7 @@ static struct
   uint64_t start; /* on the clock that dates files */
 } run;
 /* The collector's environment, taken at the start: the host may clear its own. */
-static char *collector_environment[12];
+static char *collector_environment[ENVIRONMENT_LENGTH];
 
 static void
 complain (const char *what, int error)
@@ -90,21 +93,21 @@ export_variable (const char *name, const char *value)
 
 /* Only what it needs: the host's preloads, library path and GPROF_STARTUP are not for it. */
 static void
-keep_environment (void)
+copy_environment (char **out)
 {
   static const char *const names[] = {
-    "GPROF_EXPORTER", "GPROF_EXPORTER_PATH", "HOME",   "LANG",        "LANGUAGE", "LC_ALL",
-    "LC_CTYPE",       "LC_MESSAGES",         "TMPDIR", "ASAN_OPTIONS"
+    "GPROF_EXPORTER", "GPROF_EXPORTER_PATH", "HOME",   "LANG", "LANGUAGE",    "LC_ALL",
+    "LC_CTYPE",       "LC_MESSAGES",         "TMPDIR", "TZ",   "ASAN_OPTIONS"
   };
-  char **out = collector_environment;
 
-  _Static_assert(GPROF_LENGTH (names) < GPROF_LENGTH (collector_environment), "room for each, and a NULL");
+  _Static_assert(GPROF_LENGTH (names) < ENVIRONMENT_LENGTH, "room for each, and a NULL");
   for (unsigned i = 0; i < GPROF_LENGTH (names); i++)
     if (secure_getenv (names[i]) != NULL && asprintf (out, "%s=%s", names[i], secure_getenv (names[i])) > 0)
       out++;
   *out = NULL;
 }
 
+/* At load, since the loader may know us by a relative path. */
 static void
 find_collector (void)
 {
@@ -116,34 +119,95 @@ find_collector (void)
               library);
 }
 
+typedef struct
+{
+  char *arguments[4];
+  char **environment;
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  pid_t pid;
+} Launch;
+
+static int
+spawn (void *data)
+{
+  Launch *self = data;
+
+  return posix_spawn (&self->pid, collector, &self->actions, &self->attributes, self->arguments,
+                      self->environment);
+}
+
+/* Without the wrapper of sanitizers, which takes every clone for a fork. */
+extern __typeof__ (clone) clone_directly __asm__("__clone");
+
+/* A child that never execs can end without a signal, unseen by the host's wait(), and its own child then goes
+ * to init. It shares our memory while this thread is suspended, so nothing is copied and no fork handler
+ * runs. */
+static int
+spawn_as_orphan (void *data)
+{
+  _Alignas(16) char stack[64 << 10];
+  pid_t pid = clone_directly (spawn, stack + sizeof stack, CLONE_VM | CLONE_VFORK, data);
+  int status = 0;
+
+  if (pid < 0)
+    return errno;
+  while (waitpid (pid, &status, __WCLONE) < 0 && errno == EINTR)
+    ;
+  return WEXITSTATUS (status);
+}
+
+/* Returns 0 or an errno. */
+static int
+launch (Launch *self, int fd, int (*start) (void *data))
+{
+  sigset_t none;
+
+  sigemptyset (&none);
+  posix_spawnattr_init (&self->attributes);
+  posix_spawnattr_setsigmask (&self->attributes, &none);
+  /* A session of its own keeps the terminal's Ctrl-C from it. */
+  posix_spawnattr_setflags (&self->attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+  posix_spawn_file_actions_init (&self->actions);
+  posix_spawn_file_actions_adddup2 (&self->actions, fd, GPROF_COLLECT_FD);
+  posix_spawn_file_actions_addclosefrom_np (&self->actions, GPROF_COLLECT_FD + 1);
+  for (int standard = 0; standard <= (start == spawn ? STDOUT_FILENO : STDERR_FILENO); standard++)
+    posix_spawn_file_actions_addopen (&self->actions, standard, "/", O_RDONLY, 0);
+
+  int error = start (self);
+  posix_spawn_file_actions_destroy (&self->actions);
+  posix_spawnattr_destroy (&self->attributes);
+  return error;
+}
+
+bool
+gprof_private_launch_collect (const char *mode, int fd)
+{
+  char *environment[ENVIRONMENT_LENGTH];
+  int is_subreaper = 0;
+
+  prctl (PR_GET_CHILD_SUBREAPER, &is_subreaper);
+  if (is_subreaper || getpid () == 1)
+    return false;
+
+  copy_environment (environment);
+  int error = launch (&(Launch){ { collector, (char *) mode }, environment }, fd, spawn_as_orphan);
+  for (char **entry = environment; *entry != NULL; entry++)
+    free (*entry);
+  return error == 0;
+}
+
 /* Closes FD. */
 static bool
 run_collector (const char *mode, const char *file, int fd)
 {
-  char *arguments[] = { collector, (char *) mode, (char *) file, NULL };
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  sigset_t none;
-  pid_t pid;
+  Launch child = { { collector, (char *) mode, (char *) file }, collector_environment };
+  int error = launch (&child, fd, spawn);
 
-  sigemptyset (&none);
-  posix_spawnattr_init (&attributes);
-  posix_spawnattr_setsigmask (&attributes, &none);
-  /* A session of its own keeps the terminal's Ctrl-C from it. */
-  posix_spawnattr_setflags (&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-  posix_spawn_file_actions_init (&actions);
-  posix_spawn_file_actions_adddup2 (&actions, fd, GPROF_COLLECT_FD);
-  posix_spawn_file_actions_addclosefrom_np (&actions, GPROF_COLLECT_FD + 1);
-  posix_spawn_file_actions_addopen (&actions, STDIN_FILENO, "/", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen (&actions, STDOUT_FILENO, "/", O_RDONLY, 0);
-
-  int error = posix_spawn (&pid, collector, &actions, &attributes, arguments, collector_environment);
-  posix_spawn_file_actions_destroy (&actions);
-  posix_spawnattr_destroy (&attributes);
   gprof_proc_close (fd);
   if (error != 0)
     complain (collector, error);
-  while (error == 0 && waitpid (pid, NULL, 0) < 0 && errno == EINTR)
+  while (error == 0 && waitpid (child.pid, NULL, 0) < 0 && errno == EINTR)
     ;
   return error == 0;
 }
@@ -186,7 +250,7 @@ join_run (void)
   run.pid = strtoull (next, &next, 10);
   run.pid_namespace = strtoull (next, &next, 10);
   run.start = strtoull (next, &next, 10);
-  snprintf (gatherer, sizeof gatherer, "%s", secure_getenv (GPROF_SHUTDOWN_VARIABLE) ?: "");
+  snprintf (collector_socket, sizeof collector_socket, "%s", secure_getenv (GPROF_SHUTDOWN_VARIABLE) ?: "");
   return true;
 }
 
@@ -205,11 +269,11 @@ begin_run (void)
   if (is_per_process ())
     return;
 
-  int listener = gprof_handoff_listen (gatherer);
+  int listener = gprof_handoff_listen (collector_socket);
   if (listener < 0)
     complain ("cannot listen for rings", errno);
   else if (run_collector ("--listen", pattern, listener))
-    export_variable (GPROF_SHUTDOWN_VARIABLE, gatherer);
+    export_variable (GPROF_SHUTDOWN_VARIABLE, collector_socket);
 }
 
 void
@@ -218,6 +282,7 @@ gprof_shutdown_prepare (void)
   const char *file = secure_getenv (FILE_VARIABLE);
   char folder[PATH_MAX] = "";
 
+  find_collector ();
   if (file == NULL || *file == '\0' || &gprof_private_writes_no_shutdown_profile != NULL)
     return;
 
@@ -232,8 +297,7 @@ gprof_shutdown_prepare (void)
       return;
     }
 
-  find_collector ();
-  keep_environment ();
+  copy_environment (collector_environment);
   run.pattern_hash = gprof_hash_bytes (pattern, strlen (pattern), 0);
   if (!join_run ())
     begin_run ();
@@ -299,7 +363,8 @@ write_own_file (void)
 static void
 wait_for_collector (void)
 {
-  int connection = gprof_handoff_send_to (gatherer, &(GprofHandoffMessage){ GPROF_HANDOFF_FINISH }, -1);
+  int connection =
+      gprof_handoff_send_to (collector_socket, &(GprofHandoffMessage){ GPROF_HANDOFF_FINISH }, -1);
 
   if (connection < 0)
     return;

@@ -13,6 +13,10 @@
  */
 GPROF_RECORDER_API const bool gprof_private_writes_no_shutdown_profile __attribute__ ((weak));
 
+/* Starts gprof-collect with FD for a host that is running, which gets no child and no SIGCHLD from it. The
+ * calling thread must block every signal. Fails in a host that adopts orphans, as init does. */
+GPROF_RECORDER_API bool gprof_private_launch_collect (const char *mode, int fd);
+
 void gprof_shutdown_prepare (void);
 bool gprof_shutdown_is_wanted (void);
 void gprof_shutdown_write (bool has_recording);

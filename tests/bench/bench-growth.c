@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "gather/export/gprof-sink-private.h"
+#include "gather/capture/gprof-save-private.h"
 #include "gather/rings/gprof-recording-private.h"
 #include "gather/symbols/gprof-symbolicate-private.h"
 #include "gather/tools/read/gprof-read-private.h"
@@ -154,7 +154,8 @@ take_steps (const Load *load, guint size, double *times)
   *times++ = lap ();
   g_autoptr (GprofProfile) named = gprof_symbolicate (decoded, NULL, NULL, NULL);
   *times++ = lap ();
-  g_assert_true (gprof_save_profile (named, path, NULL, NULL));
+  g_auto (GprofOutput) output = gprof_output_for_path (path);
+  g_assert_true (gprof_save_profile (named, &output, 1, NULL, NULL));
   *times++ = lap ();
   g_autoptr (GprofProfile) read = gprof_read_profile (file, NULL, NULL);
   g_assert_nonnull (read);

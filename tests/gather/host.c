@@ -1,15 +1,25 @@
 /* A program to be profiled. Its arguments, and then the lines on its standard input, are commands; it answers
  * each line with “ok”, and reports ::captured. */
 
+#include <errno.h>
 #include <glib-unix.h>
 #include <gprof.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "gather/app/gprof-attach-private.h"
 #include "tests/support/work.h"
 
 static GApplication *app;
+static volatile sig_atomic_t has_had_sigchld;
+
+static void
+note_sigchld (int number)
+{
+  has_had_sigchld = TRUE;
+}
 
 static WORK_FUNCTION void
 spin_in_command (gint64 milliseconds)
@@ -61,6 +71,20 @@ obey (const char *command)
     g_signal_connect (profiler, "collect-metadata", G_CALLBACK (add_metadata), NULL);
   else if (g_str_equal (command, "reveal"))
     g_action_group_change_action_state (G_ACTION_GROUP (app), "gprof-redact", g_variant_new_boolean (FALSE));
+  else if (g_str_has_prefix (command, "save="))
+    {
+      g_autoptr (GFile) file = g_vfs_get_file_for_path (g_vfs_get_local (), argument);
+
+      gprof_gather_async (profiler, NULL, file, NULL, NULL, NULL, NULL);
+    }
+  else if (g_str_equal (command, "redact-stalls"))
+    g_object_set (profiler, "stall-redact", TRUE, NULL);
+  else if (g_str_equal (command, "adopt-orphans"))
+    g_assert_no_errno (prctl (PR_SET_CHILD_SUBREAPER, 1));
+  else if (g_str_equal (command, "watch-children"))
+    signal (SIGCHLD, note_sigchld);
+  else if (g_str_equal (command, "expect-no-child"))
+    g_assert_true (!has_had_sigchld && waitpid (-1, NULL, WNOHANG | __WALL) < 0 && errno == ECHILD);
   else if (g_str_has_prefix (command, "spin="))
     spin_in_command (g_ascii_strtoll (argument, NULL, 10));
   else if (g_str_has_prefix (command, "mark="))

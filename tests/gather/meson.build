@@ -31,7 +31,7 @@ gather_programs = [
 ]
 # A sanitizer's allocator holds on to what is freed.
 memory_test = sanitizer == 'none' ? ['memory'] : []
-foreach name : ['bus', 'bus-misuse', 'commands', 'sandbox', 'saving'] + memory_test
+foreach name : ['bus', 'bus-misuse', 'commands', 'loading', 'sandbox', 'saving'] + memory_test
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'gather', protocol: 'tap', env: test_env,
-    depends: [gather_programs, test_plugins, exporters, gprofctl], timeout: 300)
+    depends: [gather_programs, test_plugins, exporters, gprofctl, collect], timeout: 300)
 endforeach

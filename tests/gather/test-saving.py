@@ -1,5 +1,6 @@
 """Files that the profiler names itself: stalls, the toggle action, and the budget that they share."""
 
+import gzip
 import json
 import os
 import shutil
@@ -74,6 +75,61 @@ class Stalls(session.TestCase):
         self.call(host.name, "Stop")
         self.assertRegex(host.process.stderr.readline(), "not saved: .*bus.conf/stalls: Not a directory")
         host.tell("ping")
+
+
+class StallFiles(session.TestCase):
+    """gprof-collect writes them."""
+
+    def start(self, *commands, env={}, **options):
+        return self.host("watch-children", *commands, "start", env={"GPROF_STALL_DIR": "stalls", "GPROF_STALL": "180ms", **env}, **options)
+
+    def save(self, host):
+        host.tell("spin=200")
+        path = Path(host.next_capture()[1])
+        profile = gecko.load(path)
+        self.assertIn("spin_in_command", profile.threads[0].total_ms())
+        host.tell("expect-no-child")
+        return profile, gzip.decompress(path.read_bytes()).decode()
+
+    def test_they_have_lines_and_leave_nothing_in_the_host(self):
+        host = self.start()
+        descriptors = session.count_descriptors(host.pid, "socket:")
+        profile, text = self.save(host)
+        self.assertIn("tests/gather/host.c", text)
+        self.assertIn("watch-children", profile.processes[0].command_line)
+        self.assertNotIn("no-source-lines", text)
+        self.assertEqual(session.list_loaded_on_demand(host.pid), set())
+        self.assertEqual(session.count_descriptors(host.pid, "socket:"), descriptors)
+
+    def test_a_host_that_would_adopt_the_program_writes_them_without_lines(self):
+        profile, text = self.save(self.start("adopt-orphans"))
+        self.assertNotIn("tests/gather/host.c", text)
+        self.assertIn("no-source-lines", [note.key for note in profile.notes_of("warning")])
+
+    def test_a_missing_or_broken_program_loses_no_file(self):
+        env = self.copy_libraries()
+        for script in None, "#!/bin/sh\nexit 1\n":
+            if script is not None:
+                (self.dir / "lib/gprof-collect").write_text(script)
+                (self.dir / "lib/gprof-collect").chmod(0o755)
+            self.assertIn("no-source-lines", self.save(self.start(env=env))[1])
+
+    def test_deleted_files_keep_their_names(self):
+        glib = Path(self.command("pkg-config", "--variable=libdir", "glib-2.0").stdout.strip(), "libglib-2.0.so.0")
+        copies = [shutil.copy(path, self.dir) for path in (session.PROGRAMS / "host", glib)]
+        folders = f"{self.dir}:{tap.BUILD_DIR}/gather:{tap.BUILD_DIR}/libgprof/recorder"
+        host = self.start(program=copies[0], env={"LD_LIBRARY_PATH": folders})
+        for path in copies:
+            os.unlink(path)
+        profile, text = self.save(host)
+        self.assertIn("tests/gather/host.c", text)
+        self.assertIn("g_main_context_iteration", profile.threads[0].total_ms())
+
+    def test_the_property_or_the_variable_redacts_them(self):
+        for host in self.start("redact-stalls"), self.start(env={"GPROF_STALL_REDACT": 1}):
+            profile, text = self.save(host)
+            self.assertEqual(profile.metadata("redacted"), "true")
+            self.assertNotIn("watch-children", text)
 
 
 class Action(session.TestCase):

@@ -192,6 +192,12 @@ class Outputs(actors.TestCase):
         self.assertEqual(len(saved), 1)
         self.assertIn("spin_in_callback", saved[0])
 
+    def test_stalls_can_be_redacted(self):
+        whole = self.record_script("GIO stall=120", env={"GPROF_STALL_DIR": "stalls", "GPROF_STALL_REDACT": "1"})
+        [path] = (self.dir / "stalls").iterdir()
+        self.assertEqual(gecko.load(path).processes[0].command_line, "")
+        self.assertIn("stall=120", whole.processes[0].command_line)
+
     def test_no_children(self):
         script = "PLAIN fork [ burn=5 ] spawn [ LINKED start burn=5 ] wait exec [ PLAIN burn=80 report=main ]"
         profile = self.record_script(script, options=["--no-children"])

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
+from pathlib import Path
 
 import tap
 
@@ -89,6 +92,13 @@ class TestCase(tap.TestCase):
         self.wait_for(APP_ID)
         return host
 
+    def copy_libraries(self):
+        """Copies libgprof to the folder lib, without gprof-collect, and returns variables that make a host load that."""
+        shutil.copytree(tap.BUILD_DIR / "gather/libgprof-1", self.dir / "lib/libgprof-1")
+        for path in "gather/libgprof-1.so.0", "libgprof/recorder/libgprof-recorder.so":
+            shutil.copy(tap.BUILD_DIR / path, self.dir / "lib")
+        return {"LD_LIBRARY_PATH": self.dir / "lib"}
+
     def wait_for(self, name):
         tap.wait_until(lambda: self.call(name, "GetStatus", status=None).returncode == 0, name)
 
@@ -132,5 +142,12 @@ class TestCase(tap.TestCase):
         return expect
 
 
-def count_descriptors(pid):
-    return len(os.listdir(f"/proc/{pid}/fd"))
+def count_descriptors(pid, kind=None):
+    paths = list(Path(f"/proc/{pid}/fd").iterdir())
+    return len(paths) if kind is None else sum(kind in os.path.realpath(path) for path in paths)
+
+
+def list_loaded_on_demand(pid):
+    """Which of the exporters, the symbol reader and its libraries are mapped."""
+    pattern = r"/(libdw|libelf|libgprof-symbols)[-.]|/(?:exporters|plugins)/(?:.*/)?(\w+)\.so"
+    return {"".join(names) for names in re.findall(pattern, Path(f"/proc/{pid}/maps").read_text())}

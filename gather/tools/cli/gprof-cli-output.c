@@ -5,20 +5,9 @@
 #include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
-#include "gather/export/gprof-sink-private.h"
 #include "gprof-cli-open.h"
 
 #define STANDARD_OUTPUT "-"
-
-typedef struct
-{
-  char *path;
-  /* NULL for standard output. */
-  GFile *file;
-  GprofSinkFlags flags;
-  GVariant *options;
-  GprofExport *export;
-} Target;
 
 struct _GprofCliOutput
 {
@@ -27,19 +16,15 @@ struct _GprofCliOutput
   GStrv assignments;
   gboolean open;
   GOptionEntry entries[5];
-  GPtrArray *targets;
+  /* Of GprofOutput, and the name that the user gave each. */
+  GArray *targets;
+  GPtrArray *names;
 };
 
-static void
-target_free (gpointer data)
+static GprofOutput *
+get_target (GprofCliOutput *self, guint index)
 {
-  Target *target = data;
-
-  g_free (target->path);
-  g_clear_object (&target->file);
-  g_clear_pointer (&target->options, g_variant_unref);
-  g_clear_pointer (&target->export, gprof_export_free);
-  g_free (target);
+  return &g_array_index (self->targets, GprofOutput, index);
 }
 
 GprofCliOutput *
@@ -58,7 +43,9 @@ gprof_cli_output_new (void)
   };
 
   memcpy (self->entries, entries, sizeof entries);
-  self->targets = g_ptr_array_new_with_free_func (target_free);
+  self->targets = g_array_new (FALSE, FALSE, sizeof (GprofOutput));
+  g_array_set_clear_func (self->targets, (GDestroyNotify) gprof_output_clear);
+  self->names = g_ptr_array_new_with_free_func (g_free);
   return self;
 }
 
@@ -68,7 +55,8 @@ gprof_cli_output_free (GprofCliOutput *self)
   g_strfreev (self->paths);
   g_free (self->exporter);
   g_strfreev (self->assignments);
-  g_ptr_array_unref (self->targets);
+  g_array_unref (self->targets);
+  g_ptr_array_unref (self->names);
   g_free (self);
 }
 
@@ -129,38 +117,40 @@ add_target (GprofCliOutput *self, const char *path, GError **error)
   if (*path == '\0' || g_str_has_suffix (path, "/"))
     return refuse (error, _ ("this needs a file’s name"), "-o");
 
-  Target *target = g_new0 (Target, 1);
-  g_ptr_array_add (self->targets, target);
-  target->path = g_strdup (path);
-  target->file = g_str_equal (path, STANDARD_OUTPUT) ? NULL : gprof_local_file_new (path);
-  target->flags = GPROF_SINK_PATIENT;
-  if (gprof_is_compressed_name (path))
-    target->flags |= GPROF_SINK_COMPRESS;
+  GprofOutput added = g_str_equal (path, STANDARD_OUTPUT)
+                          ? (GprofOutput){ .fd = STDOUT_FILENO, _ ("standard output") }
+                          : gprof_output_for_path (path);
+  g_array_append_val (self->targets, added);
+  g_ptr_array_add (self->names, g_filename_display_name (path));
+
+  GprofOutput *target = get_target (self, self->targets->len - 1);
+  target->exporter = info->name;
+  target->flags |= GPROF_SINK_PATIENT;
 
   for (guint i = 0; i + 1 < self->targets->len; i++)
     {
-      const Target *other = g_ptr_array_index (self->targets, i);
+      const GprofOutput *other = get_target (self, i);
 
       if (other->file == target->file ||
           (other->file && target->file && g_file_equal (other->file, target->file)))
         return refuse (error, _ ("this output is named twice"), path);
     }
 
-  target->export = gprof_export_new (info->name, NULL, error);
-  return target->export != NULL && (target->file == NULL || gprof_sink_check_file (target->file, error));
+  return gprof_output_load (target, error) &&
+         (target->file == NULL || gprof_sink_check_file (target->file, error));
 }
 
 static gboolean
 any_target_has_option (GprofCliOutput *self, const char *key)
 {
   for (guint i = 0; i < self->targets->len; i++)
-    if (gprof_export_has_option (((Target *) g_ptr_array_index (self->targets, i))->export, key))
+    if (gprof_export_has_option (get_target (self, i)->export, key))
       return TRUE;
   return FALSE;
 }
 
 static gboolean
-apply_options (GprofCliOutput *self, Target *target, GError **error)
+apply_options (GprofCliOutput *self, GprofOutput *target, GError **error)
 {
   g_autoptr (GVariantDict) options = g_variant_dict_new (NULL);
 
@@ -177,21 +167,16 @@ apply_options (GprofCliOutput *self, Target *target, GError **error)
     }
 
   target->options = g_variant_ref_sink (g_variant_dict_end (options));
-  GprofExport *export =
-      gprof_export_new (gprof_export_get_info (target->export)->name, target->options, error);
-  if (export == NULL)
-    return FALSE;
-  gprof_export_free (target->export);
-  target->export = export;
-  return TRUE;
+  g_clear_pointer (&target->export, gprof_export_free);
+  return gprof_output_load (target, error);
 }
 
-static const Target *
+static const GprofOutput *
 find_first_file (GprofCliOutput *self)
 {
   for (guint i = 0; i < self->targets->len; i++)
-    if (((Target *) g_ptr_array_index (self->targets, i))->file != NULL)
-      return g_ptr_array_index (self->targets, i);
+    if (get_target (self, i)->file != NULL)
+      return get_target (self, i);
   return NULL;
 }
 
@@ -222,71 +207,60 @@ gprof_cli_output_prepare (GprofCliOutput *self, const char *default_stem, GError
     if (!add_target (self, self->paths[i], error))
       return FALSE;
   for (guint i = 0; i < self->targets->len; i++)
-    if (!apply_options (self, g_ptr_array_index (self->targets, i), error))
+    if (!apply_options (self, get_target (self, i), error))
       return FALSE;
 
   return !self->open || find_first_file (self) != NULL ||
          refuse (error, _ ("this needs a file, not standard output"), "--open");
 }
 
-static GprofSink *
-open_target (const Target *target, GError **error)
+static gboolean
+finish (GprofCliOutput *self, gboolean has_written_all, GError **error)
 {
-  return target->file != NULL
-             ? gprof_sink_new_for_file (target->file, target->flags, NULL, error)
-             : gprof_sink_new_for_fd (STDOUT_FILENO, _ ("standard output"), target->flags, NULL, error);
-}
-
-static void
-announce (const Target *target)
-{
-  g_autofree char *shown = g_filename_display_name (target->path);
+  const GError *failure = NULL;
 
   gprof_cli_clear_progress ();
-  if (target->file != NULL)
-    /* Translators: a file's name, then its format's. */
-    gprof_cli_say (_ ("Wrote %s (%s)"), shown, gprof_export_get_info (target->export)->name);
-}
+  for (guint i = 0; i < self->targets->len; i++)
+    {
+      const GprofOutput *target = get_target (self, i);
 
-static gboolean
-open_if_asked (GprofCliOutput *self, GError **error)
-{
-  return !self->open || gprof_cli_open_in_viewer (g_file_peek_path (find_first_file (self)->file), error);
+      if (target->is_written && target->file != NULL)
+        /* Translators: a file's name, then its format's. */
+        gprof_cli_say (_ ("Wrote %s (%s)"), (char *) self->names->pdata[i], target->exporter);
+      /* The last is the caller's to print. */
+      if (target->error != NULL && failure != NULL)
+        gprof_cli_say ("%s", failure->message);
+      failure = target->error ?: failure;
+    }
+  return has_written_all &&
+         (!self->open || gprof_cli_open_in_viewer (g_file_peek_path (find_first_file (self)->file), error));
 }
 
 gboolean
 gprof_cli_output_write (GprofCliOutput *self, GprofProfile *profile, GError **error)
 {
-  g_autoptr (GError) last_failure = NULL;
+  return finish (
+      self,
+      gprof_save_profile (profile, get_target (self, 0), self->targets->len, gprof_cli_get_monitor (), error),
+      error);
+}
 
-  for (guint i = 0; i < self->targets->len; i++)
-    {
-      const Target *target = g_ptr_array_index (self->targets, i);
-      g_autoptr (GError) failure = NULL;
-      g_autoptr (GprofSink) sink = open_target (target, &failure);
+gboolean
+gprof_cli_output_save (GprofCliOutput *self, GprofRecording *recording, GprofSaveOptions options,
+                       GError **error)
+{
+  options.outputs = get_target (self, 0);
+  options.n_outputs = self->targets->len;
 
-      if (sink != NULL &&
-          gprof_sink_export (sink, target->export, profile, gprof_cli_get_monitor (), &failure))
-        {
-          announce (target);
-          continue;
-        }
-      if (last_failure != NULL)
-        gprof_cli_say ("%s", last_failure->message);
-      g_clear_error (&last_failure);
-      last_failure = g_steal_pointer (&failure);
-    }
-
-  if (last_failure == NULL)
-    return open_if_asked (self, error);
-  g_propagate_error (error, g_steal_pointer (&last_failure));
-  return FALSE;
+  g_autoptr (GprofProfile) profile =
+      gprof_save_recording (recording, &options, gprof_cli_get_monitor (), error);
+  return finish (self, profile != NULL, error);
 }
 
 const char *
 gprof_cli_output_get_only_exporter (GprofCliOutput *self, GVariantDict *options)
 {
-  const Target *target = g_ptr_array_index (self->targets, 0);
+  const GprofOutput *target = get_target (self, 0);
   GVariantIter iter;
   const char *key;
   GVariant *value;
@@ -302,14 +276,12 @@ gprof_cli_output_get_only_exporter (GprofCliOutput *self, GVariantDict *options)
 gboolean
 gprof_cli_output_copy (GprofCliOutput *self, GInputStream *exported, GError **error)
 {
-  const Target *target = g_ptr_array_index (self->targets, 0);
-  g_autoptr (GprofSink) sink = open_target (target, error);
+  GprofOutput *target = get_target (self, 0);
 
-  if (sink == NULL ||
-      g_output_stream_splice (gprof_sink_get_stream (sink), exported, G_OUTPUT_STREAM_SPLICE_NONE, NULL,
-                              error) < 0 ||
-      !gprof_sink_commit (sink, error))
-    return FALSE;
-  announce (target);
-  return open_if_asked (self, error);
+  target->is_written = gprof_output_open (target, NULL, error) &&
+                       g_output_stream_splice (gprof_sink_get_stream (target->sink), exported,
+                                               G_OUTPUT_STREAM_SPLICE_NONE, NULL, error) >= 0 &&
+                       gprof_sink_commit (target->sink, error);
+  g_clear_pointer (&target->sink, gprof_sink_free);
+  return finish (self, target->is_written, error);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gather/capture/gprof-save-private.h"
 #include "gprof-cli-progress.h"
 #include "gprof-cli.h"
 
@@ -31,6 +32,9 @@ gboolean gprof_cli_output_prepare (GprofCliOutput *self, const char *default_ste
 /* Writes PROFILE to each output and says so on stderr, then opens the first if asked. One that fails does not
  * stop the others: the last failure is returned, and earlier ones are printed. */
 gboolean gprof_cli_output_write (GprofCliOutput *self, GprofProfile *profile, GError **error);
+/* The same for a recording, which it frees. It fills in the outputs of OPTIONS. */
+gboolean gprof_cli_output_save (GprofCliOutput *self, GprofRecording *recording, GprofSaveOptions options,
+                                GError **error);
 
 /* For a profile that another process exports. With exactly one output, returns its exporter's name and adds
  * that one's options to OPTIONS; else returns NULL. Hand the result to gprof_cli_output_copy(). */

@@ -3,9 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "gather/capture/gprof-build-profile-private.h"
 #include "gather/capture/gprof-stall-saver-private.h"
-#include "gather/export/gprof-rescue-private.h"
+#include "gather/export/gprof-plugins-private.h"
 #include "gather/processes/gprof-collector-private.h"
 #include "gather/processes/gprof-preloading-private.h"
 #include "gather/rings/gprof-loaded-files-private.h"
@@ -45,6 +44,8 @@ typedef struct
   GprofGuest guest;
   GprofCollector *collector;
   GprofStallTrigger stalls;
+  GprofCollectorNews news;
+  gboolean has_profile;
 } Record;
 
 static void
@@ -171,12 +172,19 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
   if (self->stall_dir == NULL || !gprof_stall_is_due (&self->stalls, &latest, gprof_now (), is_last, &since))
     return;
 
-  g_autofree char *path =
-      gprof_stall_save (copy_rings (self, since), since, self->stall_dir, self->name, NULL, &error);
-  if (path == NULL)
+  GVariant *options = g_variant_new_parsed ("{'redact': <%b>}", gprof_is_stall_redaction_requested ());
+  g_auto (GprofOutput) output = { .folder = self->stall_dir,
+                                  self->name,
+                                  GPROF_STALL_REASON,
+                                  .exporter = GPROF_DEFAULT_EXPORTER,
+                                  g_variant_ref_sink (options),
+                                  GPROF_SINK_COMPRESS };
+  g_autoptr (GprofProfile) profile = gprof_save_recording (
+      copy_rings (self, since), &(GprofSaveOptions){ { .since = since }, &output, 1 }, NULL, &error);
+  if (profile == NULL)
     gprof_cli_say ("%s", error->message);
   else if (!self->quiet)
-    gprof_cli_say (_ ("Saved a stall as %s"), path);
+    gprof_cli_say (_ ("Saved a stall as %s"), g_file_peek_path (output.file));
 }
 
 static const char *
@@ -242,8 +250,14 @@ wait_for_end (Record *self)
 }
 
 static void
-explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
+explain (GprofProfile *profile, gpointer data)
 {
+  Record *self = data;
+  const GprofCollectorNews *news = &self->news;
+
+  self->has_profile = profile != NULL;
+  if (profile != NULL && !self->quiet)
+    gprof_cli_print_summary (profile);
   if (!news->has_first)
     gprof_cli_say (_ ("Nothing of %s was recorded: %s"), self->name, explain_absence (self, news));
   if (profile != NULL)
@@ -257,24 +271,22 @@ explain (Record *self, const GprofCollectorNews *news, GprofProfile *profile)
 
 /* Returns FALSE when we have failed, and not merely found a program that cannot be recorded. */
 static gboolean
-write_and_free (Record *self, GprofRecording *recording, const GprofCollectorNews *news)
+write_and_free (Record *self, GprofRecording *recording)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GprofProfile) profile = gprof_build_profile (
-      recording, &(GprofBuildOptions){ .debuginfod = self->debuginfod, .owns_environment = TRUE },
-      gprof_cli_get_monitor (), &error);
+  g_autofree char *rescued = NULL;
+  const GprofSaveOptions options = {
+    { .debuginfod = self->debuginfod, .owns_environment = TRUE }, .built = explain, self, &rescued
+  };
 
-  if (profile != NULL && !self->quiet)
-    gprof_cli_print_summary (profile);
-  explain (self, news, profile);
-  if (profile == NULL && !news->has_first)
-    return *news->failure == '\0';
-  if (profile != NULL && gprof_cli_output_write (self->output, profile, &error))
+  if (gprof_cli_output_save (self->output, recording, options, &error))
     return TRUE;
+  if (!self->has_profile)
+    explain (NULL, self);
+  if (!self->has_profile && !self->news.has_first)
+    return *self->news.failure == '\0';
 
   gprof_cli_say ("%s", error->message);
-
-  g_autofree char *rescued = profile != NULL ? gprof_rescue_profile (profile) : NULL;
   if (rescued != NULL)
     gprof_cli_say ("%s", rescued);
   return FALSE;
@@ -297,13 +309,13 @@ record (Record *self)
   /* Without its thread, the collector still takes the rings in at the end. */
   gprof_collector_start (self->collector, self->guest.pid, NULL);
 
-  GprofCollectorNews news = follow_guest (self);
+  self->news = follow_guest (self);
   GprofRecording *recording = copy_rings (self, 0);
   gboolean is_cut_short = !self->guest.has_ended;
   if (is_cut_short)
     gprof_guest_end (&self->guest);
 
-  gboolean has_written = write_and_free (self, recording, &news);
+  gboolean has_written = write_and_free (self, recording);
   wait_for_end (self);
   status = gprof_guest_get_status (&self->guest);
   if (is_cut_short && status == 128 + SIGTERM)

@@ -1,7 +1,8 @@
-/* Writes GPROF_SHUTDOWN's file for the process that starts it:
+/* Writes GPROF_SHUTDOWN's file, or a stall's, for the process that starts it:
  *
  *   gprof-collect --ring FILE     from the ring on its descriptor
- *   gprof-collect --listen FILE   from the rings that arrive on that socket, when its parent ends */
+ *   gprof-collect --listen FILE   from the rings that arrive on that socket, when its parent ends
+ *   gprof-collect --delegate      from the recording that arrives on that socket, to where it says */
 
 #include <errno.h>
 #include <glib/gi18n.h>
@@ -9,9 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "gather/capture/gprof-build-profile-private.h"
-#include "gather/export/gprof-rescue-private.h"
-#include "gather/export/gprof-sink-private.h"
+#include "gather/capture/gprof-delegate-private.h"
 #include "gather/processes/gprof-collector-private.h"
 #include "gather/processes/gprof-foreign-ring-private.h"
 #include "gather/rings/gprof-loaded-files-private.h"
@@ -23,17 +22,15 @@ static gboolean
 write_and_free (GprofRecording *recording, const char *path, GError **error)
 {
   const char *exporter = g_getenv ("GPROF_EXPORTER");
-  g_autoptr (GprofProfile) profile = gprof_build_profile (recording, &(GprofBuildOptions){ 0 }, NULL, error);
+  g_auto (GprofOutput) output = gprof_output_for_path (path);
+  g_autofree char *rescued = NULL;
 
-  if (profile == NULL)
-    return FALSE;
-  if (gprof_save_profile (profile, path, exporter != NULL && *exporter != '\0' ? exporter : NULL, error))
-    return TRUE;
-
-  g_autofree char *rescued = gprof_rescue_profile (profile);
+  output.exporter = exporter != NULL && *exporter != '\0' ? exporter : NULL;
+  g_autoptr (GprofProfile) profile = gprof_save_recording (
+      recording, &(GprofSaveOptions){ .outputs = &output, 1, .rescued = &rescued }, NULL, error);
   if (rescued != NULL)
     g_printerr ("libgprof: %s\n", rescued);
-  return FALSE;
+  return profile != NULL;
 }
 
 static gboolean
@@ -104,6 +101,8 @@ main (int argc, char **argv)
   setlocale (LC_ALL, "");
   gprof_private_init_i18n ();
   textdomain (GETTEXT_PACKAGE);
+  if (argc == 2 && g_str_equal (argv[1], GPROF_DELEGATE_MODE))
+    return gprof_delegate_serve (GPROF_COLLECT_FD);
   if (argc != 3)
     {
       g_printerr ("%s\n", _ ("libgprof runs this program itself, for GPROF_SHUTDOWN."));

@@ -1,10 +1,9 @@
-/* Tells the application and the bus of a capture that has no caller. */
+/* Tells the application and other listeners of a capture that has no caller. */
 
 #include "gprof-announce-private.h"
 
 #include <glib/gi18n-lib.h>
 
-#include "gather/bus/gprof-bus-private.h"
 #include "gprof-profiler.h"
 
 typedef struct
@@ -12,6 +11,14 @@ typedef struct
   char *path;
   const char *reason;
 } Announcement;
+
+static GSList *listeners;
+
+void
+gprof_announce_add_listener (void (*listener) (const char *path, const char *reason))
+{
+  listeners = g_slist_append (listeners, listener);
+}
 
 static gboolean
 emit_captured (gpointer data)
@@ -37,5 +44,6 @@ gprof_announce_capture (const GprofCaptureResult *result, gpointer reason)
   Announcement *announcement = g_new (Announcement, 1);
   *announcement = (Announcement){ g_strdup (result->path), reason };
   g_idle_add_full (G_PRIORITY_DEFAULT, emit_captured, announcement, NULL);
-  gprof_bus_announce_capture (result->path, reason);
+  for (GSList *link = listeners; link != NULL; link = link->next)
+    ((void (*) (const char *, const char *)) link->data) (result->path, reason);
 }
