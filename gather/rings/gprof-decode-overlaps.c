@@ -94,7 +94,7 @@ find_earliest (const GprofArray *samples, guint index)
   if (gprof_array_index (samples, GprofPendingSample, index).activity == GPROF_ACTIVITY_RUNNING)
     while (index-- > 0)
       if (gprof_array_index (samples, GprofPendingSample, index).activity == GPROF_ACTIVITY_RUNNING)
-        return gprof_array_index (samples, GprofPendingSample, index).sample.time - LONGEST_TICK;
+        return gprof_array_index (samples, GprofPendingSample, index).sample.time;
   return 0;
 }
 
