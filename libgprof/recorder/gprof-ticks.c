@@ -106,11 +106,11 @@ gprof_ticks_are_scarce (void)
 }
 
 static bool
-may_take_timer (void)
+may_take_timer (bool is_main)
 {
   if (gprof_ticks_are_scarce ())
     gprof_ticks_measure_queue ();
-  return gprof_load (&n_timers) < get_room_in_queue () / QUEUE_SHARE;
+  return (is_main ? 0 : gprof_load (&n_timers)) < get_room_in_queue () / QUEUE_SHARE;
 }
 
 static bool
@@ -217,12 +217,15 @@ gprof_ticks_arm (GprofThread *thread)
                gprof_read_clock (gprof_thread_clock (tid, GPROF_CPU_CLOCK_TICKS)) - user);
   gprof_store (&thread->account.credit, gprof_load (&gprof_sampling.interval) / 2);
 
-  void *page =
-      uses_perf && n_perf_pages < MAX_PERF_PAGES && may_try_perf () ? open_perf_event (tid, thread) : NULL;
+  /* Others may have taken its place while it was disarmed, and it matters most. */
+  bool is_main = tid == getpid ();
+  void *page = uses_perf && (is_main || n_perf_pages < MAX_PERF_PAGES) && may_try_perf ()
+                   ? open_perf_event (tid, thread)
+                   : NULL;
   n_perf_pages += page != NULL;
   gprof_store (&thread->perf_page, page);
 
-  bool is_allowed = may_take_timer ();
+  bool is_allowed = may_take_timer (is_main);
   int timer = is_allowed ? create_timer (tid) : 0;
   n_timers += timer != 0;
   gprof_store (&thread->timer, timer);

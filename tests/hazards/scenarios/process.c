@@ -191,12 +191,13 @@ work_and_wait (void *barrier)
   return NULL;
 }
 
-/* The limit counts all of the user's processes. */
+/* The limit counts all of the user's processes in a namespace, and other tests make timers too. */
 static void
 leave_room_for_64_timers (void)
 {
-  rlim_t limit = read_status ("SigQ:") + 64;
+  CHECK (unshare (CLONE_NEWUSER) == 0);
 
+  rlim_t limit = read_status ("SigQ:") + 64;
   CHECK (setrlimit (RLIMIT_SIGPENDING, &(struct rlimit){ limit, limit }) == 0);
 }
 
@@ -210,7 +211,7 @@ SCENARIO_AFTER (leave_room_for_64_timers, make_timers_among_many_threads)
   for (size_t i = 0; i < LENGTH (threads); i++)
     threads[i] = start_thread (work_and_wait, &barrier);
   pthread_barrier_wait (&barrier);
-  ordinary_work (100);
+  ordinary_work (300);
   for (int i = 0; i < 32; i++)
     CHECK (timer_create (CLOCK_MONOTONIC, NULL, &timer) == 0);
   pthread_barrier_wait (&barrier);
