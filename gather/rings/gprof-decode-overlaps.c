@@ -7,7 +7,8 @@
 
 /* The kernel's slowest tick. A longer sample is not true to its moment. */
 #define LONGEST_TICK (10 * GPROF_MS)
-/* A wait's last twentieth may be the error of the ticks beside it, for which no room is free. */
+/* A wait's last twentieth may be the error of the ticks beside it, and is dropped where they leave no room.
+ */
 #define WAIT_ERROR_DIVISOR 20
 
 /* In the order in which they get their places. */
@@ -66,16 +67,18 @@ place_sample (Pass *pass, const GprofPendingSample *pending, gint64 earliest)
       gint64 end = MIN (pending->sample.time, pass->free_until);
       gint64 room = obstacle != NULL ? MIN (end - obstacle->sample.time, left) : left;
 
-      /* Durations are whole microseconds, and what may be an error is not broken up. */
+      /* Durations are whole microseconds. */
       if (room < left)
-        room = left <= error ? 0 : room - room % GPROF_US;
+        room -= room % GPROF_US;
       if (room > 0)
         {
-          add_part (&pass->all, *pending, end, room);
+          /* A wait's end is known only roughly, so it may take the free time after it, and stays whole. */
+          gboolean is_last = left - room <= error;
+          gint64 later = is_last ? MIN (left - room, pass->free_until - end) / GPROF_US * GPROF_US : 0;
+
+          add_part (&pass->all, *pending, end + later, room + later);
           pass->free_until = end - room;
-          left -= room;
-          if (left <= error)
-            earliest = pass->free_until - 2 * LONGEST_TICK;
+          left = is_last ? 0 : left - room;
         }
       if (left > 0 && obstacle != NULL)
         {
