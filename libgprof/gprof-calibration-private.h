@@ -13,6 +13,9 @@ typedef struct
   gintptr check_to_dispatch;
   /* The pthread key of GLib's dispatch records, plus one. */
   guint record_key;
+  /* Where a GMainContext has its GList of lists of sources, and where each of those has its first source. */
+  guint source_lists_offset;
+  guint first_source_offset;
 } GprofCalibration;
 
 /* What could not be learnt is zero. */

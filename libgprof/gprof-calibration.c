@@ -41,6 +41,7 @@ static const GprofSourceKind common_kinds[] = {
 GprofCalibration gprof_calibration = { .facts.kinds = common_kinds };
 
 static guintptr check_sp;
+static GSource *later_source;
 
 /* The whole function, since a compiler may make several calls out of one. */
 static void
@@ -65,6 +66,32 @@ find_dispatcher (guintptr address, GprofDispatcherCode *code)
     }
 }
 
+/* The trial's context has two sources of different priorities, so each is the head and tail of a list. */
+static void
+find_source_lists (int memory, GSource *source)
+{
+  for (guint offset = 0; offset < 32 * sizeof (gpointer); offset += sizeof (gpointer))
+    {
+      GList *start, first, second;
+      GSource *lists[2][6];
+
+      if (!gprof_sources_fetch (memory, (char *) source->context + offset, &start, sizeof (gpointer)) ||
+          !gprof_sources_fetch (memory, start, &first, sizeof first) || first.prev != NULL ||
+          !gprof_sources_fetch (memory, first.next, &second, sizeof second) || second.prev != start ||
+          second.next != NULL || !gprof_sources_fetch (memory, first.data, lists[0], sizeof lists[0]) ||
+          !gprof_sources_fetch (memory, second.data, lists[1], sizeof lists[1]))
+        continue;
+      for (guint i = 0; i + 1 < G_N_ELEMENTS (lists[0]); i++)
+        if (lists[0][i] == source && lists[0][i + 1] == source && lists[1][i] == later_source &&
+            lists[1][i + 1] == later_source && source->next == NULL)
+          {
+            gprof_calibration.source_lists_offset = offset;
+            gprof_calibration.first_source_offset = i * sizeof (gpointer);
+            return;
+          }
+    }
+}
+
 /* Other keys' values need not be pointers, hence the reading through /proc. */
 static void
 find_private_data (GSource *source, GSourceFunc callback)
@@ -82,7 +109,16 @@ find_private_data (GSource *source, GSourceFunc callback)
   if (gprof_sources_fetch (memory, source->callback_data, &plain, sizeof plain) &&
       plain.function == (guintptr) callback)
     gprof_calibration.facts.plain_callback_funcs = source->callback_funcs;
+  find_source_lists (memory, source);
   close (memory);
+}
+
+static gboolean
+note_prepare (GSource *source, int *timeout)
+{
+  gprof_calibration.facts.code.prepare_return =
+      gprof_arch_strip_return ((guintptr) __builtin_return_address (0));
+  return FALSE;
 }
 
 static gboolean
@@ -114,7 +150,7 @@ skip_poll (GPollFD *fds, guint n_fds, int timeout)
 static void
 run_trial (void)
 {
-  static GSourceFuncs funcs = { .check = note_check, .dispatch = note_dispatch };
+  static GSourceFuncs funcs = { note_prepare, note_check, note_dispatch }, no_funcs;
   int spare = eventfd (0, EFD_CLOEXEC);
 
   /* GLib aborts if a new context cannot have a descriptor. */
@@ -124,6 +160,9 @@ run_trial (void)
 
   g_autoptr (GMainContext) context = g_main_context_new ();
   g_autoptr (GSource) source = g_source_new (&funcs, sizeof (GSource));
+  g_autoptr (GSource) later = later_source = g_source_new (&no_funcs, sizeof (GSource));
+  g_source_set_priority (later, G_PRIORITY_LOW);
+  g_source_attach (later, context);
   g_main_context_set_poll_func (context, skip_poll);
   /* Never called: any function does. */
   g_source_set_callback (source, G_SOURCE_FUNC (skip_poll), NULL, NULL);

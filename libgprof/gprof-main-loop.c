@@ -1,30 +1,39 @@
-/* A source of the highest priority is prepared first before each poll, and checked first after it. That
- * brackets the poll without replacing the poll function, which belongs to the application. */
+/* Watches a main context with two sources that are never ready. The one of the lowest priority is prepared
+ * last before a poll that may wait, and the one of the highest is checked first after any poll. That brackets
+ * the poll without replacing the poll function, which belongs to the application. */
 
 #include "gprof-main-loop-private.h"
 
 #include <unistd.h>
 
 #include "gprof-calibration-private.h"
-#include "gprof-dispatch-private.h"
-#include "gprof-gtk-private.h"
 #include "gprof-markers-private.h"
-#include "recorder/gprof-gtk-marks.h"
 #include "recorder/gprof-loop.h"
+#include "recorder/gprof-probes.h"
 
-#define LOOK_PERIOD (2 * GPROF_MS)
+#define UPDATE_PERIOD (2 * GPROF_MS)
+
+#define ADD_PROBE(id, probe, name, is_on, place) ADD_TO_##place (id, probe)
+#define ADD_TO_LIBRARY(id, probe) gprof_probes_add (id, &(probe));
+#define ADD_TO_RECORDER(id, probe)
 
 typedef struct
 {
   GSource source;
   GMainContext *context; /* only to compare: it may be in the middle of being freed */
   gboolean is_default;
-  gint64 next_inspection;
+  gint64 next_update;
   /* The thread that last ran the context. It is known while dormant too, for a recording that begins in the
    * middle of a hang. */
   _Atomic pid_t tid;
   const GprofDispatchRecord *_Atomic record;
 } Watch;
+
+typedef struct
+{
+  GSource source;
+  gboolean is_default;
+} LastSource;
 
 static GMutex mutex;
 static GSList *watches;
@@ -48,35 +57,57 @@ note_thread (Watch *watch)
 }
 
 static void
-look_around (Watch *watch, gint64 now)
+update_probes (Watch *watch, gint64 now)
 {
-  if (G_LIKELY (now < watch->next_inspection))
+  if (G_LIKELY (now < watch->next_update) || !watch->is_default)
     return;
-  watch->next_inspection = now + LOOK_PERIOD;
-  gprof_dispatch_update ();
-  if (watch->is_default)
-    gprof_gtk_look ();
+  watch->next_update = now + UPDATE_PERIOD;
+  gprof_probes_call (GPROF_HOOK_UPDATE, watch->context);
 }
 
 static gboolean
-before_poll (GSource *source, int *timeout)
+prepare_first (GSource *source, int *timeout)
 {
+  Watch *watch = (Watch *) source;
+
   *timeout = -1;
-  gprof_gtk_marks_take ();
+  note_thread (watch);
+  gprof_probes_call (GPROF_HOOK_BEFORE_POLL, watch->context);
+  if (gprof_markers_are_on () && !gprof_loop_is_in_turn ())
+    update_probes (watch, gprof_loop_end_poll (watch->context, this_thread.record, 0));
+  return FALSE;
+}
+
+/* GLib leaves this out when another source is ready, and then its poll does not wait. */
+static gboolean
+prepare_last (GSource *source, int *timeout)
+{
+  static gboolean has_waited;
+
+  *timeout = -1;
+  if (G_UNLIKELY (((LastSource *) source)->is_default && !has_waited))
+    {
+      has_waited = TRUE;
+      if (gprof_markers_are_on ())
+        gprof_loop_note_first_wait ();
+    }
   if (gprof_markers_are_on ())
-    look_around ((Watch *) source, gprof_loop_begin_poll ());
+    gprof_loop_begin_poll ();
   return FALSE;
 }
 
 static gboolean
-after_poll (GSource *source)
+check_first (GSource *source)
 {
   Watch *watch = (Watch *) source;
   uintptr_t dispatcher_sp = (uintptr_t) __builtin_dwarf_cfa () + gprof_calibration.check_to_dispatch;
 
   note_thread (watch);
   if (gprof_markers_are_on ())
-    look_around (watch, gprof_loop_end_poll (watch->context, this_thread.record, dispatcher_sp));
+    {
+      update_probes (watch, gprof_loop_end_poll (watch->context, this_thread.record, dispatcher_sp));
+      gprof_probes_call (GPROF_HOOK_AFTER_POLL, watch->context);
+    }
   return FALSE;
 }
 
@@ -88,17 +119,6 @@ forget (gpointer watch)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
 
   watches = g_slist_remove (watches, watch);
-}
-
-/* At the lowest priority, so it is prepared only when no other source is ready. */
-static gboolean
-before_first_wait (GSource *source, int *timeout)
-{
-  *timeout = -1;
-  if (gprof_markers_are_on ())
-    gprof_loop_note_first_wait ();
-  g_source_destroy (source);
-  return FALSE;
 }
 
 static void
@@ -122,10 +142,11 @@ expect_turn (const Watch *watch)
 void
 gprof_main_loop_watch (GMainContext *context)
 {
-  static const GSourceFuncs watch_funcs = { before_poll, after_poll };
-  static const GSourceFuncs first_wait_funcs = { before_first_wait };
+  static const GSourceFuncs watch_funcs = { prepare_first, check_first };
+  static const GSourceFuncs last_funcs = { prepare_last };
 
   gprof_calibrate ();
+  GPROF_FOR_EACH_PROBE (ADD_PROBE)
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   for (GSList *link = watches; link != NULL; link = link->next)
@@ -143,12 +164,14 @@ gprof_main_loop_watch (GMainContext *context)
   expect_turn (watch);
   g_source_set_callback (&watch->source, NULL, watch, forget);
   watches = g_slist_prepend (watches, watch);
+
+  /* This one first, or a wait in the poll could pass for a turn. */
+  LastSource *last = (LastSource *) g_source_new ((GSourceFuncs *) &last_funcs, sizeof (LastSource));
+  last->is_default = watch->is_default;
+  attach (&last->source, context, G_MAXINT);
   attach (&watch->source, context, G_MININT);
   if (watch->is_default)
-    {
-      attach (g_source_new ((GSourceFuncs *) &first_wait_funcs, sizeof (GSource)), context, G_MAXINT);
-      gprof_gtk_marks_offer ();
-    }
+    gprof_probes_call (GPROF_HOOK_ATTACH, NULL);
 }
 
 void

@@ -14,6 +14,9 @@ GPROF_PRIVATE gboolean gprof_private_parse_setting (GprofSettings *settings, Gpr
 /* The same for each of OPTIONS, an a{sv}. */
 gboolean gprof_parse_start_options (GprofSettings *settings, GVariant *options, GError **error);
 
+/* The text of the setting “probes” that gives this set. */
+char *gprof_format_probes (guint32 probes);
+
 /* Turns a failure into ERROR, and returns whether there was none. */
 gboolean gprof_check_failure (GprofFailure failure, int code, GError **error);
 

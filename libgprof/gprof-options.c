@@ -6,6 +6,7 @@
 
 #include "gprof-error.h"
 #include "gprof-paths-private.h"
+#include "recorder/gprof-probes.h"
 
 #define EXCERPT_LENGTH 80
 
@@ -44,6 +45,19 @@ gprof_private_parse_setting (GprofSettings *settings, GprofSetting setting, cons
   return FALSE;
 }
 
+char *
+gprof_format_probes (guint32 probes)
+{
+  GString *text = g_string_new (NULL);
+  guint32 changed = probes ^ gprof_probes_get_defaults ();
+
+  for (GprofProbeId id = 0; id < GPROF_N_PROBES; id++)
+    if ((changed >> id & 1) != 0)
+      g_string_append_printf (text, "%s%s%s", text->len > 0 ? "," : "", (probes >> id & 1) != 0 ? "" : "-",
+                              gprof_probe_get_name (id));
+  return g_string_free (text, FALSE);
+}
+
 static gboolean
 parse_option (GprofSettings *settings, const char *name, GVariant *value, GError **error)
 {
@@ -57,7 +71,7 @@ parse_option (GprofSettings *settings, const char *name, GVariant *value, GError
   if (setting == GPROF_N_SETTINGS)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
                  _ ("There is no option “%s”. Known options: %s"), excerpt,
-                 "interval, buffer-size, tick, stall");
+                 "interval, buffer-size, tick, stall, probes");
   else if (*type == 's')
     return gprof_private_parse_setting (settings, setting, g_variant_get_string (value, NULL), error);
   else if (strchr ("nqiuxt", *type) == NULL)

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "gprof-error.h"
-#include "gprof-gtk-private.h"
 #include "gprof-main-loop-private.h"
 #include "gprof-metadata-private.h"
 #include "gprof-options-private.h"
+#include "recorder/gprof-probes.h"
 
 G_STATIC_ASSERT ((int) GPROF_STATE_STOPPED == (int) GPROF_RECORDER_STOPPED &&
                  (int) GPROF_STATE_PAUSED == (int) GPROF_RECORDER_PAUSED);
@@ -35,6 +35,7 @@ enum
   PROP_STALL_DIR,
   PROP_STALL_REDACT,
   PROP_FOLLOW_CHILDREN,
+  PROP_PROBES,
   PROP_STATE,
   N_PROPERTIES,
 };
@@ -122,6 +123,9 @@ gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpe
     case PROP_FOLLOW_CHILDREN:
       g_value_set_boolean (value, self->follows_children);
       break;
+    case PROP_PROBES:
+      g_value_take_string (value, gprof_format_probes (self->settings.probes));
+      break;
     case PROP_STATE:
       g_value_set_enum (value, gprof_profiler_get_state (self));
       break;
@@ -163,6 +167,11 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
       break;
     case PROP_FOLLOW_CHILDREN:
       self->follows_children = g_value_get_boolean (value);
+      break;
+    case PROP_PROBES:
+      if (gprof_settings_parse (&self->settings, GPROF_SETTING_PROBES, g_value_get_string (value) ?: "") !=
+          NULL)
+        g_critical ("GprofProfiler:probes names an unknown probe: %s", g_value_get_string (value));
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (self, id, pspec);
@@ -270,6 +279,15 @@ gprof_profiler_class_init (GprofProfilerClass *klass)
    * Since: 1.0
    */
   properties[PROP_FOLLOW_CHILDREN] = g_param_spec_boolean ("follow-children", NULL, NULL, FALSE, flags);
+
+  /**
+   * GprofProfiler:probes:
+   *
+   * The probes to switch on, or with a `-` off, such as `-frames,gtk-marks`. The others are as by default.
+   *
+   * Since: 1.1
+   */
+  properties[PROP_PROBES] = g_param_spec_string ("probes", NULL, NULL, "", flags);
 
   /**
    * GprofProfiler:state:
@@ -523,7 +541,7 @@ gprof_profiler_release (GprofProfiler *self)
 GVariant *
 gprof_profiler_collect_metadata (GprofProfiler *self)
 {
-  gprof_gtk_describe ();
+  gprof_probes_call (GPROF_HOOK_CAPTURE, NULL);
   g_signal_emit (self, collect_metadata_signal, 0);
   return gprof_metadata_dup ();
 }

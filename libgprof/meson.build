@@ -1,3 +1,4 @@
+subdir('probes')
 subdir('recorder')
 subdir('preload')
 
@@ -12,9 +13,7 @@ public_headers = files(
 )
 core_sources = files(
   'gprof-calibration.c',
-  'gprof-dispatch.c',
   'gprof-error.c',
-  'gprof-gtk.c',
   'gprof-log.c',
   'gprof-main-loop.c',
   'gprof-markers.c',
@@ -32,7 +31,7 @@ localedir_from_libdir = run_command(relative_path,
   get_option('prefix') / get_option('libdir'), get_option('prefix') / get_option('localedir'),
   check: true).stdout().strip()
 
-core_lib = static_library('gprof-core', core_sources,
+core_lib = static_library('gprof-core', core_sources, library_probe_sources,
   c_args: ['-fno-plt', '-DG_LOG_DOMAIN="Gprof"', '-DLOCALEDIR_FROM_LIBDIR="@0@"'.format(localedir_from_libdir)],
   include_directories: root_inc,
   dependencies: gobject_dep,

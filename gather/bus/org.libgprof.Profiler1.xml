@@ -12,7 +12,8 @@
   <interface name="org.libgprof.Profiler1">
     <!--
       Start:
-      @options: "interval" and "stall" (times), "buffer-size" (a size) and "tick" (auto, perf or timer)
+      @options: "interval" and "stall" (times), "buffer-size" (a size), "tick" (auto, perf or timer) and
+        "probes" (as GPROF_PROBES)
 
       Begins a fresh recording. It changes nothing while one is running.
     -->

@@ -10,6 +10,7 @@
 #include "gprof-error.h"
 #include "gprof-ring-notes-private.h"
 #include "libgprof/gprof-paths-private.h"
+#include "libgprof/recorder/gprof-probes.h"
 #include "libgprof/recorder/gprof-time.h"
 
 struct _GprofRecording
@@ -323,6 +324,23 @@ add_ring_string (Job *job, const GprofRingCopy *ring, const char *key, GprofStri
 }
 
 static void
+add_probe_notes (Job *job, const GprofRingCopy *ring)
+{
+  for (GprofProbeId id = 0; id < GPROF_N_PROBES; id++)
+    {
+      guint32 state = ring->header.probes[id] >> 16;
+      const char *reason = gprof_ring_copy_get_string (ring, (GprofStringRef) ring->header.probes[id]);
+      g_autofree char *key = g_strconcat ("probe/", gprof_probe_get_name (id), NULL);
+      g_autofree char *text = g_strconcat (state == GPROF_PROBE_STATE_OFF  ? "off"
+                                           : state == GPROF_PROBE_STATE_ON ? "on"
+                                                                           : "unavailable",
+                                           *reason != '\0' ? ": " : "", reason, NULL);
+
+      add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = key, .text = text }, job);
+    }
+}
+
+static void
 add_notes (Job *job, const GprofRingCopy *ring)
 {
   gboolean is_first = job->decoder.process->index == 0;
@@ -341,6 +359,7 @@ add_notes (Job *job, const GprofRingCopy *ring)
       g_strdup_printf ("%" G_GINT64_FORMAT "us", job->decoder.process->own_cpu / GPROF_US);
   add_ring_note (&(GprofNote){ GPROF_NOTE_METADATA, .key = GPROF_OWN_CPU_KEY, .text = own_cpu }, job);
   gprof_describe_settings (&ring->header, add_ring_note, job);
+  add_probe_notes (job, ring);
   gprof_describe_losses (job->decoder.process->losses, add_ring_note, job);
   if (!ring->is_own && (is_first || ring->ending == GPROF_ENDING_NONE))
     gprof_describe_memory (&ring->header, add_ring_note, job);

@@ -16,12 +16,12 @@
 #include <unistd.h>
 
 #include "gprof-preload.h"
-#include "libgprof/recorder/gprof-gtk-marks.h"
 #include "libgprof/recorder/gprof-handoff.h"
+#include "libgprof/recorder/gprof-probes.h"
 
 #define LIBRARY "libgprof-1.so.0"
 
-static _Atomic bool is_looking;
+static _Atomic bool awaits_loop;
 static char library_path[PATH_MAX];
 
 static int
@@ -114,7 +114,7 @@ attach (void)
 
 /* Returns whether it has attached. The loop must then turn once, so that the watch sees it go to sleep. */
 static __attribute__ ((noinline)) bool
-look (struct pollfd *fds, nfds_t n_fds, void *caller)
+try_to_attach (struct pollfd *fds, nfds_t n_fds, void *caller)
 {
   struct dl_find_object object;
 
@@ -127,7 +127,7 @@ look (struct pollfd *fds, nfds_t n_fds, void *caller)
   bool is_running = runs_default_context (fds, n_fds);
   if (is_running)
     {
-      gprof_store (&is_looking, false);
+      gprof_store (&awaits_loop, false);
       attach ();
     }
   dlerror ();
@@ -138,7 +138,7 @@ look (struct pollfd *fds, nfds_t n_fds, void *caller)
 GPROF_STAND_IN int
 poll (struct pollfd *fds, nfds_t n_fds, int timeout)
 {
-  if (gprof_load (&is_looking) && look (fds, n_fds, __builtin_return_address (0)))
+  if (gprof_load (&awaits_loop) && try_to_attach (fds, n_fds, __builtin_return_address (0)))
     timeout = 0;
   return GPROF_NEXT (poll) (fds, n_fds, timeout);
 }
@@ -148,13 +148,13 @@ ppoll (struct pollfd *fds, nfds_t n_fds, const struct timespec *timeout, const s
 {
   static const struct timespec no_time;
 
-  if (gprof_load (&is_looking) && look (fds, n_fds, __builtin_return_address (0)))
+  if (gprof_load (&awaits_loop) && try_to_attach (fds, n_fds, __builtin_return_address (0)))
     timeout = &no_time;
   return GPROF_NEXT (ppoll) (fds, n_fds, timeout, mask);
 }
 
 __attribute__ ((constructor)) static void
-start_looking (void)
+await_loop (void)
 {
   Dl_info info;
 
@@ -168,6 +168,6 @@ start_looking (void)
     return;
   snprintf (library_path, sizeof library_path, "%.*s/../" LIBRARY,
             (int) (strrchr (info.dli_fname, '/') - info.dli_fname), info.dli_fname);
-  gprof_store (&is_looking, true);
-  gprof_gtk_marks_offer ();
+  gprof_store (&awaits_loop, true);
+  gprof_probes_call (GPROF_HOOK_ATTACH, NULL);
 }

@@ -1,4 +1,4 @@
-/* Stands in for libc's thread and namespace functions, to arm each thread at its birth. */
+/* Stands in for libc's thread and namespace functions, to arm each thread as it starts. */
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -19,30 +19,30 @@ typedef struct
   _Atomic uint32_t is_held; /* a futex: until the creator has armed the thread */
   void *(*function) (void *data);
   void *data;
-} Birth;
+} NewThread;
 
-static Birth births[256];
+static NewThread slots[256];
 
-static Birth *
-take_birth (void)
+static NewThread *
+take_slot (void)
 {
-  for (unsigned i = 0; i < GPROF_LENGTH (births); i++)
-    if (!gprof_load (&births[i].is_taken) && !atomic_exchange (&births[i].is_taken, true))
-      return &births[i];
+  for (unsigned i = 0; i < GPROF_LENGTH (slots); i++)
+    if (!gprof_load (&slots[i].is_taken) && !atomic_exchange (&slots[i].is_taken, true))
+      return &slots[i];
   return NULL;
 }
 
 static void *
 start_thread (void *argument)
 {
-  Birth *birth = argument;
-  void *(*function) (void *data) = birth->function;
-  void *data = birth->data;
+  NewThread *slot = argument;
+  void *(*function) (void *data) = slot->function;
+  void *data = slot->data;
 
-  while (gprof_acquire (&birth->is_held))
-    syscall (SYS_futex, &birth->is_held, FUTEX_WAIT_PRIVATE, 1, NULL);
+  while (gprof_acquire (&slot->is_held))
+    syscall (SYS_futex, &slot->is_held, FUTEX_WAIT_PRIVATE, 1, NULL);
   errno = 0;
-  gprof_release (&birth->is_taken, false);
+  gprof_release (&slot->is_taken, false);
   gprof_recorder_adopt_this_thread ();
   return function (data);
 }
@@ -56,35 +56,35 @@ inherits_mask (const pthread_attr_t *attributes)
 }
 
 static void
-arm_and_let_go (Birth *birth, pthread_t thread)
+arm_and_let_go (NewThread *slot, pthread_t thread)
 {
   gprof_recorder_adopt_new_thread (thread);
-  gprof_release (&birth->is_held, false);
-  syscall (SYS_futex, &birth->is_held, FUTEX_WAKE_PRIVATE, 1);
+  gprof_release (&slot->is_held, false);
+  syscall (SYS_futex, &slot->is_held, FUTEX_WAKE_PRIVATE, 1);
 }
 
-/* Arms a thread at birth; a short one would be gone before the watcher found it. */
+/* Arms a thread as it starts; a short one would be gone before the watcher found it. */
 GPROF_STAND_IN int
 pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*function) (void *data),
                 void *data)
 {
-  Birth *birth = gprof_recorder_wants_new_thread () ? take_birth () : NULL;
-  bool holds = birth != NULL && gprof_recorder_arms_with_descriptor () && inherits_mask (attributes);
+  NewThread *slot = gprof_recorder_wants_new_thread () ? take_slot () : NULL;
+  bool holds = slot != NULL && gprof_recorder_arms_with_descriptor () && inherits_mask (attributes);
 
-  if (birth != NULL)
+  if (slot != NULL)
     {
-      birth->function = function;
-      birth->data = data;
-      gprof_store (&birth->is_held, holds);
+      slot->function = function;
+      slot->data = data;
+      gprof_store (&slot->is_held, holds);
     }
 
-  int error = GPROF_NEXT (pthread_create) (thread, attributes, birth != NULL ? start_thread : function,
-                                           birth != NULL ? birth : data);
+  int error = GPROF_NEXT (pthread_create) (thread, attributes, slot != NULL ? start_thread : function,
+                                           slot != NULL ? slot : data);
   if (holds && error == 0)
-    arm_and_let_go (birth, *thread);
-  if (birth != NULL && error != 0)
-    gprof_release (&birth->is_taken, false);
-  else if (birth != NULL)
+    arm_and_let_go (slot, *thread);
+  if (slot != NULL && error != 0)
+    gprof_release (&slot->is_taken, false);
+  else if (slot != NULL)
     gprof_recorder_restore_watcher ();
   return error;
 }

@@ -1,6 +1,6 @@
-/* Sees from outside which dispatch a loop's thread is in. There are three witnesses: its stack, GLib's
- * record, and our own list of timed dispatches. The stack has the last word, as an exception or a longjmp
- * leaves the other two behind, but only they know the source. */
+/* Sees from outside which dispatch a loop's thread is in. There are three sources of evidence: its stack,
+ * GLib's record, and our own list of timed dispatches. The stack has the last word, as an exception or a
+ * longjmp leaves the other two behind, but only they know the source. */
 
 #include "gprof-current-dispatch.h"
 
@@ -51,18 +51,6 @@ find_position (GprofCurrentDispatch *self, const GprofThread *thread, int64_t tu
   return is_new;
 }
 
-/* Has the loop's thread time this kind of source from now on, if its callback does not lead to that. */
-static void
-suggest_kind (int memory, GprofLoopState *loop, const GprofSource *source)
-{
-  void *members[3];
-
-  if (!gprof_sources_fetch (memory, source->source_funcs, members, sizeof members))
-    return;
-  gprof_store (&loop->untimed_dispatch, members[2]);
-  gprof_release (&loop->untimed_funcs, source->source_funcs);
-}
-
 static GprofDispatchPlace
 judge_by_record (GprofCurrentDispatch *self, int memory, GprofLoopState *loop, GprofDispatchRecord record,
                  GprofLoopPosition position)
@@ -82,8 +70,6 @@ judge_by_record (GprofCurrentDispatch *self, int memory, GprofLoopState *loop, G
       self->source = record.source;
       self->name = name;
     }
-  if (is_watched && name.callback == 0)
-    suggest_kind (memory, loop, &source);
   return is_watched ? GPROF_PLACE_INSIDE : record.depth > 1 ? GPROF_PLACE_UNSURE : GPROF_PLACE_OUTSIDE;
 }
 

@@ -12,14 +12,14 @@ typedef enum
   GPROF_PLACE_INSIDE,
 } GprofDispatchPlace;
 
-/* All zeros before the first look in a turn. */
+/* All zeros before the first inspection in a turn. */
 typedef struct
 {
   GprofDispatchPlace kind;
   const void *source; /* only to tell one from another; NULL if it is not known */
   GprofCulpritName name;
 
-  /* What the last look went by. */
+  /* What the last inspection went by. */
   int64_t asleep_at_cpu;
   int64_t position_time;
   const void *recorded_source;

@@ -115,14 +115,20 @@ note_stall (GprofThread *thread, int64_t start, int64_t end)
   gprof_wake_watcher ();
 }
 
-int64_t
+bool
+gprof_loop_is_in_turn (void)
+{
+  return gprof_this_thread != NULL && gprof_load (&gprof_this_thread->loop.turn_start) > 0;
+}
+
+void
 gprof_loop_begin_poll (void)
 {
   GprofThread *thread = gprof_threads_get_current ();
   int64_t start = thread != NULL ? gprof_load (&thread->loop.turn_start) : -1;
 
   if (start < 0)
-    return 0;
+    return;
 
   int64_t now = gprof_fast_clock_read (&turn.clock);
   uint32_t count = gprof_load (&thread->loop.n_timed);
@@ -135,7 +141,6 @@ gprof_loop_begin_poll (void)
     gprof_store (&gprof_ring->header.has_loop, true);
   else if (GPROF_UNLIKELY (is_stall (start, now)))
     note_stall (thread, start, now);
-  return now;
 }
 
 static void
@@ -157,14 +162,17 @@ gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uin
     return 0;
 
   int64_t now = gprof_fast_clock_read (&turn.clock), idle = gprof_load (&thread->loop.idle);
+  int64_t start = gprof_load (&thread->loop.turn_start);
+  if (GPROF_UNLIKELY (is_stall (start, now)))
+    note_stall (thread, start, now);
   gprof_store (&thread->loop.idle, idle < 0 ? idle + now : idle);
   gprof_store (&thread->loop.record, record);
   add_context (&thread->loop, context);
   drop_abandoned (&thread->loop, dispatcher_sp);
   /* The watch may begin after a poll, as it does in a guest. */
-  if (GPROF_UNLIKELY (gprof_load (&thread->loop.turn_start) == 0))
+  if (GPROF_UNLIKELY (start == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
-  /* In strict order, so that a watcher about to doze either sees the turn or is roused. */
+  /* In strict order, so that a watcher about to sleep either sees the turn or is woken. */
   atomic_store (&thread->loop.turn_start, now);
   turn.longest_duration = turn.total_duration = 0;
   gprof_wake_watcher ();
@@ -244,19 +252,6 @@ gprof_loop_end_dispatch (uintptr_t sp, const void *token)
   if (GPROF_UNLIKELY (now - dispatch->start > DISPATCH_THRESHOLD))
     write_dispatch (loop, dispatch, now);
   gprof_release (&loop->n_timed, level - 1);
-}
-
-const void *
-gprof_loop_take_untimed_kind (void **dispatch)
-{
-  GprofThread *thread = gprof_this_thread;
-
-  if (thread == NULL || gprof_load (&thread->loop.untimed_funcs) == NULL)
-    return NULL;
-
-  const void *funcs = atomic_exchange (&thread->loop.untimed_funcs, NULL);
-  *dispatch = gprof_load (&thread->loop.untimed_dispatch);
-  return funcs;
 }
 
 void

@@ -5,9 +5,11 @@
 
 #include "gprof-sources.h"
 
-/* Both return the time, or 0 if there is nothing to note. DISPATCHER_SP is about where the stack pointer will
- * be when this turn dispatches a source. */
-GPROF_RECORDER_API int64_t gprof_loop_begin_poll (void);
+GPROF_RECORDER_API bool gprof_loop_is_in_turn (void);
+/* A poll that does not wait needs no beginning. */
+GPROF_RECORDER_API void gprof_loop_begin_poll (void);
+/* Returns the time, or 0 if there is nothing to note. DISPATCHER_SP is about where the stack pointer will be
+ * when this turn dispatches a source, or 0. */
 GPROF_RECORDER_API int64_t gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record,
                                                 uintptr_t dispatcher_sp);
 
@@ -20,9 +22,6 @@ GPROF_RECORDER_API void gprof_loop_expect (int32_t tid, const void *context,
 GPROF_RECORDER_API void gprof_loop_begin_dispatch (const GprofSource *source, uintptr_t callback,
                                                    uintptr_t sp, const void *token);
 GPROF_RECORDER_API void gprof_loop_end_dispatch (uintptr_t sp, const void *token);
-/* The GSourceFuncs of a dispatch that the watcher has seen and that was not timed, or NULL. It may be gone.
- */
-GPROF_RECORDER_API const void *gprof_loop_take_untimed_kind (void **dispatch);
 
 /* Start-up ends with the first frame; until there is one, with the first time that the loop has nothing to
  * do. */

@@ -10,6 +10,7 @@
 #include "gprof-events.h"
 #include "gprof-handoff.h"
 #include "gprof-own-threads.h"
+#include "gprof-probes.h"
 #include "gprof-proc.h"
 #include "gprof-ring.h"
 #include "gprof-startup.h"
@@ -69,6 +70,8 @@ set_state (GprofRecorderState new_state)
   atomic_store (&gprof_recorder_is_recording, new_state == GPROF_RECORDER_RECORDING);
   if (flag != NULL)
     atomic_store (flag, new_state == GPROF_RECORDER_RECORDING);
+  if (gprof_ring != NULL)
+    gprof_probes_switch (settings.probes, new_state == GPROF_RECORDER_RECORDING);
 }
 
 void
@@ -182,7 +185,8 @@ gprof_recorder_start (const GprofSettings *wanted)
   GprofFailure failure = gprof_walk_set_up ();
 
   lock ();
-  if (failure.message == NULL && !is_started ())
+  bool is_fresh = failure.message == NULL && !is_started ();
+  if (is_fresh)
     {
       failure = empty_ring (wanted);
       if (failure.message == NULL)
@@ -193,6 +197,8 @@ gprof_recorder_start (const GprofSettings *wanted)
     }
   last_failure = failure;
   unlock ();
+  if (is_fresh && failure.message == NULL)
+    gprof_probes_call (GPROF_HOOK_START, NULL);
   return failure;
 }
 

@@ -23,6 +23,7 @@ typedef struct
   uint64_t buffer_size;
   int64_t stall_threshold; /* zero for none */
   GprofTickSource tick;
+  uint32_t probes; /* a bit for each that is switched on */
 } GprofSettings;
 
 typedef enum

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gprof-probes.h"
 #include "gprof-units.h"
 
 static const struct
@@ -17,6 +18,7 @@ static const struct
   [GPROF_SETTING_BUFFER_SIZE] = { "buffer-size", "GPROF_BUFFER_SIZE" },
   [GPROF_SETTING_TICK] = { "tick", "GPROF_TICK" },
   [GPROF_SETTING_STALL] = { "stall", "GPROF_STALL" },
+  [GPROF_SETTING_PROBES] = { "probes", "GPROF_PROBES" },
 };
 
 const char *
@@ -74,6 +76,7 @@ gprof_settings_parse (GprofSettings *settings, GprofSetting setting, const char 
       setting == GPROF_SETTING_INTERVAL      ? gprof_units_parse_duration (text, &changed.interval)
       : setting == GPROF_SETTING_BUFFER_SIZE ? gprof_units_parse_size (text, &changed.buffer_size)
       : setting == GPROF_SETTING_TICK        ? parse_tick (text, &changed.tick)
+      : setting == GPROF_SETTING_PROBES      ? gprof_probes_parse (text, &changed.probes)
                                              : gprof_units_parse_duration (text, &changed.stall_threshold);
 
   /* Samples are weighed in microseconds. */
@@ -88,7 +91,7 @@ GprofSettings
 gprof_settings_from_environment (char *complaint, size_t size)
 {
   GprofSettings settings = { GPROF_DEFAULT_INTERVAL, GPROF_DEFAULT_BUFFER_SIZE, GPROF_DEFAULT_STALL,
-                             GPROF_TICK_AUTO };
+                             GPROF_TICK_AUTO, gprof_probes_get_defaults () };
 
   for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
     {

@@ -16,6 +16,7 @@ gprof_sources_set_up (const GprofGlibFacts *facts)
   plain_callback_funcs = facts->plain_callback_funcs;
   kinds = facts->kinds;
   gprof_dispatcher_code.check_return = facts->code.check_return;
+  gprof_dispatcher_code.prepare_return = facts->code.prepare_return;
   gprof_dispatcher_code.start = facts->code.start;
   gprof_release (&gprof_dispatcher_code.size, facts->code.size);
 }

@@ -9,7 +9,7 @@
 
 /* A turn is followed once it has lasted this fraction of the threshold. */
 #define EARLY 4
-/* Readers look at the announcement at least twice in this time. */
+/* Readers check the announcement at least twice in this time. */
 #define ANNOUNCEMENT_LIFE (2 * GPROF_SECOND)
 
 /* Observations in a row of one dispatch. */
@@ -26,7 +26,7 @@ typedef struct
   uint32_t serial;
   int n_announcements;
   int64_t start;
-  int64_t last_look;
+  int64_t last_inspection;
   int64_t last_inside;  /* the loop, as against after it, */
   int64_t unsure_since; /* or zero */
   int64_t written_until;
@@ -139,7 +139,7 @@ extend_run (Turn *turn, int64_t now)
   if (seen->source != run->source || (seen->name.callback != run->name.callback && seen->name.callback != 0))
     *run = (Run){ seen->source, seen->name, gprof_observe_function (seen->name.callback) };
   memcpy (run->name.source, seen->name.source, sizeof run->name.source);
-  run->duration += now - turn->last_look;
+  run->duration += now - turn->last_inspection;
   if (run->duration > turn->longest.duration)
     turn->longest = *run;
 }
@@ -153,7 +153,7 @@ follow (Turn *turn, int64_t now)
   turn->unsure_since = kind == GPROF_PLACE_UNSURE ? turn->unsure_since ?: now : 0;
   if (kind != GPROF_PLACE_OUTSIDE)
     extend_run (turn, now);
-  turn->last_look = now;
+  turn->last_inspection = now;
   if (kind == GPROF_PLACE_OUTSIDE || (kind == GPROF_PLACE_UNSURE && !is_stall (turn->unsure_since, now)))
     return false;
   turn->last_inside = now;
@@ -202,7 +202,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
     return;
 
   if (turn->start == 0)
-    *turn = (Turn){ gprof_load (&thread->serial), .start = start, .last_look = start };
+    *turn = (Turn){ gprof_load (&thread->serial), .start = start, .last_inspection = start };
   gprof_current_dispatch_update (&turn->seen, thread, start);
   if (get_turn_start (&thread->loop) != start)
     return;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "gprof-handoff.h"
+#include "gprof-probes.h"
 #include "gprof-settings.h"
 #include "gprof-shutdown.h"
 #include "gprof-time.h"
@@ -69,6 +70,7 @@ gprof_startup_run (void)
 
   /* The warning is also for a recording that the program starts later. */
   GprofSettings settings = gprof_settings_from_environment (variable_warning, sizeof variable_warning);
+  gprof_probes_switch (settings.probes, false);
   if (!gprof_startup_is_requested ())
     return;
 

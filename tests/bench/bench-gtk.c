@@ -29,6 +29,7 @@ typedef struct
 {
   const char *tick;
   gboolean is_bare;
+  const char *probes;
   double added_to_other_threads; /* in the last round, in percent */
 } Way;
 
@@ -77,7 +78,7 @@ start (const Way *way)
 {
   if (way->is_bare)
     return bare_tick_start (way->tick);
-  g_object_set (gprof_profiler_get_default (), "tick", way->tick, NULL);
+  g_object_set (gprof_profiler_get_default (), "tick", way->tick, "probes", way->probes, NULL);
   return gprof_profiler_start (gprof_profiler_get_default (), NULL);
 }
 
@@ -131,11 +132,12 @@ get_watcher_percent (gpointer way)
 static void
 compare (const char *tick)
 {
-  Way bare = { tick, TRUE }, ours = { tick, FALSE };
+  Way bare = { tick, TRUE }, ours = { tick, FALSE }, frameless = { tick, FALSE, "-frames" };
   BenchCase cases[] = {
     { "the tick with an empty handler", measure_added_percent, &bare },
     { "recording, our threads included", measure_added_percent, &ours },
     { "the watcher thread's part of that", get_watcher_percent, &ours },
+    { "recording without the probe frames", measure_added_percent, &frameless },
   };
 
   printf (" With %s ticks\n", tick);
@@ -152,6 +154,7 @@ compare (const char *tick)
   bench_print (cases[0].name, cases[0].result, "%");
   bench_print_aim (cases[1].name, cases[1].result, "%", 3);
   bench_print (cases[2].name, cases[2].result, "%");
+  bench_print (cases[3].name, cases[3].result, "%");
 }
 
 int

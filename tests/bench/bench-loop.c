@@ -206,5 +206,9 @@ main (int argc, char **argv)
   set_recording (TRUE);
   compare_turns ("added by the watch, recording", 300);
   set_recording (FALSE);
+  g_object_set (gprof_profiler_get_default (), "probes", "-main-loop", NULL);
+  set_recording (TRUE);
+  compare_turns ("the same without the probe main-loop", 300);
+  set_recording (FALSE);
   return 0;
 }

@@ -22,7 +22,7 @@ class Doctor(session.TestCase):
     def test_a_sound_machine(self):
         self.host()
         found = self.examine()
-        for subject in ("Timers", "Preloading", "Session bus", "Exporters"):
+        for subject in ("Timers", "Preloading", "Session bus", "Exporters", "Probes"):
             self.assertRegex(found[subject], "^works")
         self.assertRegex(found["Perf"], "^works" if "perf" in recording.TICKS else "^limited")
         self.assertIn("captured: 1", found["Session bus"])
@@ -36,6 +36,10 @@ class Doctor(session.TestCase):
         self.assertRegex(found["Perf"], "(?s)^limited.*seccomp")
         self.assertRegex(found["Session bus"], "(?s)^limited.*dbus-run-session")
         self.assertIn("trial capture worked", found["Symbols"])
+
+    def test_each_probe_has_a_state(self):
+        self.assertRegex(self.examine()["Probes"], r"main-loop: on\s+frames: unavailable: .*GTK.*\s+gtk-marks: off")
+        self.assertIn("main-loop: off", self.examine(env={"GPROF_PROBES": "-main-loop"})["Probes"])
 
     def test_a_faulty_plugin_is_named(self):
         (self.dir / "faulty.so").write_text("not a library")

@@ -40,6 +40,14 @@ class Control(session.TestCase):
             ["recording", 2000, 1 << 20, 70000, "timer"],
         )
 
+    def test_a_start_may_switch_probes(self):
+        host, path = self.host(), self.dir / "profile.json"
+        self.gprofctl("stop", host.pid)
+        self.assertIn("unknown probe", self.gprofctl("start", host.pid, "--probes=-frame", status=2).stderr)
+        self.gprofctl("start", host.pid, "--probes=-frames")
+        self.gprofctl("capture", host.pid, "-o", path)
+        self.assertEqual(gecko.load(path).metadata("probe/frames"), "off")
+
     def test_the_live_object_is_the_installed_xml(self):
         def describe(text):
             interface = ElementTree.fromstring(text).find(f"interface[@name='{INTERFACE}']")

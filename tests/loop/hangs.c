@@ -108,7 +108,6 @@ call_back (GSource *source, GSourceFunc callback, gpointer data)
   return callback (data);
 }
 
-/* Nothing can be patched to time this one. */
 static void
 play_bare (void)
 {
@@ -162,6 +161,52 @@ play_check (void)
 {
   expect_hang (NULL);
   add_named (NULL, new_heap_source ((GSourceFuncs){ .check = hang_in_check }), "checker", NULL);
+  g_main_loop_run (loop);
+}
+
+static WORK_FUNCTION gboolean
+hang_in_prepare (GSource *source, int *timeout)
+{
+  hang ();
+  return FALSE;
+}
+
+static gboolean
+add_preparer (gpointer prepare)
+{
+  add_named (NULL, new_heap_source ((GSourceFuncs){ .prepare = prepare, .dispatch = call_back }), "preparer",
+             do_nothing);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+play_prepare (void)
+{
+  expect_hang (NULL);
+  g_timeout_add (20, add_preparer, hang_in_prepare);
+  g_main_loop_run (loop);
+}
+
+/* With BUSY it is then ready, so that the poll does not wait. */
+static WORK_FUNCTION gboolean
+hold_in_prepare (GSource *source, int *timeout)
+{
+  static gboolean has_held;
+
+  if (!has_held)
+    {
+      hold ();
+      g_timeout_add (300, quit, loop);
+    }
+  has_held = TRUE;
+  *timeout = -1;
+  return g_getenv ("BUSY") != NULL;
+}
+
+static void
+play_slow_prepare (void)
+{
+  g_timeout_add (20, add_preparer, hold_in_prepare);
   g_main_loop_run (loop);
 }
 
@@ -396,6 +441,8 @@ main (int argc, char **argv)
     { "many-names-hang", play_many_names_hang },
     { "destroy", play_destroy },
     { "check", play_check },
+    { "prepare", play_prepare },
+    { "slow-prepare", play_slow_prepare },
     { "bare-quitting", play_bare_quitting },
     { "nested", play_nested },
     { "caught", play_caught },

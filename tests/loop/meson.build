@@ -4,10 +4,11 @@ loop_programs = {
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
   'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
   'hangs': {'sources': 'hangs.c'},
+  'probes': {'sources': 'probes.c'},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
   'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
-loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked']
+loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes']
 if gtk_dep.found()
   loop_programs += {
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},
@@ -19,6 +20,8 @@ if gtk_dep.found() and sysprof_capture_dep.found()
   fake_gtk = shared_library('gtk-4', 'fake-gtk.c', dependencies: sysprof_capture_dep)
   loop_programs += {'fake-gtk-user': {'sources': 'fake-gtk-user.c', 'toolkit': declare_dependency(link_with: fake_gtk)}}
   loop_tests += ['gtk-marks']
+  benchmark('gtk-marks', executable('bench-gtk-marks', '../bench/bench-gtk-marks.c', link_with: fake_gtk,
+    dependencies: [bench_dep, libgprof_private_dep]))
 endif
 
 foreach name, program : loop_programs
@@ -30,6 +33,11 @@ foreach name, program : loop_programs
     )
   endforeach
 endforeach
+
+patched_plugin = shared_module('patched-plugin', 'patched-plugin.c', link_args: '-Wl,-z,now,-z,relro')
+test('loop-patch', executable('test-patch', 'test-patch.c', include_directories: root_inc, link_with: recorder,
+    dependencies: [gio_dep, threads_dep], export_dynamic: true),
+  args: patched_plugin, suite: 'loop', protocol: 'tap', env: test_env)
 
 foreach name : loop_tests
   test('loop-' + name, python, args: files('test-@0@.py'.format(name)), suite: 'loop', protocol: 'tap', env: test_env,

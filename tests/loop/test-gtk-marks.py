@@ -31,6 +31,7 @@ class GtkMarks(scenes.TestCase):
             self.assertTrue(any(paint.start - 0.1 <= mark.start and mark.end <= paint.end + 0.1 for paint in paints))
 
         self.assertFalse(is_warned(profile))
+        self.assertEqual([profile.metadata(f"probe/{name}") for name in ("gtk-marks", "frames")], ["on", "on"])
         self.assertIn("variable=\n", profile.output)
         self.assertNotIn("gprof-gtk-marks", profile.output)
         self.assertNotIn("socket:", profile.output)
@@ -43,6 +44,14 @@ class GtkMarks(scenes.TestCase):
     @in_ways(SOME_WAYS)
     def test_they_are_off_unless_asked_for(self, way):
         self.assertEqual(marks(self.play(way, "windows4", "slow-draw", {**self.env, "GPROF_GTK_MARKS": 0})), [])
+
+    @in_ways(SOME_WAYS)
+    def test_they_and_frames_are_switched_like_any_probe(self, way):
+        env = {**self.env, "GPROF_GTK_MARKS": 0, "GPROF_PROBES": "gtk-marks,-frames"}
+        profile = self.play(way, "windows4", "slow-draw", env)
+        self.assertNotEqual(marks(profile), [])
+        self.assertEqual((profile.main.markers_named("Frame"), profile.metadata("probe/frames")), ([], "off"))
+        self.assertEqual(marks(self.play(way, "fake-gtk-user", "marks", {**self.env, "GPROF_PROBES": "-gtk-marks"})), [])
 
     def test_gtk_3_has_none_and_the_profile_says_so(self):
         profile = self.play(SOME_WAYS[-1], "windows3", "careless", self.env)
@@ -57,6 +66,7 @@ class GtkMarks(scenes.TestCase):
             env = {**self.env, "SYSPROF_CONTROL_FD": theirs.fileno()}
             profile = self.finish(self.start(way, "windows4", "slow-draw", env, pass_fds=[theirs.fileno()]))
             self.assertEqual(listener.recv(10, socket.MSG_DONTWAIT), b"CreatRing\0")
+        self.assertEqual(profile.metadata("probe/gtk-marks"), "unavailable: Sysprof is listening")
         self.assertEqual(marks(profile), [])
         self.assertTrue(is_warned(profile))
 

@@ -7,6 +7,7 @@ from scenes import SOME_WAYS, own_stalls
 LINKED, UNAWARE = SOME_WAYS
 # A sleeping thread is seen by the watcher, and a busy one by its own ticks.
 MANNERS = [(LINKED, {}), (UNAWARE, {"BUSY": 1})]
+UNTIMED = [(way, {**env, "GPROF_PROBES": "-all"}) for way, env in MANNERS]
 
 
 class Hangs(scenes.TestCase):
@@ -43,8 +44,16 @@ class Hangs(scenes.TestCase):
         self.assertStall("destroy", "", "hang_in_destroy", True)
         self.assertStall("check", "", "hang_in_check", True)
 
+    def test_a_prepare_function_is_part_of_the_turn(self):
+        self.assertStall("prepare", "", "hang_in_prepare", True)
+        self.assertStall("slow-prepare", "", "hold_in_prepare", False)
+
+    def test_stalls_need_no_probe(self):
+        self.assertStall("bare", "bare", "hang_in_dispatch", True, UNTIMED)
+        self.assertStall("nested", "inner", "hold_in_callback", False, UNTIMED)
+
     def test_an_untimed_dispatch_that_quits_the_loop_is_a_stall(self):
-        self.assertStall("bare-quitting", "bare", "hold_and_quit", False)
+        self.assertStall("bare-quitting", "bare", "hold_and_quit", False, MANNERS + UNTIMED)
 
     def test_the_innermost_dispatch_is_blamed(self):
         self.assertStall("nested", "inner", "hold_in_callback", False)

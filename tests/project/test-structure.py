@@ -8,8 +8,8 @@ from pathlib import Path
 import tap
 
 # A folder includes only from its own layer and those before it.
-LAYERS = ["libgprof/recorder/public", "libgprof/recorder/signal", "libgprof/recorder", "libgprof", "gather",
-          "exporters/common", "gather/tools", "exporters"]
+LAYERS = ["libgprof/probes/table", "libgprof/recorder/public", "libgprof/recorder/signal", "libgprof/recorder",
+          "libgprof", "libgprof/probes", "gather", "exporters/common", "gather/tools", "exporters"]
 LIBRARY = tap.BUILD_DIR / "gather/libgprof-1.so"
 
 SOURCES = sorted(path.relative_to(tap.SOURCE_DIR) for top in ["libgprof", "gather", "exporters"]

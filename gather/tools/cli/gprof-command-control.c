@@ -25,7 +25,7 @@ control (const char *target, const char *method, GVariant *arguments)
 static int
 run_start (const GprofCommand *self, int argc, char **argv)
 {
-  g_autofree char *interval = NULL, *buffer_size = NULL, *tick = NULL, *stall = NULL;
+  g_autofree char *interval = NULL, *buffer_size = NULL, *tick = NULL, *stall = NULL, *probes = NULL;
   const GOptionEntry entries[] = {
     { "interval", 0, 0, G_OPTION_ARG_STRING, &interval, N_ ("Take a sample this often"), N_ ("TIME") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &buffer_size, N_ ("Keep this much of the latest data"),
@@ -33,6 +33,8 @@ run_start (const GprofCommand *self, int argc, char **argv)
     { "tick", 0, 0, G_OPTION_ARG_STRING, &tick, N_ ("Choose what drives the sampling"), "auto|perf|timer" },
     { "stall", 0, 0, G_OPTION_ARG_STRING, &stall, N_ ("Call a longer turn of the main loop a stall"),
       N_ ("TIME") },
+    { "probes", 0, 0, G_OPTION_ARG_STRING, &probes, N_ ("Switch probes on or off, as in gtk-marks,-frames"),
+      N_ ("LIST") },
     { NULL },
   };
 

@@ -10,6 +10,7 @@
 #include "gather/tools/read/gprof-read-private.h"
 #include "gprof-cli-bus.h"
 #include "gprof-commands.h"
+#include "libgprof/recorder/gprof-probes.h"
 
 typedef enum
 {
@@ -173,6 +174,26 @@ check_symbols (GString *text)
   return conclude (WORKS, text, _ ("A trial capture worked, and its functions have names."), NULL);
 }
 
+/* After the trial capture, whose main loop has given each probe its turn. */
+static Verdict
+check_probes (GString *text)
+{
+  static const char *const states[] = { N_ ("off"), N_ ("on"), N_ ("unavailable") };
+  Verdict verdict = WORKS;
+
+  for (GprofProbeId id = 0; id < GPROF_N_PROBES; id++)
+    {
+      const char *reason;
+      GprofProbeState state = gprof_probe_get_state (id, &reason);
+
+      g_string_append_printf (text, "%s: %s%s%s\n", gprof_probe_get_name (id), _ (states[state]),
+                              reason != NULL ? ": " : "", reason != NULL ? _ (reason) : "");
+      if (id == GPROF_PROBE_MAIN_LOOP && reason != NULL)
+        verdict = LIMITED;
+    }
+  return conclude (verdict, text, _ ("That is for gprofctl itself. Each profile lists its program’s."), NULL);
+}
+
 static void
 print_finding (Verdict verdict, const char *subject, const char *text)
 {
@@ -200,6 +221,7 @@ run (const GprofCommand *self, int argc, char **argv)
     { N_ ("Timers"), check_timers },         { N_ ("Perf"), check_perf },
     { N_ ("Preloading"), check_preloading }, { N_ ("Session bus"), check_bus },
     { N_ ("Exporters"), check_exporters },   { N_ ("Symbols"), check_symbols },
+    { N_ ("Probes"), check_probes },
   };
   Verdict worst = WORKS;
 

@@ -16,6 +16,7 @@
 #include "libgprof/gprof-options-private.h"
 #include "libgprof/gprof-parse-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
+#include "libgprof/recorder/gprof-probes.h"
 
 #define FRAME_POLL (10 * GPROF_MS)
 #define STALL_POLL (250 * GPROF_MS)
@@ -93,6 +94,12 @@ apply_settings (Record *self, GError **error)
           return FALSE;
         }
       set_variable (variable, text ?: inherited, self);
+    }
+  if (self->until != NULL && (settings.probes >> GPROF_PROBE_FRAMES & 1) == 0)
+    {
+      g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
+                           _ ("--until needs the probe “frames”"));
+      return FALSE;
     }
   return TRUE;
 }
@@ -338,6 +345,8 @@ run (const GprofCommand *command, int argc, char **argv)
       N_ ("The tick source: auto, perf or timer"), N_ ("SOURCE") },
     { "stall", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_STALL],
       N_ ("A longer turn of the main loop is a stall (default: 50ms)"), N_ ("TIME") },
+    { "probes", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_PROBES],
+      N_ ("Switch probes on or off, as in gtk-marks,-frames"), N_ ("LIST") },
     { "stall-dir", 0, 0, G_OPTION_ARG_FILENAME, &self.stall_dir,
       N_ ("Also save the seconds around each stall here"), N_ ("FOLDER") },
     { "duration", 0, 0, G_OPTION_ARG_FILENAME, &self.duration_text,

@@ -20,7 +20,7 @@ gprof_dispatcher_find (GprofWalk *walk)
       uintptr_t pc = walk->registers.pc;
 
       if (pc - code->start >= size)
-        position.is_checking |= pc == code->check_return;
+        position.is_checking |= pc == code->check_return || pc == code->prepare_return;
       else if (position.n_dispatches < MAX_DISPATCHES && position.n_dispatches++ == 0)
         position.sp = walk->registers.sp;
       goes_on = gprof_walk_step (walk, &mapping, &is_root);

@@ -13,6 +13,7 @@
 #define GPROF_MAX_LANES 64
 #define GPROF_MAX_THREADS 2048
 #define GPROF_MAX_MODULES 4096
+#define GPROF_MAX_PROBES 16
 #define GPROF_MAX_RETURNS 32768
 #define GPROF_MAX_INTERVAL_NAMES 8192
 #define GPROF_STRINGS_SIZE (256 * 1024)
@@ -71,6 +72,13 @@ typedef enum
 
 typedef enum
 {
+  GPROF_PROBE_STATE_OFF,
+  GPROF_PROBE_STATE_ON,
+  GPROF_PROBE_STATE_UNAVAILABLE,
+} GprofProbeState;
+
+typedef enum
+{
   GPROF_MEMORY_CHUNKS,
   GPROF_MEMORY_TABLES,
   GPROF_MEMORY_RULES,
@@ -124,6 +132,7 @@ typedef struct
   _Atomic GprofStringRef handed_over_to; /* the id of a GApplication that was already running */
   _Atomic uint32_t has_loop;
   _Atomic uint32_t has_drawn;
+  _Atomic uint32_t probes[GPROF_MAX_PROBES]; /* the state above the reason's GprofStringRef */
 
   _Atomic uint32_t stall_sequence; /* odd while the next three change */
   _Atomic uint32_t stall_serial;

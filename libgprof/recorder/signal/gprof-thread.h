@@ -49,9 +49,6 @@ typedef struct
 
   /* From whoever starts the recording: when that was. It may have been in the middle of a turn. */
   _Atomic int64_t unseen_since;
-  /* From the watcher: a kind of source that it has met and that is not timed, and its dispatch function. */
-  const void *_Atomic untimed_funcs;
-  void *_Atomic untimed_dispatch;
   /* While the watcher wants it, the handler publishes the bits of a GprofLoopPosition. */
   _Atomic bool wants_position;
   _Atomic uint64_t position;

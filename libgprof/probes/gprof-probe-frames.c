@@ -1,16 +1,15 @@
 /* Marks GTK's frames and describes GTK, without linking it. */
 
-#include "gprof-gtk-private.h"
-
 #include <dlfcn.h>
 #include <link.h>
 
-#include "gprof-markers-private.h"
-#include "gprof-profiler.h"
-#include "recorder/gprof-loop.h"
+#include "../gprof-profiler.h"
+#include "../recorder/gprof-events.h"
+#include "../recorder/gprof-loop.h"
+#include "../recorder/gprof-probes.h"
 
 #define USUAL_REFRESH_INTERVAL 16667
-/* Frames between two looks at the window, whose renderer and scale can change. */
+/* Frames between two descriptions of the window, whose renderer and scale can change. */
 #define DESCRIBE_EVERY 256
 
 /* Each is NULL where this GTK lacks it. */
@@ -91,8 +90,8 @@ describe_window (gpointer window)
   set_metadata ("scale", "%d", gtk.get_scale_factor (window));
 }
 
-void
-gprof_gtk_describe (void)
+static void
+describe_gtk (void *unused)
 {
   if (!find_gtk () || gtk.get_micro_version == NULL || gtk.get_scale_factor == NULL)
     return;
@@ -128,7 +127,7 @@ end_frame (gpointer clock, gint64 now)
   gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_GTK, GPROF_NAME_FRAME, frame_start, now,
                                      GPROF_SCHEMA_FRAME, "id", values });
   if (n_frames++ % DESCRIBE_EVERY == 0)
-    gprof_gtk_describe ();
+    describe_gtk (NULL);
 }
 
 static const char before_paint[] = "before-paint";
@@ -141,7 +140,7 @@ on_phase (GSignalInvocationHint *hint, guint n_arguments, const GValue *argument
 {
   gint64 now = gprof_now ();
 
-  if (!gprof_markers_are_on () || (frame_start == 0 && name != before_paint))
+  if (!gprof_probe_is_active (GPROF_PROBE_FRAMES) || (frame_start == 0 && name != before_paint))
     {
       frame_start = 0;
       return TRUE;
@@ -164,8 +163,8 @@ on_phase (GSignalInvocationHint *hint, guint n_arguments, const GValue *argument
   return TRUE;
 }
 
-void
-gprof_gtk_look (void)
+static void
+hook_frame_clock (void *unused)
 {
   static const char *const signals[][2] = {
     { before_paint, before_paint },  { "update", GPROF_NAME_UPDATE },
@@ -173,18 +172,33 @@ gprof_gtk_look (void)
     { after_paint, after_paint },
   };
   static gboolean is_hooked;
-  GType clock = is_hooked ? 0 : g_type_from_name ("GdkFrameClock");
 
-  if (clock == 0 || g_type_class_peek (clock) == NULL)
+  if (is_hooked)
     return;
 
-  is_hooked = TRUE;
-  gprof_gtk_describe ();
-  for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
+  GType clock = g_type_from_name ("GdkFrameClock");
+  if (clock == 0 || g_type_class_peek (clock) == NULL)
     {
-      guint id = g_signal_lookup (signals[i][0], clock);
-
-      if (id != 0)
-        g_signal_add_emission_hook (id, 0, on_phase, (gpointer) signals[i][1], NULL);
+      gprof_probe_report (GPROF_PROBE_FRAMES, GPROF_PROBE_STATE_UNAVAILABLE,
+                          GPROF_MESSAGE ("the process has no GTK window"));
+      return;
     }
+
+  is_hooked = TRUE;
+  describe_gtk (NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
+    if (g_signal_lookup (signals[i][0], clock) == 0)
+      {
+        gprof_probe_report (GPROF_PROBE_FRAMES, GPROF_PROBE_STATE_UNAVAILABLE,
+                            GPROF_MESSAGE ("GTK’s frame clock lacks a signal"));
+        return;
+      }
+  for (guint i = 0; i < G_N_ELEMENTS (signals); i++)
+    g_signal_add_emission_hook (g_signal_lookup (signals[i][0], clock), 0, on_phase, (gpointer) signals[i][1],
+                                NULL);
+  gprof_probe_report (GPROF_PROBE_FRAMES, GPROF_PROBE_STATE_ON, NULL);
 }
+
+const GprofProbe gprof_probe_frames = {
+  { [GPROF_HOOK_UPDATE] = hook_frame_clock, [GPROF_HOOK_CAPTURE] = describe_gtk }
+};

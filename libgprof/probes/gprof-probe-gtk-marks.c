@@ -1,8 +1,5 @@
 /* Receives the marks that GTK 4 writes for Sysprof. */
 
-#include "gprof-gtk-marks.h"
-
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -11,13 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "gprof-events.h"
+#include "../recorder/gprof-events.h"
+#include "../recorder/gprof-probes.h"
+#include "../recorder/gprof-proc.h"
+#include "../recorder/gprof-time.h"
+#include "../recorder/signal/gprof-ring-writer.h"
 #include "gprof-patch.h"
-#include "gprof-proc.h"
-#include "gprof-recorder.h"
-#include "gprof-settings.h"
-#include "gprof-time.h"
-#include "signal/gprof-ring-writer.h"
 
 #define VARIABLE "SYSPROF_CONTROL_FD"
 #define GTK "/libgtk-4.so"
@@ -64,6 +60,8 @@ static GPROF_THREAD_LOCAL Ring *ring;
 static struct stat ring_file;
 static bool has_hidden_descriptor;
 static _Atomic bool is_awaiting_marks;
+/* Without a watch, nobody would empty the ring. */
+static _Atomic bool will_be_watched;
 
 static int
 make_ring (void)
@@ -127,20 +125,39 @@ answer_recvmsg (int fd, struct msghdr *message, int flags)
 static void
 warn_of_no_marks (void)
 {
-  if (gprof_load (&gprof_recorder_is_recording))
+  if (gprof_probe_is_active (GPROF_PROBE_GTK_MARKS))
     gprof_ring_warn (GPROF_WARNING_NO_GTK_MARKS);
 }
 
-void
-gprof_gtk_marks_offer (void)
+static void
+start (void *unused)
 {
-  if (!gprof_setting_is_on (secure_getenv ("GPROF_GTK_MARKS")))
+  static _Atomic bool has_tried;
+  const char *reason = GPROF_MESSAGE ("GTK has written no mark");
+
+  if (!atomic_load (&will_be_watched) || atomic_exchange (&has_tried, true))
     return;
 
   gprof_store (&is_awaiting_marks, true);
-  if (getenv (VARIABLE) == NULL && gprof_patch_import (GTK, "recvmsg", answer_recvmsg) &&
-      gprof_patch_import (GTK, "send", answer_send) && gprof_patch_import (GTK, "getenv", answer_getenv))
+  if (getenv (VARIABLE) != NULL)
+    reason = GPROF_MESSAGE ("Sysprof is listening");
+  else if (gprof_patch_import (GTK, "recvmsg", answer_recvmsg) &&
+           gprof_patch_import (GTK, "send", answer_send) && gprof_patch_import (GTK, "getenv", answer_getenv))
     warn_of_no_marks ();
+  else
+    {
+      reason = GPROF_MESSAGE ("no GTK 4 with Sysprof support is loaded");
+      atomic_store (&has_tried, false);
+    }
+  gprof_probe_report (GPROF_PROBE_GTK_MARKS, GPROF_PROBE_STATE_UNAVAILABLE, reason);
+}
+
+/* GTK asks only once, as it is initialised, so this cannot wait for a recording. */
+static void
+attach (void *unused)
+{
+  atomic_store (&will_be_watched, true);
+  start (NULL);
 }
 
 /* GTK keeps a duplicate of the ring's descriptor, which children would inherit. */
@@ -189,14 +206,18 @@ write_marks (uint32_t length)
         continue;
       write_mark (body + position, frame.size, now, correction);
       if (gprof_load (&is_awaiting_marks) && atomic_exchange (&is_awaiting_marks, false))
-        gprof_ring_unwarn (GPROF_WARNING_NO_GTK_MARKS);
+        {
+          gprof_ring_unwarn (GPROF_WARNING_NO_GTK_MARKS);
+          gprof_probe_report (GPROF_PROBE_GTK_MARKS, GPROF_PROBE_STATE_ON, NULL);
+        }
     }
   if (BODY_SIZE - length <= UINT16_MAX)
     gprof_ring_warn (GPROF_WARNING_GTK_MARKS_FULL);
 }
 
-void
-gprof_gtk_marks_take (void)
+/* Turns what GTK has written on the calling thread into markers, or drops it. */
+static void
+take_marks (void *unused)
 {
   if (GPROF_UNLIKELY (gprof_load (&is_awaiting_marks)) && gettid () == getpid ())
     warn_of_no_marks ();
@@ -204,16 +225,17 @@ gprof_gtk_marks_take (void)
     return;
   if (!has_hidden_descriptor)
     {
-      int saved_errno = errno;
-
       gprof_proc_list ("/proc/self/fd", hide_if_ring, NULL);
       has_hidden_descriptor = true;
-      errno = saved_errno;
     }
 
   uint32_t length = gprof_load (&ring->write_position);
-  if (length != 0 && gprof_load (&gprof_recorder_is_recording))
+  if (length != 0 && gprof_probe_is_active (GPROF_PROBE_GTK_MARKS))
     write_marks (GPROF_MIN (length, BODY_SIZE));
   /* The writer is this thread, so it can begin again at the start. */
   gprof_store (&ring->write_position, 0);
 }
+
+const GprofProbe gprof_probe_gtk_marks = {
+  { [GPROF_HOOK_START] = start, [GPROF_HOOK_ATTACH] = attach, [GPROF_HOOK_BEFORE_POLL] = take_marks }
+};

@@ -1,0 +1,9 @@
+# As the last column of table/gprof-probe-table.h says.
+recorder_probe_sources = files(
+  'gprof-patch.c',
+  'gprof-probe-gtk-marks.c',
+)
+library_probe_sources = files(
+  'gprof-probe-frames.c',
+  'gprof-probe-main-loop.c',
+)
