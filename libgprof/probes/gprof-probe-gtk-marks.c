@@ -60,8 +60,6 @@ static GPROF_THREAD_LOCAL Ring *ring;
 static struct stat ring_file;
 static bool has_hidden_descriptor;
 static _Atomic bool is_awaiting_marks;
-/* Without a watch, nobody would empty the ring. */
-static _Atomic bool will_be_watched;
 
 static int
 make_ring (void)
@@ -129,13 +127,14 @@ warn_of_no_marks (void)
     gprof_ring_warn (GPROF_WARNING_NO_GTK_MARKS);
 }
 
+/* GTK asks only once, as it is initialised, so this cannot wait for a recording. */
 static void
-start (void *unused)
+attach (void *unused)
 {
   static _Atomic bool has_tried;
   const char *reason = GPROF_MESSAGE ("GTK has written no mark");
 
-  if (!atomic_load (&will_be_watched) || atomic_exchange (&has_tried, true))
+  if (atomic_exchange (&has_tried, true))
     return;
 
   gprof_store (&is_awaiting_marks, true);
@@ -150,14 +149,6 @@ start (void *unused)
       atomic_store (&has_tried, false);
     }
   gprof_probe_report (GPROF_PROBE_GTK_MARKS, GPROF_PROBE_STATE_UNAVAILABLE, reason);
-}
-
-/* GTK asks only once, as it is initialised, so this cannot wait for a recording. */
-static void
-attach (void *unused)
-{
-  atomic_store (&will_be_watched, true);
-  start (NULL);
 }
 
 /* GTK keeps a duplicate of the ring's descriptor, which children would inherit. */
@@ -237,5 +228,5 @@ take_marks (void *unused)
 }
 
 const GprofProbe gprof_probe_gtk_marks = {
-  { [GPROF_HOOK_START] = start, [GPROF_HOOK_ATTACH] = attach, [GPROF_HOOK_BEFORE_POLL] = take_marks }
+  { [GPROF_HOOK_ATTACH] = attach, [GPROF_HOOK_BEFORE_POLL] = take_marks }
 };

@@ -92,8 +92,8 @@ gprof_probes_add (GprofProbeId id, const GprofProbe *probe)
     probe->hooks[GPROF_HOOK_START](NULL);
 }
 
-void
-gprof_probes_call (GprofHook hook, void *context)
+static void
+call_hook (GprofHook hook, void *context)
 {
   uint32_t wanted = hook == GPROF_HOOK_BEFORE_POLL ? UINT32_MAX : gprof_load (&switched_on);
 
@@ -109,6 +109,19 @@ gprof_probes_call (GprofHook hook, void *context)
           errno = saved_errno;
         }
     }
+}
+
+void
+gprof_probes_call (GprofHook hook, void *context)
+{
+  static _Atomic bool is_attached;
+
+  if (hook == GPROF_HOOK_ATTACH)
+    atomic_store (&is_attached, true);
+  call_hook (hook, context);
+  /* This start may be the first that has the probe switched on. */
+  if (hook == GPROF_HOOK_START && atomic_load (&is_attached))
+    call_hook (GPROF_HOOK_ATTACH, NULL);
 }
 
 uint32_t

@@ -24,10 +24,28 @@ play_marks (void)
     }
 }
 
+#ifdef LINKED
+static void
+play_switched_on (void)
+{
+  GprofProfiler *profiler = gprof_profiler_get_default ();
+
+  g_object_set (profiler, "probes", "gtk-marks", NULL);
+  g_assert_true (gprof_profiler_stop (profiler, NULL) && gprof_profiler_start (profiler, NULL));
+  play_marks ();
+}
+#endif
+
 int
 main (int argc, char **argv)
 {
-  static const Scene scenes[] = { { "marks", play_marks }, { NULL } };
+  static const Scene scenes[] = {
+    { "marks", play_marks },
+#ifdef LINKED
+    { "switched-on", play_switched_on },
+#endif
+    { NULL },
+  };
 
   return play_scene (scenes, argv[1]);
 }

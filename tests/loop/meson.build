@@ -20,7 +20,7 @@ if gtk_dep.found() and sysprof_capture_dep.found()
   fake_gtk = shared_library('gtk-4', 'fake-gtk.c', dependencies: sysprof_capture_dep)
   loop_programs += {'fake-gtk-user': {'sources': 'fake-gtk-user.c', 'toolkit': declare_dependency(link_with: fake_gtk)}}
   loop_tests += ['gtk-marks']
-  benchmark('gtk-marks', executable('bench-gtk-marks', '../bench/bench-gtk-marks.c', link_with: fake_gtk,
+  benchmark('gtk-marks', executable('bench-gtk-marks', '../bench/bench-gtk-marks.c', link_with: [fake_gtk, recorder],
     dependencies: [bench_dep, libgprof_private_dep]))
 endif
 

@@ -83,6 +83,53 @@ play_fork (void)
   g_assert_true (wait (&status) > 0 && status == 0);
 }
 
+static gboolean
+keep_source (GSource *source, GSourceFunc callback, gpointer data)
+{
+  g_assert_true (callback == NULL ? data == NULL : data == source);
+  return G_SOURCE_CONTINUE;
+}
+
+static gpointer
+churn_sources (gpointer is_done)
+{
+  static GSourceFuncs funcs = { .dispatch = keep_source };
+  GSource *sources[300] = { NULL };
+
+  for (guint i = 0; i < 60000 + G_N_ELEMENTS (sources); i++)
+    {
+      GSource **slot = &sources[i % G_N_ELEMENTS (sources)];
+
+      if (*slot != NULL && i % 3 == 0)
+        g_source_set_callback (*slot, work, *slot, NULL);
+      if (*slot != NULL)
+        g_source_destroy (*slot);
+      g_clear_pointer (slot, g_source_unref);
+      if (i >= 60000)
+        continue;
+      *slot = g_source_new (&funcs, sizeof (GSource));
+      g_source_set_priority (*slot, (int) i % 50);
+      g_source_set_ready_time (*slot, 0);
+      g_source_attach (*slot, NULL);
+    }
+  g_atomic_int_set ((gboolean *) is_done, TRUE);
+  return NULL;
+}
+
+static void
+play_churn (void)
+{
+  gboolean is_done = FALSE;
+  GThread *thread = g_thread_new ("churn", churn_sources, &is_done);
+
+  while (!g_atomic_int_get (&is_done))
+    g_main_context_iteration (NULL, FALSE);
+  g_thread_join (thread);
+  for (int i = 0; i < 3; i++)
+    g_main_context_iteration (NULL, FALSE);
+  play_kinds ();
+}
+
 #ifdef LINKED
 static gboolean
 is_patched (void)
@@ -124,6 +171,7 @@ main (int argc, char **argv)
   static const Scene scenes[] = {
     { "kinds", play_kinds },
     { "fork", play_fork },
+    { "churn", play_churn },
 #ifdef LINKED
     { "switching", play_switching },
 #endif

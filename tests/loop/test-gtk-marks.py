@@ -53,6 +53,10 @@ class GtkMarks(scenes.TestCase):
         self.assertEqual((profile.main.markers_named("Frame"), profile.metadata("probe/frames")), ([], "off"))
         self.assertEqual(marks(self.play(way, "fake-gtk-user", "marks", {**self.env, "GPROF_PROBES": "-gtk-marks"})), [])
 
+    def test_a_later_start_may_switch_them_on(self):
+        self.assertEqual([mark.name for mark in marks(self.play(SOME_WAYS[0], "fake-gtk-user", "switched-on"))],
+                         ["layout"] * 5)
+
     def test_gtk_3_has_none_and_the_profile_says_so(self):
         profile = self.play(SOME_WAYS[-1], "windows3", "careless", self.env)
         self.assertEqual(marks(profile), [])

@@ -39,6 +39,10 @@ class Probes(scenes.TestCase):
         profile = gecko.load(path)
         self.assertEqual((dispatched(recording.main_thread(profile)), profile.metadata("probe/main-loop")), ([], "off"))
 
+    def test_another_thread_may_add_and_free_sources(self):
+        profile = self.play(SOME_WAYS[0], "probes", "churn", {"G_SLICE": "always-malloc", "MALLOC_PERTURB_": 165})
+        self.assertEqual(dispatched(profile.main), KINDS)
+
     def test_a_forked_child_keeps_them(self):
         profile = self.play(SOME_WAYS[-1], "probes", "fork")
         self.assertEqual([found for found in map(dispatched, profile.threads) if found], [KINDS, KINDS])

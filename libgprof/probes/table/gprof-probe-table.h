@@ -15,7 +15,8 @@ typedef enum
 {
   /* At each start, on the thread that asks for it; or when libgprof joins a recording that has begun. */
   GPROF_HOOK_START,
-  /* When it is certain that the default main context will be watched, which can be before any recording. */
+  /* When it is certain that the default main context will be watched, which can be before any recording; and
+   * again at each later start. */
   GPROF_HOOK_ATTACH,
   /* On each turn of a watched loop, with its GMainContext. This one comes even if stopped or switched off. */
   GPROF_HOOK_BEFORE_POLL,
