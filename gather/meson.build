@@ -17,6 +17,9 @@ common_lib = static_library('gprof-common', common_sources,
   pic: true,
 )
 
+# Relocations are resident in every application, however dormant.
+small_library_link_args = cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
+
 libgprof = shared_library('gprof-1', library_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',
   include_directories: [root_inc, public_inc],
@@ -24,7 +27,7 @@ libgprof = shared_library('gprof-1', library_sources,
   link_whole: [core_lib, common_lib],
   link_with: recorder,
   # Our threads and hooks outlive a dlclose.
-  link_args: '-Wl,-z,nodelete',
+  link_args: ['-Wl,-z,nodelete', small_library_link_args],
   gnu_symbol_visibility: 'hidden',
   soversion: 0,
   install: true,

@@ -1,5 +1,6 @@
 library_sources += files('gprof-bus-access.c', 'gprof-bus-object.c', 'gprof-bus.c')
-common_sources += files('gprof-session-bus.c')
+# First, beside the rest of what gprof_attach() runs: the kernel maps in 64 KB around any code that is used.
+common_sources = [files('gprof-session-bus.c'), common_sources]
 interface_xml = files('org.libgprof.Profiler1.xml')
 install_data(interface_xml, install_dir: get_option('datadir') / 'dbus-1' / 'interfaces')
 

@@ -1,5 +1,5 @@
 /* What a capture adds to its host's peak of resident memory, and what stays afterwards. Each is the first
- * capture of a process of its own. */
+ * capture of a process of its own. Also what a dormant profiler adds. */
 
 #include <glib/gstdio.h>
 #include <gprof.h>
@@ -103,6 +103,35 @@ run_scene (const Scene *scene)
   g_rmdir (folder);
 }
 
+static double
+measure_program (const char *name)
+{
+  g_autofree char *self = g_file_read_link ("/proc/self/exe", NULL), *folder = g_path_get_dirname (self);
+  g_autofree char *path = g_build_filename (folder, name, NULL), *output = NULL;
+  int status;
+
+  g_assert_true (
+      g_spawn_sync (NULL, (char *[]){ path, NULL }, NULL, 0, NULL, NULL, &output, NULL, &status, NULL));
+  g_assert_cmpint (status, ==, 0);
+  return g_ascii_strtod (output, NULL);
+}
+
+/* The kernel maps in the pages around each one that is used, so the figure varies with the libraries'
+ * addresses. */
+static void
+measure_dormant (void)
+{
+  g_autoptr (GTestDBus) bus = g_test_dbus_new (G_TEST_DBUS_NONE);
+  double added[31];
+  gsize n_rounds = bench_quick ? 1 : G_N_ELEMENTS (added);
+
+  g_test_dbus_up (bus);
+  for (gsize i = 0; i < n_rounds; i++)
+    added[i] = measure_program ("dormant-attached") - measure_program ("dormant-bare");
+  g_test_dbus_down (bus);
+  bench_print_aim ("no capture: dormant and attached", bench_summarize (added, n_rounds), "KB", 600);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -113,6 +142,7 @@ main (int argc, char **argv)
     }
 
   bench_init (&argc, argv, "What a capture adds to its host’s peak memory");
+  measure_dormant ();
   for (guint i = 0; i < (bench_quick ? 1 : G_N_ELEMENTS (scenes)); i++)
     {
       double peaks[3], remains[3];

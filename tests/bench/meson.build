@@ -10,8 +10,12 @@ benchmark('export', executable('bench-export', 'bench-export.c', dependencies: [
 benchmark('children', executable('bench-children', 'bench-children.c', dependencies: bench_dep),
   args: gprofctl, depends: [preload, exporters], timeout: 600)
 benchmark('gather', executable('bench-gather', 'bench-gather.c', dependencies: [bench_dep, libgprof_private_dep]))
+dormant = [
+  executable('dormant-bare', 'dormant.c', dependencies: gio_dep),
+  executable('dormant-attached', 'dormant.c', c_args: '-DATTACH', dependencies: libgprof_dep),
+]
 benchmark('memory', executable('bench-memory', 'bench-memory.c', dependencies: [bench_dep, libgprof_private_dep]),
-  depends: exporters, timeout: 300)
+  depends: [exporters, collect, dormant], timeout: 300)
 benchmark('ticks', executable('bench-ticks', 'bench-ticks.c', dependencies: [bench_dep, libgprof_private_dep], link_with: recorder), timeout: 600)
 benchmark('growth', executable('bench-growth', 'bench-growth.c',
     c_args: '-DPLUGIN="@0@"'.format(marking_plugin.full_path()),

@@ -10,10 +10,11 @@ import session
 import tap
 
 LIMITED = session.PROGRAMS / "limited"
-# What a dormant profiler may cost. Private memory is within that. Resident memory is not yet: the code of libgprof
-# and of the libraries that it links, which processes share, comes on top.
+# What a dormant profiler may cost.
 DORMANT_AIM_KIB = 600
-SHARED_CODE_KIB = 2560
+# The kernel maps in the pages around each one that is used, so what is resident of the system's libraries differs from
+# run to run with their addresses. The benchmark has the median of many.
+ADDRESS_NOISE_KIB = 400
 
 
 def read_kib(host, name):
@@ -24,16 +25,24 @@ def private_kib(host):
     return read_kib(host, "Anonymous")
 
 
+def libgprof_kib(host):
+    """The resident pages of libgprof's own files that are not private."""
+    pattern = r"/libgprof-[^/\n]*\n.*?^Rss: +(\d+).*?^Anonymous: +(\d+)"
+    mappings = re.findall(pattern, Path(f"/proc/{host.pid}/smaps").read_text(), re.M | re.S)
+    return sum(int(resident) - int(private) for resident, private in mappings)
+
+
 class Memory(session.TestCase):
     def test_a_dormant_profiler_holds_little(self):
         bare = self.launch(program=session.PROGRAMS / "bare-host")
         self.assertNotIn("libgprof-", Path(f"/proc/{bare.pid}/maps").read_text())
         linked = self.launch("app=org.example.Linked", "register")
-        attached = self.application()
-        self.wait_for(attached.name)
+        attached = self.launch(f"app={session.APP_ID}", "register", "attach")
+        self.command("gdbus", "wait", "-e", "-t", tap.TIMEOUT, attached.name)
+        self.assertGreater(libgprof_kib(attached), 0)
         self.assertLess(private_kib(attached) - private_kib(linked), 256)
-        self.assertLess(private_kib(attached) - private_kib(bare), DORMANT_AIM_KIB)
-        self.assertLess(read_kib(attached, "Rss") - read_kib(bare, "Rss"), DORMANT_AIM_KIB + SHARED_CODE_KIB)
+        self.assertLess(private_kib(attached) - private_kib(bare) + libgprof_kib(attached), DORMANT_AIM_KIB)
+        self.assertLess(read_kib(attached, "Rss") - read_kib(bare, "Rss"), DORMANT_AIM_KIB + ADDRESS_NOISE_KIB)
 
     def test_a_capture_gives_its_memory_back(self):
         # meson sets this, and free() then writes to every page that it is given.
