@@ -29,12 +29,12 @@ typedef struct
 } UnwindIndex;
 
 static const GprofSourceKind common_kinds[] = {
-  { &g_idle_funcs, "idle" },
-  { &g_timeout_funcs, "timeout" },
-  { &g_io_watch_funcs, "I/O watch" },
-  { &g_child_watch_funcs, "child watch" },
-  { &g_unix_fd_source_funcs, "descriptor" },
-  { &g_unix_signal_funcs, "signal" },
+  { &g_idle_funcs, "idle", "g_idle_dispatch" },
+  { &g_timeout_funcs, "timeout", "g_timeout_dispatch" },
+  { &g_io_watch_funcs, "I/O watch", "g_io_unix_dispatch" },
+  { &g_child_watch_funcs, "child watch", "g_child_watch_dispatch" },
+  { &g_unix_fd_source_funcs, "descriptor", "g_unix_fd_source_dispatch" },
+  { &g_unix_signal_funcs, "signal", "g_unix_signal_watch_dispatch" },
   { NULL },
 };
 

@@ -214,6 +214,10 @@ put_functions (Gecko *self, GeckoStrings *strings, GeckoStrings *files)
     put_integer (out, NULL, gprof_profile_get_function (profile, i)->wait);
   PUT_ARRAY (out, "gprofSystemCall", i, length)
     put_text (out, NULL, gprof_profile_get_function (profile, i)->system_call);
+  PUT_ARRAY (out, "gprofLearned", i, length)
+    put_integer (out, NULL, gprof_profile_get_function (profile, i)->is_learned);
+  PUT_ARRAY (out, "gprofType", i, length)
+    put_text (out, NULL, gprof_profile_get_function (profile, i)->type_name);
   put_constant_column (out, "isJS", length, "false");
   put_constant_column (out, "relevantForJS", length, "false");
   put_constant_column (out, "columnNumber", length, "null");

@@ -183,7 +183,7 @@ survey_libraries (GprofProfile *profile)
       gboolean is_offset = g_str_has_prefix (function->name, library) &&
                            g_str_has_prefix (function->name + strlen (library), "+0x");
       Detail *detail = &details[function->library];
-      detail->has_unnamed |= is_offset;
+      detail->has_unnamed |= is_offset || function->is_learned;
       detail->has_named |= !is_offset;
       detail->has_files |= function->file != NULL;
       detail->has_lines |= frame->line != 0;

@@ -32,14 +32,18 @@ GprofProfile *
 gprof_build_profile (GprofRecording *recording, const GprofBuildOptions *options, const GprofMonitor *monitor,
                      GError **error)
 {
+  g_autoptr (GprofLearnedNames) learned = gprof_learned_names_new ();
   const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
                                               .memory_changed = options->symbol_memory_changed,
                                               .owns_environment = options->owns_environment,
                                               .skips_dwarf = options->skips_dwarf,
+                                              .learned = learned,
                                               .open_loaded_file =
                                                   options->open_loaded_file ?: gprof_loaded_files_open };
   g_autoptr (GprofProfile) whole = gprof_recording_decode (recording, monitor, error);
 
+  if (whole != NULL)
+    gprof_recording_decode_learned (recording, learned);
   gprof_recording_free (recording);
   if (whole == NULL)
     return NULL;

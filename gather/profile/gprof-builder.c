@@ -177,9 +177,10 @@ gprof_builder_add_function (GprofBuilder *self, const GprofFunction *function, g
   row.name = intern (self, row.name);
   row.file = intern_nullable (self, row.file);
   row.system_call = intern_nullable (self, row.system_call);
+  row.type_name = intern_nullable (self, row.type_name);
 
-  const guint64 key[] = { (gsize) row.name, (gsize) row.file, pair (row.line, row.library), row.kind,
-                          discriminator };
+  const guint64 key[] = { (gsize) row.name, (gsize) row.file, pair (row.line, row.library),
+                          pair (row.is_learned, row.kind), discriminator };
   return gprof_index_add_row (&self->functions, key, &self->profile->functions, &row);
 }
 

@@ -184,6 +184,9 @@ typedef enum
  * @kind: what it stands for
  * @wait: the reason of a `GPROF_FUNCTION_WAIT` (since 1.1)
  * @system_call: (nullable): the call that it was blocked in, such as `read` (since 1.1)
+ * @is_learned: whether it has no symbol, and @name is what the running process knew, such as
+ *   `GtkLabel.measure` or `main` (since 1.1)
+ * @type_name: (nullable): the type whose method a learned function is, such as `GtkLabel` (since 1.1)
  *
  * A function as people think of it. Two functions may have the same name.
  *
@@ -198,6 +201,8 @@ typedef struct
   GprofFunctionKind kind;
   GprofWaitKind wait;
   const char *system_call;
+  gboolean is_learned;
+  const char *type_name;
 } GprofFunction;
 
 /**

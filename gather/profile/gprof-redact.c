@@ -15,7 +15,7 @@
  */
 #define ENDS_WITH(type, member) (sizeof (type) - offsetof (type, member) <= sizeof (gpointer))
 G_STATIC_ASSERT (ENDS_WITH (GprofProfileInfo, end) && ENDS_WITH (GprofLibrary, symbols) &&
-                 ENDS_WITH (GprofSymbol, size) && ENDS_WITH (GprofFunction, system_call) &&
+                 ENDS_WITH (GprofSymbol, size) && ENDS_WITH (GprofFunction, type_name) &&
                  ENDS_WITH (GprofFrame, line) && ENDS_WITH (GprofSamples, event_delays) &&
                  ENDS_WITH (GprofProcess, tick_cost_max) && ENDS_WITH (GprofThread, samples) &&
                  ENDS_WITH (GprofSchema, fields) && ENDS_WITH (GprofMarker, values) &&
@@ -177,6 +177,7 @@ edit_function (GprofFunction *function, gpointer self)
   function->name = hide_homes (self, function->name);
   function->file = redact_code_path (self, function->file);
   function->system_call = hide_homes (self, function->system_call);
+  function->type_name = hide_homes (self, function->type_name);
 }
 
 static gboolean

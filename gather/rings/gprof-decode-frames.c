@@ -37,6 +37,16 @@ gprof_decode_frames_end (GprofDecoder *self)
   g_free (self->libraries);
 }
 
+char *
+gprof_decode_build_id (const GprofModuleEntry *entry)
+{
+  GString *build_id = g_string_new (NULL);
+
+  for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
+    g_string_append_printf (build_id, "%02x", entry->build_id[i]);
+  return g_string_free (build_id, FALSE);
+}
+
 static guint32
 add_library (GprofDecoder *self, guint module)
 {
@@ -46,15 +56,13 @@ add_library (GprofDecoder *self, guint module)
       *loaded_from != '\0' ? g_path_get_basename (loaded_from) : g_strdup ("[unknown library]");
   g_autofree char *path =
       g_strconcat (loaded_from, self->ring->module_is_replaced[module] ? DELETED_SUFFIX : "", NULL);
-  g_autoptr (GString) build_id = g_string_new (NULL);
+  g_autofree char *build_id = gprof_decode_build_id (entry);
 
   self->process->losses[GPROF_LOSS_NAMES_FULL].count += entry->path == 0;
   if (g_str_has_suffix (name, DELETED_SUFFIX))
     name[strlen (name) - strlen (DELETED_SUFFIX)] = '\0';
-  for (guint i = 0; i < MIN (entry->build_id_length, sizeof entry->build_id); i++)
-    g_string_append_printf (build_id, "%02x", entry->build_id[i]);
-  return gprof_builder_add_library (
-      self->builder, &(GprofLibrary){ name, path, build_id->str, GPROF_ARCH_NAME, entry->size });
+  return gprof_builder_add_library (self->builder,
+                                    &(GprofLibrary){ name, path, build_id, GPROF_ARCH_NAME, entry->size });
 }
 
 static guint32

@@ -66,6 +66,10 @@ void gprof_decode_frames_begin (GprofDecoder *self);
 void gprof_decode_frames_end (GprofDecoder *self);
 guint32 gprof_decode_push_frame (GprofDecoder *self, guint32 stack, GprofRawFrame frame);
 const char *gprof_name_system_call (guint number);
+char *gprof_decode_build_id (const GprofModuleEntry *entry);
+
+/* gprof-decode-learned.c */
+void gprof_decode_learned (const GprofRingCopy *ring, GprofLearnedNames *names);
 
 /* gprof-decode-samples.c. Those that return a boolean return FALSE for a damaged record. */
 gboolean gprof_decode_sample (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gather/profile/gprof-monitor-private.h"
+#include "gather/symbols/gprof-learned-names-private.h"
 #include "gprof-profile.h"
 #include "gprof-ring-copy-private.h"
 
@@ -39,6 +40,9 @@ gsize gprof_recording_get_size (GprofRecording *self);
  * machine and the tick source, and the recorder's memory in other processes. This process's own ring can be
  * decoded only once. */
 GprofProfile *gprof_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error);
+
+/* Adds what the processes knew about their functions to NAMES. */
+void gprof_recording_decode_learned (GprofRecording *self, GprofLearnedNames *names);
 
 /* A command line that a shell splits into ARGUMENTS again. */
 char *gprof_quote_arguments (char **arguments);

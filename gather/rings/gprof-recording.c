@@ -475,3 +475,10 @@ gprof_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GErro
   profile->info.origin_real = find_real_origin (profile, processes, origin);
   return profile;
 }
+
+void
+gprof_recording_decode_learned (GprofRecording *self, GprofLearnedNames *names)
+{
+  for (guint i = 0; i < self->rings->len; i++)
+    gprof_decode_learned (g_ptr_array_index (self->rings, i), names);
+}

@@ -17,6 +17,16 @@ typedef struct
   guint32 n_records;
 } GprofChunkCopy;
 
+typedef struct
+{
+  GprofLearnedFunction *functions;
+  GprofLearnedType *types;
+  char *text;
+  guint32 n_functions;
+  guint32 n_types;
+  guint32 text_length;
+} GprofLearnedCopy;
+
 /* The used parts of a ring, in private memory. The ring may have been anybody's: the counts here are those of
  * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked.
  * A new pointer also needs a line in gprof_ring_copy_pass(). */
@@ -37,6 +47,7 @@ typedef struct
   guint64 *returns;
   GHashTable *interval_names; /* by index; few are used, and a collector keeps thousands of copies */
   char *strings;
+  GprofLearnedCopy learned;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
   gboolean lacks_memory; /* so all records are counted as lost */

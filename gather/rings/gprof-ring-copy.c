@@ -169,6 +169,24 @@ copy_threads (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
   return count;
 }
 
+/* In this order, each part holds all that the one before refers to. */
+static void
+copy_learned (GprofRingCopy *self, const GprofLearned *table)
+{
+  guint32 n_functions = gprof_acquire (&table->n_functions);
+  guint32 last_type = gprof_acquire (&table->last_type);
+  guint32 text_length = gprof_acquire (&table->text_length);
+  GprofLearnedCopy *copy = &self->learned;
+
+  copy->n_functions = MIN (n_functions, GPROF_MAX_LEARNED_FUNCTIONS);
+  copy->n_types = MIN (last_type, GPROF_MAX_LEARNED_TYPES - 1) + 1;
+  copy->text_length = MIN (text_length, sizeof table->text);
+  copy->functions = copy_table (self, table->functions, copy->n_functions * sizeof *copy->functions);
+  copy->types = copy_table (self, table->types, copy->n_types * sizeof *copy->types);
+  copy->text = copy_table (self, table->text, copy->text_length);
+  self->header.losses[GPROF_LOSS_LEARNED_FULL].count = gprof_load (&table->n_lost);
+}
+
 static void
 lose_chunk (GprofRingCopy *self, GprofLoss cause, ListedChunk *listed)
 {
@@ -365,6 +383,7 @@ gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
       g_hash_table_insert (self->interval_names, GUINT_TO_POINTER (i),
                            GUINT_TO_POINTER (gprof_load (&ring->interval_names[i])));
   self->strings = copy_table (self, ring->strings, self->header.strings_used);
+  copy_learned (self, &ring->learned);
   return self;
 }
 
@@ -391,6 +410,9 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   g_free (self->returns);
   g_clear_pointer (&self->interval_names, g_hash_table_unref);
   g_free (self->strings);
+  g_free (self->learned.functions);
+  g_free (self->learned.types);
+  g_free (self->learned.text);
   g_free (self->chunks);
   gprof_array_clear (&self->data);
   g_aligned_free (self);

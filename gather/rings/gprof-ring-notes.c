@@ -52,6 +52,9 @@ static const GprofNote loss_notes[GPROF_N_LOSSES] = {
   LOSS (GPROF_LOSS_NO_MEMORY, GPROF_NOTE_LOST_RECORDS, "no-memory",
         N_ ("There was no memory for a copy of the ring. A smaller buffer (--buffer-size, GPROF_BUFFER_SIZE) "
             "needs less.")),
+  LOSS (GPROF_LOSS_LEARNED_FULL, GPROF_NOTE_LOST_DETAIL, "types-full",
+        N_ ("The program has more types or methods than there is room for. Where they are stripped, the "
+            "later ones are named by offsets.")),
 };
 
 static const char *const warnings[GPROF_N_WARNINGS][2] = {

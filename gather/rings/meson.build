@@ -2,6 +2,7 @@ common_sources += files(
   'gprof-channel.c',
   'gprof-chunk-reader.c',
   'gprof-decode-frames.c',
+  'gprof-decode-learned.c',
   'gprof-decode-markers.c',
   'gprof-decode-overlaps.c',
   'gprof-decode-ring.c',
@@ -13,6 +14,7 @@ common_sources += files(
   'gprof-recording.c',
   'gprof-ring-copy.c',
   'gprof-ring-notes.c',
+  'gprof-slot-names.c',
 )
 
 configure_file(

@@ -15,6 +15,8 @@ struct _GprofScope
   guint64 discriminator;
   /* The name was put together from source names, for want of the linker's. */
   gboolean lacks_linkage_name;
+  gboolean is_learned;
+  const char *type_name;
 };
 
 /* How well an address is explained, from worst to best. */
@@ -22,6 +24,7 @@ typedef enum
 {
   GPROF_DETAIL_ADDRESS,
   GPROF_DETAIL_FUNCTION_START,
+  GPROF_DETAIL_LEARNED,
   GPROF_DETAIL_NAME,
   GPROF_DETAIL_SOURCE,
 } GprofDetail;
@@ -33,6 +36,7 @@ typedef struct
   GprofDetail detail;
   const GprofScope *scope; /* the innermost; NULL for GPROF_DETAIL_ADDRESS */
   guint32 line;            /* in that scope's file, or 0 */
+  guint64 start;           /* of its function, for GPROF_DETAIL_FUNCTION_START */
   GprofSymbol symbol;      /* without a name where there is none */
 } GprofPlace;
 

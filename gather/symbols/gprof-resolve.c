@@ -104,6 +104,7 @@ apply_function_start (Resolver *self, GprofPlace *place, guint64 start)
       place->scope = add_bare_scope (
           self, g_strdup_printf ("%s+0x%" G_GINT64_MODIFIER "x", self->library->name, start - self->base), 0);
       place->detail = GPROF_DETAIL_FUNCTION_START;
+      place->start = start - self->base;
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gather/profile/gprof-monitor-private.h"
+#include "gprof-learned-names-private.h"
 #include "gprof-loaded-file-private.h"
 #include "gprof-profile.h"
 
@@ -18,6 +19,8 @@ typedef struct
   GprofLoadedFileFunc open_loaded_file;
   /* Whether to do with symbol tables, which give no lines or inlined calls and take far less memory. */
   gboolean skips_dwarf;
+  /* For functions that no file names; may be NULL. */
+  GprofLearnedNames *learned;
 } GprofSymbolOptions;
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what

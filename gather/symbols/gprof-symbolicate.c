@@ -91,6 +91,8 @@ get_known_detail (GprofProfile *profile, const Site *site)
 
   if (function->file != NULL || frame->inline_depth > 0)
     return GPROF_DETAIL_SOURCE;
+  if (function->is_learned)
+    return GPROF_DETAIL_LEARNED;
   if (offset == NULL || frame->symbol != GPROF_NONE)
     return GPROF_DETAIL_NAME;
   return g_ascii_strtoull (offset + 1, NULL, 16) != site->address ? GPROF_DETAIL_FUNCTION_START
@@ -124,6 +126,25 @@ read_library (Symbolicator *self, guint32 index, GprofPlaces *places)
   return reading.level;
 }
 
+/* Only the unwind table proves that a learned address is a function's start, and says where that ends. */
+static void
+apply_learned_names (Symbolicator *self, guint32 library, GprofPlaces *places)
+{
+  for (GprofPlace *place = places->items; place < places->items + places->length; place++)
+    {
+      GprofScope scope = { .discriminator = place->start, .is_learned = TRUE };
+
+      if (place->detail == GPROF_DETAIL_FUNCTION_START &&
+          gprof_learned_names_lookup (self->options.learned,
+                                      gprof_profile_get_library (self->source, library), place->start,
+                                      &scope.name, &scope.type_name))
+        {
+          place->scope = gprof_places_add_scope (places, &scope);
+          place->detail = GPROF_DETAIL_LEARNED;
+        }
+    }
+}
+
 /* Resolves the LENGTH sites of one library into as many STORAGE places, or fewer. */
 static void
 resolve_library (Symbolicator *self, const Site *sites, guint length, GprofPlace *storage)
@@ -135,6 +156,8 @@ resolve_library (Symbolicator *self, const Site *sites, guint length, GprofPlace
     if (i == 0 || sites[i].address != sites[i - 1].address)
       places.items[places.length++].address = sites[i].address;
   self->levels[library] = read_library (self, library, &places);
+  if (self->options.learned != NULL)
+    apply_learned_names (self, library, &places);
 
   /* An address's frames are replaced together, inlined ones included, and only by something as good. */
   const GprofPlace *place = places.items;
@@ -178,7 +201,13 @@ resolve_all (Symbolicator *self, GError **error)
 static guint32
 add_scope_frames (Symbolicator *self, const GprofScope *scope, guint32 library, GprofFrame frame)
 {
-  const GprofFunction function = { scope->name, scope->file, scope->line, library, GPROF_FUNCTION_NATIVE };
+  const GprofFunction function = { scope->name,
+                                   scope->file,
+                                   scope->line,
+                                   library,
+                                   GPROF_FUNCTION_NATIVE,
+                                   .is_learned = scope->is_learned,
+                                   .type_name = scope->type_name };
 
   if (scope->caller != NULL)
     {

@@ -2,6 +2,10 @@
 recorder_probe_sources = files(
   'gprof-patch.c',
   'gprof-probe-gtk-marks.c',
+  'types/gprof-entry-point.c',
+  'types/gprof-gobject.c',
+  'types/gprof-probe-types.c',
+  'types/gprof-type-walk.c',
 )
 library_probe_sources = files(
   'gprof-probe-frames.c',

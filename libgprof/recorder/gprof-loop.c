@@ -224,6 +224,7 @@ write_dispatch (const GprofLoopState *loop, const GprofTimedDispatch *dispatch, 
   GprofCulpritName name;
 
   name_dispatch (dispatch, &name);
+  gprof_sources_learn_kind (source->source_funcs, source->source_funcs->dispatch);
   write_span (GPROF_NAME_DISPATCH, GPROF_SCHEMA_DISPATCH, "ssi", &name, dispatch->start, end,
               source->priority);
   if (is_stall (turn_start, end))

@@ -50,8 +50,8 @@ gprof_probe_get_state (GprofProbeId id, const char **reason)
 }
 
 /* A start and a report can both be here at once, and the later state must be the one that stays. */
-static void
-publish (GprofProbeId id)
+void
+gprof_probe_publish (GprofProbeId id)
 {
   const char *reason, *later_reason;
   GprofProbeState state;
@@ -72,7 +72,7 @@ gprof_probe_report (GprofProbeId id, GprofProbeState state, const char *reason)
 
   is_new |= atomic_exchange (&reports[id].state, state) != state;
   if (is_new && (atomic_load (&gprof_active_probes) >> id & 1) != 0)
-    publish (id);
+    gprof_probe_publish (id);
 }
 
 void
@@ -81,7 +81,7 @@ gprof_probes_switch (uint32_t wanted, bool is_recording)
   atomic_store (&switched_on, wanted);
   atomic_store (&gprof_active_probes, is_recording ? wanted : 0);
   for (GprofProbeId id = 0; is_recording && id < GPROF_N_PROBES; id++)
-    publish (id);
+    gprof_probe_publish (id);
 }
 
 void

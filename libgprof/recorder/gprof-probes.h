@@ -22,6 +22,9 @@ GPROF_RECORDER_API void gprof_probe_report (GprofProbeId id, GprofProbeState sta
 GPROF_RECORDER_API GprofProbeState gprof_probe_get_state (GprofProbeId id, const char **reason);
 GPROF_RECORDER_API const char *gprof_probe_get_name (GprofProbeId id);
 
+/* Writes the state into the ring, which a report does only while recording. */
+void gprof_probe_publish (GprofProbeId id);
+
 /* For the probes that link with the library. Adding one again does nothing. */
 GPROF_RECORDER_API void gprof_probes_add (GprofProbeId id, const GprofProbe *probe);
 GPROF_RECORDER_API void gprof_probes_call (GprofHook hook, void *context);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "gprof-handoff.h"
+#include "gprof-learned.h"
 #include "gprof-proc.h"
 #include "gprof-time.h"
 #include "signal/gprof-ring-writer.h"
@@ -149,6 +150,9 @@ replace_ring (int fd, uint32_t n_chunks, uint32_t chunk_size)
   if (ring != NULL)
     {
       ring->header = (GprofRingHeader){ GPROF_RING_MAGIC, GPROF_RING_VERSION, chunk_size, n_chunks };
+      /* First, as it refers to modules, and a forked child's parent goes on adding to both. */
+      if (gprof_ring != NULL)
+        gprof_learned_inherit (&ring->learned, &gprof_ring->learned);
       inherit_tables (ring, gprof_ring);
       describe_process (ring, gprof_ring);
       if (gprof_ring == NULL)

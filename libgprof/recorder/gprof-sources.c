@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "gprof-learned.h"
+#include "gprof-probes.h"
 #include "signal/gprof-strings.h"
 
 static const void *plain_callback_funcs;
@@ -21,13 +23,23 @@ gprof_sources_set_up (const GprofGlibFacts *facts)
   gprof_release (&gprof_dispatcher_code.size, facts->code.size);
 }
 
-static const char *
-name_kind (const void *funcs)
+static const GprofSourceKind *
+find_kind (const void *funcs)
 {
+  /* A kind has no name of its own, and that of one source need not fit the others. */
+  static const GprofSourceKind other = { NULL, "", "GSource.dispatch" };
+
   for (const GprofSourceKind *kind = kinds; kind != NULL && kind->name != NULL; kind++)
     if (kind->funcs == funcs)
-      return kind->name;
-  return "";
+      return kind;
+  return &other;
+}
+
+void
+gprof_sources_learn_kind (const void *funcs, const void *dispatch)
+{
+  if (gprof_probe_is_active (GPROF_PROBE_TYPES))
+    gprof_learned_suggest (dispatch, find_kind (funcs)->dispatch_name);
 }
 
 static void
@@ -39,7 +51,7 @@ put_name (char name[GPROF_SOURCE_NAME_SIZE], const char *text)
 void
 gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE])
 {
-  put_name (name, source->name ?: name_kind (source->source_funcs));
+  put_name (name, source->name ?: find_kind (source->source_funcs)->name);
 }
 
 bool
@@ -53,6 +65,7 @@ gprof_sources_fetch_name (int memory, const GprofSource *address, GprofSource *s
 {
   char text[GPROF_SOURCE_NAME_SIZE] = "";
   GprofPlainCallback callback = { 0 };
+  GprofSourceFuncs funcs = { 0 };
   GprofSource later;
 
   if (!gprof_sources_fetch (memory, address, source, sizeof *source))
@@ -62,12 +75,15 @@ gprof_sources_fetch_name (int memory, const GprofSource *address, GprofSource *s
   gprof_sources_fetch (memory, source->name, text, sizeof text - 1);
   if (source->callback_funcs == plain_callback_funcs)
     gprof_sources_fetch (memory, source->callback_data, &callback, sizeof callback);
+  gprof_sources_fetch (memory, source->source_funcs, &funcs, sizeof funcs);
   /* Both can be replaced during a dispatch. */
   if (!gprof_sources_fetch (memory, address, &later, sizeof later) || later.name != source->name ||
       later.callback_data != source->callback_data)
     return false;
 
+  if (later.source_funcs == source->source_funcs && later.ref_count > 0)
+    gprof_sources_learn_kind (source->source_funcs, funcs.dispatch);
   name->callback = callback.function;
-  put_name (name->source, source->name != NULL ? text : name_kind (source->source_funcs));
+  put_name (name->source, source->name != NULL ? text : find_kind (source->source_funcs)->name);
   return true;
 }

@@ -11,12 +11,20 @@ typedef struct
   const void *source;
 } GprofDispatchRecord;
 
+/* The first members of GSourceFuncs. */
+typedef struct
+{
+  void *prepare;
+  void *check;
+  void *dispatch;
+} GprofSourceFuncs;
+
 /* The first members of GSource, which are part of GLib's ABI. */
 typedef struct
 {
   const void *callback_data;
   const void *callback_funcs;
-  const void *source_funcs;
+  const GprofSourceFuncs *source_funcs;
   unsigned ref_count;
   const void *context;
   int priority;
@@ -37,6 +45,7 @@ typedef struct
 {
   const void *funcs;
   const char *name; /* for its sources that have none */
+  const char *dispatch_name;
 } GprofSourceKind;
 
 /* What libgprof has found out about the GLib that is loaded. */
@@ -49,6 +58,9 @@ typedef struct
 
 /* Once, before any loop is watched. */
 GPROF_RECORDER_API void gprof_sources_set_up (const GprofGlibFacts *facts);
+
+/* Gives a name to the function that dispatches the sources of FUNCS, in case it has no symbol. */
+void gprof_sources_learn_kind (const void *funcs, const void *dispatch);
 
 /* On the thread that is dispatching SOURCE. */
 void gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE]);

@@ -64,6 +64,8 @@ typedef struct
 
 GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
 
+_Atomic GprofWatcherTask gprof_watcher_task;
+
 static Watch watches[GPROF_MAX_THREADS];
 static pthread_t watcher;
 static _Atomic bool is_running;
@@ -267,6 +269,15 @@ choose_sleep (const Round *round, int64_t last_activity, int64_t last_waiter, in
          (int64_t) ((uint64_t) round->now * UINT64_C (0x9e3779b97f4a7c15) >> 20) % (period * 2 / 3);
 }
 
+/* Returns how long to sleep instead. */
+static int64_t
+run_task (int64_t sleep)
+{
+  GprofWatcherTask task = gprof_load (&gprof_watcher_task);
+
+  return task != NULL && task (sleep) ? GPROF_MIN (sleep, GPROF_INSPECTION_PERIOD) : sleep;
+}
+
 /* Returns whether the application woke us. */
 static bool
 sleep_for (int64_t duration)
@@ -325,7 +336,7 @@ watch_threads (void *unused)
       last_waiter = round.saw_waiter || round.was_woken || round.saw_exit ? round.now : last_waiter;
       throttled_until = update_throttle (&round, throttled_until);
 
-      int64_t sleep = choose_sleep (&round, last_activity, last_waiter, last_long_sleep),
+      int64_t sleep = run_task (choose_sleep (&round, last_activity, last_waiter, last_long_sleep)),
               sleep_start = gprof_now ();
       skip_gap (discard_if_starved (gprof_gaps_begin_sleep (&gaps, sleep)));
       bool was_woken = sleep_for (sleep);
@@ -337,6 +348,7 @@ watch_threads (void *unused)
       last_long_sleep = sleep == LONGEST_SLEEP ? round.now - sleep_start : last_long_sleep;
     }
 
+  run_task (GPROF_WATCHER_ENDS);
   gprof_threads_set_watcher (gettid (), false);
   return NULL;
 }

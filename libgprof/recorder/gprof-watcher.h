@@ -13,3 +13,9 @@ void gprof_watcher_start (void);
 bool gprof_watcher_stop (void);
 bool gprof_watcher_is_running (void);
 void gprof_watcher_forget (void);
+
+/* A probe's work, done before each SLEEP. It may take no lock. Returns whether it has more to do at once. */
+typedef bool (*GprofWatcherTask) (int64_t sleep);
+#define GPROF_WATCHER_ENDS INT64_MAX
+
+extern _Atomic GprofWatcherTask gprof_watcher_task;

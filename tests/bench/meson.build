@@ -30,6 +30,7 @@ if sysprof_peer_dep.found()
     dependencies: [bench_dep, libgprof_private_dep, gio_unix_dep, sysprof_peer_dep, dependency('libunwind')]))
 endif
 if gtk_dep.found()
+  benchmark('types', executable('bench-types', 'bench-types.c', dependencies: [bench_dep, gtk_dep, libgprof_private_dep]))
   benchmark('programs', python, args: files('bench-programs.py'), env: test_env, timeout: 900,
     depends: [
       executable('bench-gtk', 'bench-gtk.c', dependencies: [bench_dep, gtk_dep, libgprof_private_dep]),

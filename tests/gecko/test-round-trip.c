@@ -41,6 +41,8 @@ compare_function (const GprofFunction *a, const GprofFunction *b)
   SAME (kind);
   SAME (wait);
   SAME_TEXT (system_call);
+  SAME (is_learned);
+  SAME_TEXT (type_name);
 }
 
 static void

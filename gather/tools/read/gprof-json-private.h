@@ -91,7 +91,7 @@ typedef struct
   GprofJsonValue table;
   guint32 n_rows_left;
   guint n_columns;
-  GprofJsonCursor columns[8];
+  GprofJsonCursor columns[12];
 } GprofJsonTable;
 
 void gprof_json_table_init (GprofJsonTable *self, GprofJsonValue table);

@@ -146,6 +146,9 @@ read_functions (GprofReader *self, const GprofJsonValue *shared, GArray *resourc
   gboolean has_waits = gprof_json_member (&table.table, "gprofWait").node != NULL;
   const GprofJsonValue *wait = has_waits ? gprof_json_table_add_column (&table, "gprofWait") : NULL;
   const GprofJsonValue *call = has_waits ? gprof_json_table_add_column (&table, "gprofSystemCall") : NULL;
+  gboolean has_learned = gprof_json_member (&table.table, "gprofLearned").node != NULL;
+  const GprofJsonValue *learned = has_learned ? gprof_json_table_add_column (&table, "gprofLearned") : NULL;
+  const GprofJsonValue *type = has_learned ? gprof_json_table_add_column (&table, "gprofType") : NULL;
   while (gprof_json_table_next (&table))
     {
       GprofFunction function = {
@@ -154,6 +157,8 @@ read_functions (GprofReader *self, const GprofJsonValue *shared, GArray *resourc
         .line = read_line (*line),
         .library = is_minus_one (*resource) ? GPROF_NONE : gprof_read_mapped (*resource, resources),
         .kind = gprof_read_enum (self, *kind, GPROF_ENUM_FUNCTION_KIND),
+        .is_learned = has_learned && gprof_json_integer (*learned, 0, 1),
+        .type_name = has_learned && !gprof_json_is_null (*type) ? gprof_json_text (*type) : NULL,
       };
       g_autofree char *old_call = NULL;
 

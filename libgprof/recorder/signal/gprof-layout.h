@@ -16,6 +16,8 @@
 #define GPROF_MAX_PROBES 16
 #define GPROF_MAX_RETURNS 32768
 #define GPROF_MAX_INTERVAL_NAMES 8192
+#define GPROF_MAX_LEARNED_TYPES 4096
+#define GPROF_MAX_LEARNED_FUNCTIONS 16384
 #define GPROF_STRINGS_SIZE (256 * 1024)
 #define GPROF_STRING_ALIGNMENT 4
 #define GPROF_HISTORY_LENGTH 256
@@ -46,6 +48,7 @@ typedef enum
   GPROF_LOSS_DAMAGED,
   GPROF_LOSS_TORN,
   GPROF_LOSS_NO_MEMORY,
+  GPROF_LOSS_LEARNED_FULL,
   GPROF_N_LOSSES,
 } GprofLoss;
 
@@ -269,6 +272,42 @@ typedef struct
   char text[32 * 1024];
 } GprofMetadata;
 
+/* A class or an interface. */
+typedef struct
+{
+  uint16_t name;
+  uint16_t parent; /* lower than its own index */
+  uint16_t size;   /* of its structure of methods */
+} GprofLearnedType;
+
+/* No method lies at these offsets. */
+#define GPROF_SLOT_CLASS_INIT 1
+#define GPROF_SLOT_INIT 2
+
+/* Without a type, NAME is the function's. With one, it is that of the signal which the function handles. A
+ * row without a module only says which signal has its handler in SLOT. */
+typedef struct
+{
+  uint32_t offset;
+  uint16_t module;
+  uint16_t type;
+  uint16_t interface; /* if SLOT is in TYPE's table for one */
+  uint16_t slot;      /* in bytes */
+  uint16_t name;
+} GprofLearnedFunction;
+
+/* What the process knows about its functions. Names are offsets in TEXT, and zero is no name and no type. */
+typedef struct
+{
+  _Atomic uint32_t n_functions;
+  _Atomic uint32_t last_type;
+  _Atomic uint32_t text_length;
+  _Atomic uint32_t n_lost;
+  GprofLearnedType types[GPROF_MAX_LEARNED_TYPES];
+  GprofLearnedFunction functions[GPROF_MAX_LEARNED_FUNCTIONS];
+  char text[UINT16_MAX];
+} GprofLearned;
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): small parts come first, to share pages */
 typedef struct
 {
@@ -285,6 +324,7 @@ typedef struct
   uint64_t returns[GPROF_MAX_RETURNS];         /* frames, from index 1 */
   /* A hash table, from index 1. Each has a name's GprofStringRef above its category's, or zero. */
   _Atomic uint32_t interval_names[GPROF_MAX_INTERVAL_NAMES];
+  GprofLearned learned;
   char strings[GPROF_STRINGS_SIZE];
 } GprofRing;
 
