@@ -18,6 +18,8 @@ typedef struct
   gint64 p50;
   gint64 p95;
   gint64 worst;
+  /* In the built-in sets, GprofEpisode by thread and start, with those that touch joined. */
+  GArray *merged;
 } GprofMarkerSet;
 
 typedef struct
@@ -54,8 +56,13 @@ typedef struct
   GprofMarkerSet late_frames;
   GprofMarkerSet startups;
   GprofMarkerSet pauses;
+  GprofMarkerSet dispatches;
+  /* Of frames: update, layout and paint. */
+  GprofMarkerSet phases[3];
   /* GprofMarkerSet for each name, longest in total first. */
   GPtrArray *markers;
+  /* Of gprof_analysis_get_groups(). */
+  GPtrArray *groups;
 } GprofAnalysis;
 
 GprofAnalysis *gprof_analysis_new (GprofProfile *profile);
@@ -82,6 +89,13 @@ const char *gprof_analysis_name_callback (GprofAnalysis *self, const GprofMarker
                                           const GprofBlame *blame);
 /* The length from which a turn of the loop is a stall, or -1 when the profile does not say. */
 gint64 gprof_analysis_get_stall_threshold (GprofAnalysis *self);
+
+/* Adds the figures of SELF's episodes, and sorts them. */
+void gprof_marker_set_finish (GprofMarkerSet *self);
+/* NULL for an empty set. */
+const GprofEpisode *gprof_marker_set_find_longest (const GprofMarkerSet *self);
+/* The part of SPAN that THREAD spent in the episodes of SELF, one of the analysis's built-in sets. */
+gint64 gprof_marker_set_measure_overlap (const GprofMarkerSet *self, guint32 thread, GprofSpan span);
 
 /* The value at or below which PERCENT of LENGTHS, an array of gint64, lie. Sorts the array. */
 gint64 gprof_find_percentile (GArray *lengths, guint percent);

@@ -8,6 +8,28 @@
 
 #define THRESHOLD_KEY "stall-threshold"
 
+static const struct
+{
+  const char *name;
+  gsize offset;
+} built_in_sets[] = {
+  { GPROF_NAME_STALL, offsetof (GprofAnalysis, stalls) },
+  { GPROF_NAME_FRAME, offsetof (GprofAnalysis, frames) },
+  { GPROF_NAME_FRAME, offsetof (GprofAnalysis, late_frames) },
+  { GPROF_NAME_STARTUP, offsetof (GprofAnalysis, startups) },
+  { GPROF_NAME_PAUSED, offsetof (GprofAnalysis, pauses) },
+  { GPROF_NAME_DISPATCH, offsetof (GprofAnalysis, dispatches) },
+  { GPROF_NAME_UPDATE, offsetof (GprofAnalysis, phases[0]) },
+  { GPROF_NAME_LAYOUT, offsetof (GprofAnalysis, phases[1]) },
+  { GPROF_NAME_PAINT, offsetof (GprofAnalysis, phases[2]) },
+};
+
+static GprofMarkerSet *
+get_built_in_set (GprofAnalysis *self, guint index)
+{
+  return G_STRUCT_MEMBER_P (self, built_in_sets[index].offset);
+}
+
 static int
 compare_lengths (gconstpointer a, gconstpointer b)
 {
@@ -47,8 +69,8 @@ compare_starts (gconstpointer a, gconstpointer b)
   return GPROF_COMPARE (((const GprofEpisode *) a)->span.start, ((const GprofEpisode *) b)->span.start);
 }
 
-static void
-marker_set_finish (GprofMarkerSet *self)
+void
+gprof_marker_set_finish (GprofMarkerSet *self)
 {
   g_autoptr (GArray) lengths = g_array_new (FALSE, FALSE, sizeof (gint64));
 
@@ -71,6 +93,39 @@ marker_set_finish (GprofMarkerSet *self)
   self->p50 = gprof_find_percentile (lengths, 50);
   self->p95 = get_percentile (lengths, 95);
   self->worst = get_percentile (lengths, 100);
+}
+
+const GprofEpisode *
+gprof_marker_set_find_longest (const GprofMarkerSet *self)
+{
+  const GprofEpisode *longest = NULL;
+
+  for (guint i = 0; i < self->episodes->len; i++)
+    if (longest == NULL || gprof_episode_get_length (&g_array_index (self->episodes, GprofEpisode, i)) >
+                               gprof_episode_get_length (longest))
+      longest = &g_array_index (self->episodes, GprofEpisode, i);
+  return longest;
+}
+
+gint64
+gprof_marker_set_measure_overlap (const GprofMarkerSet *self, guint32 thread, GprofSpan span)
+{
+  const GprofEpisode *all = (const GprofEpisode *) self->merged->data;
+  guint low = 0, high = self->merged->len;
+  gint64 time = 0;
+
+  while (low < high)
+    {
+      guint middle = low + (high - low) / 2;
+
+      if (all[middle].thread < thread || (all[middle].thread == thread && all[middle].span.end <= span.start))
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  for (guint i = low; i < self->merged->len && all[i].thread == thread && all[i].span.start < span.end; i++)
+    time += MIN (all[i].span.end, span.end) - MAX (all[i].span.start, span.start);
+  return time;
 }
 
 static int
@@ -103,6 +158,14 @@ add_marker (GprofAnalysis *self, GHashTable *by_name, GprofEpisode episode)
     g_array_append_val (self->startups.episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_PAUSED))
     g_array_append_val (self->pauses.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH))
+    g_array_append_val (self->dispatches.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_UPDATE))
+    g_array_append_val (self->phases[0].episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_LAYOUT))
+    g_array_append_val (self->phases[1].episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_PAINT))
+    g_array_append_val (self->phases[2].episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME))
     {
       const GprofValue *late =
@@ -117,15 +180,11 @@ add_marker (GprofAnalysis *self, GHashTable *by_name, GprofEpisode episode)
 static void
 collect_markers (GprofAnalysis *self)
 {
-  static const char *const names[] = { GPROF_NAME_STALL, GPROF_NAME_FRAME, GPROF_NAME_FRAME,
-                                       GPROF_NAME_STARTUP, GPROF_NAME_PAUSED };
-  GprofMarkerSet *const built_in[] = { &self->stalls, &self->frames, &self->late_frames, &self->startups,
-                                       &self->pauses };
   g_autoptr (GHashTable) by_name = g_hash_table_new (NULL, NULL);
 
   self->markers = g_ptr_array_new_with_free_func (marker_set_free);
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-    marker_set_init (built_in[i], names[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (built_in_sets); i++)
+    marker_set_init (get_built_in_set (self, i), built_in_sets[i].name);
 
   for (guint32 t = 0; t < gprof_profile_get_n_threads (self->profile); t++)
     for (guint32 i = 0; i < gprof_profile_get_thread (self->profile, t)->n_markers; i++)
@@ -135,10 +194,15 @@ collect_markers (GprofAnalysis *self)
         add_marker (self, by_name, (GprofEpisode){ t, { marker->start, marker->end }, marker });
       }
 
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-    marker_set_finish (built_in[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (built_in_sets); i++)
+    {
+      GprofMarkerSet *set = get_built_in_set (self, i);
+
+      gprof_marker_set_finish (set);
+      set->merged = gprof_merge_episodes ((GprofEpisode *) set->episodes->data, set->episodes->len);
+    }
   for (guint i = 0; i < self->markers->len; i++)
-    marker_set_finish (g_ptr_array_index (self->markers, i));
+    gprof_marker_set_finish (g_ptr_array_index (self->markers, i));
   g_ptr_array_sort (self->markers, compare_marker_sets);
 }
 
@@ -189,12 +253,13 @@ gprof_analysis_new (GprofProfile *profile)
 void
 gprof_analysis_free (GprofAnalysis *self)
 {
-  g_array_unref (self->stalls.episodes);
-  g_array_unref (self->frames.episodes);
-  g_array_unref (self->late_frames.episodes);
-  g_array_unref (self->startups.episodes);
-  g_array_unref (self->pauses.episodes);
+  for (guint i = 0; i < G_N_ELEMENTS (built_in_sets); i++)
+    {
+      g_array_unref (get_built_in_set (self, i)->episodes);
+      g_array_unref (get_built_in_set (self, i)->merged);
+    }
   g_ptr_array_unref (self->markers);
+  g_clear_pointer (&self->groups, g_ptr_array_unref);
   g_free (self->thread_times);
   gprof_sample_index_free (self->sample_index);
   gprof_frame_classes_clear (&self->classes);

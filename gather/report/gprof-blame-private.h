@@ -12,6 +12,19 @@ typedef struct
   const GprofMarker *marker;
 } GprofEpisode;
 
+/* GprofEpisode by thread and start, with those that touch joined. */
+GArray *gprof_merge_episodes (const GprofEpisode *episodes, guint n_episodes);
+
+/* The time of one stack in one state. */
+typedef struct
+{
+  gint64 time;
+  guint32 stack;
+  GprofSampleState state;
+  GprofCause cause;
+  guint32 n_samples;
+} GprofWeight;
+
 /* A stack that holds a notable share of some time, which no other culprit has. */
 typedef struct
 {
@@ -34,6 +47,8 @@ typedef struct
   guint32 callback;
   /* GprofCulprit, longest first. */
   GArray *culprits;
+  /* GprofWeight, which add up to the time. Of those with a stack, the longest comes first. */
+  GArray *weights;
 } GprofBlame;
 
 /* Time in which episodes overlap counts once. With ONLY_STACKS, which has a flag for each stack, only CPU
@@ -41,5 +56,9 @@ typedef struct
 GprofBlame *gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sample_index,
                              const GprofEpisode *episodes, guint n_episodes, const guint8 *only_stacks);
 void gprof_blame_free (GprofBlame *self);
+
+/* What the application spent most time on. How long it waits for a CPU is up to the machine, so that is the
+ * cause only where there is little else. */
+GprofCause gprof_blame_find_own_cause (const GprofBlame *blame);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBlame, gprof_blame_free)

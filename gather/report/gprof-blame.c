@@ -10,13 +10,6 @@
 
 typedef struct
 {
-  gint64 time;
-  guint32 stack;
-  GprofSampleState state;
-} Weight;
-
-typedef struct
-{
   /* Its own time and what its callees passed up. */
   gint64 time;
   guint32 parent;
@@ -47,10 +40,26 @@ compare_episodes (gconstpointer a, gconstpointer b)
                                          : GPROF_COMPARE (first->span.start, second->span.start);
 }
 
+GArray *
+gprof_merge_episodes (const GprofEpisode *episodes, guint n_episodes)
+{
+  GArray *merged = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof *episodes), episodes, n_episodes);
+  GprofEpisode *all = (GprofEpisode *) merged->data;
+  guint length = 0;
+
+  g_array_sort (merged, compare_episodes);
+  for (guint i = 0; i < n_episodes; i++)
+    if (length > 0 && all[i].thread == all[length - 1].thread && all[i].span.start <= all[length - 1].span.end)
+      all[length - 1].span.end = MAX (all[length - 1].span.end, all[i].span.end);
+    else
+      all[length++] = all[i];
+  return g_array_set_size (merged, length);
+}
+
 static int
 compare_weights (gconstpointer a, gconstpointer b)
 {
-  return GPROF_COMPARE (((const Weight *) b)->time, ((const Weight *) a)->time);
+  return GPROF_COMPARE (((const GprofWeight *) b)->time, ((const GprofWeight *) a)->time);
 }
 
 static int
@@ -93,8 +102,9 @@ weigh_episode (GprofProfile *profile, const GprofSampleIndex *sample_index, cons
       guint64 key = (guint64) sample.state << 32 | sample.stack;
       guint32 number = gprof_index_add (index, &key);
       if (number == weights->len)
-        g_array_append_vals (weights, &(Weight){ 0, sample.stack, sample.state }, 1);
-      g_array_index (weights, Weight, number).time += sample.duration;
+        g_array_append_vals (weights, &(GprofWeight){ 0, sample.stack, sample.state }, 1);
+      g_array_index (weights, GprofWeight, number).time += sample.duration;
+      g_array_index (weights, GprofWeight, number).n_samples++;
     }
 }
 
@@ -102,7 +112,7 @@ weigh_episode (GprofProfile *profile, const GprofSampleIndex *sample_index, cons
 static gint64
 fit_weights (GArray *weights, gboolean running, gint64 room)
 {
-  Weight *all = (Weight *) weights->data;
+  GprofWeight *all = (GprofWeight *) weights->data;
   gint64 sum = 0;
 
   for (guint i = 0; i < weights->len; i++)
@@ -127,22 +137,17 @@ static GArray *
 weigh (GprofProfile *profile, const GprofSampleIndex *sample_index, const GprofEpisode *episodes,
        guint n_episodes, const guint8 *only_stacks, gint64 *length)
 {
-  g_autofree GprofEpisode *sorted = g_memdup2 (episodes, n_episodes * sizeof *episodes);
+  g_autoptr (GArray) merged = gprof_merge_episodes (episodes, n_episodes);
   g_auto (GprofIndex) index = GPROF_INDEX_INIT (1);
-  GArray *weights = g_array_new (FALSE, FALSE, sizeof (Weight));
+  GArray *weights = g_array_new (FALSE, FALSE, sizeof (GprofWeight));
 
-  if (n_episodes > 1)
-    qsort (sorted, n_episodes, sizeof *sorted, compare_episodes);
-  for (guint i = 0; i < n_episodes;)
+  for (guint i = 0; i < merged->len; i++)
     {
-      GprofEpisode joined = sorted[i++];
+      const GprofEpisode *episode = &g_array_index (merged, GprofEpisode, i);
 
-      for (; i < n_episodes && sorted[i].thread == joined.thread && sorted[i].span.start <= joined.span.end;
-           i++)
-        joined.span.end = MAX (joined.span.end, sorted[i].span.end);
-      weigh_episode (profile, sample_index, &joined, only_stacks, &index, weights);
+      weigh_episode (profile, sample_index, episode, only_stacks, &index, weights);
       if (only_stacks == NULL)
-        *length += joined.span.end - joined.span.start;
+        *length += episode->span.end - episode->span.start;
     }
   /* Samples may add up to more than the time that they are in. Waits give way first: a tick's moment is
    * known, while a wait is only placed somewhere between two looks at the thread. */
@@ -249,7 +254,7 @@ elect_callback (const GprofFrameClasses *classes, GArray *weights)
 
   for (guint i = 0; i < weights->len; i++)
     {
-      const Weight *weight = &g_array_index (weights, Weight, i);
+      const GprofWeight *weight = &g_array_index (weights, GprofWeight, i);
       guint64 callback = gprof_stack_find_callback (classes, weight->stack);
       gint64 *vote = &votes[gprof_index_add (&index, &callback)];
 
@@ -284,7 +289,7 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
 {
   GprofBlame *self = g_new0 (GprofBlame, 1);
   gint64 length = 0;
-  g_autoptr (GArray) weights =
+  GArray *weights = self->weights =
       weigh (classes->profile, sample_index, episodes, n_episodes, only_stacks, &length);
   Tree tree = { classes, g_array_new (FALSE, FALSE, sizeof (Node)), GPROF_INDEX_INIT (1),
                 .pending = g_array_new (FALSE, FALSE, sizeof (guint32)) };
@@ -294,20 +299,22 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
 
   for (guint i = 0; i < weights->len; i++)
     {
-      const Weight *weight = &g_array_index (weights, Weight, i);
-      GprofCause cause = gprof_stack_find_cause (classes, weight->stack, weight->state);
+      GprofWeight *weight = &g_array_index (weights, GprofWeight, i);
+      GprofCause cause = weight->cause = gprof_stack_find_cause (classes, weight->stack, weight->state);
       guint32 node = add_path (&tree, cause, cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
 
       get_node (&tree, node)->time += weight->time;
       self->by_cause[cause] += weight->time;
       self->time += weight->time;
     }
+  self->callback = elect_callback (classes, weights);
   if (length > self->time)
     {
       GprofCause cause = classes->is_selection ? GPROF_CAUSE_UNSELECTED : GPROF_CAUSE_UNSAMPLED;
 
       self->by_cause[cause] += length - self->time;
       get_node (&tree, cause)->time += length - self->time;
+      g_array_append_vals (weights, &(GprofWeight){ length - self->time, GPROF_NONE, .cause = cause }, 1);
       self->time = length;
     }
 
@@ -315,16 +322,31 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
     if (self->by_cause[cause] > self->by_cause[self->cause])
       self->cause = cause;
-  self->callback = elect_callback (classes, weights);
   self->culprits = g_array_new (FALSE, FALSE, sizeof (GprofCulprit));
   pick_culprits (&tree, self);
   tree_clear (&tree);
   return self;
 }
 
+GprofCause
+gprof_blame_find_own_cause (const GprofBlame *blame)
+{
+  const gint64 *times = blame->by_cause;
+  gint64 own = blame->time - times[GPROF_CAUSE_CPU_WAIT];
+  GprofCause longest = GPROF_CAUSE_COMPUTATION;
+
+  for (GprofCause cause = GPROF_CAUSE_CPU_WAIT + 1; cause <= GPROF_CAUSE_BLOCKED; cause++)
+    if (times[cause] > times[longest])
+      longest = cause;
+  if (own < MIN (blame->time / 10, 10 * G_GINT64_CONSTANT (1000000)))
+    return GPROF_CAUSE_CPU_WAIT;
+  return times[longest] > own / 10 ? longest : blame->cause;
+}
+
 void
 gprof_blame_free (GprofBlame *self)
 {
   g_array_unref (self->culprits);
+  g_array_unref (self->weights);
   g_free (self);
 }

@@ -2,6 +2,9 @@
 
 #include "gprof-profile.h"
 
+/* What explains a stack is near its leaf. The bound keeps a file of very deep stacks quick to read. */
+#define GPROF_MAX_SEARCH_DEPTH 512
+
 /* What a function is to somebody who reads a stack. */
 typedef enum
 {
@@ -17,6 +20,8 @@ typedef enum
   GPROF_CLASS_PLUMBING = 1 << 4,
   /* Has no symbol. */
   GPROF_CLASS_UNNAMED = 1 << 5,
+  /* Part of an interpreter, whose names say nothing about the script that it runs. */
+  GPROF_CLASS_INTERPRETER = 1 << 6,
 } GprofFrameClass;
 
 typedef enum
@@ -62,6 +67,14 @@ gprof_frame_class_is_informative (GprofFrameClass flags)
   return flags & GPROF_CLASS_APPLICATION || !(flags & (GPROF_CLASS_PLUMBING | GPROF_CLASS_UNNAMED));
 }
 
+/* Whether it is the application's own function, under a name that its developer knows. */
+static inline gboolean
+gprof_frame_class_is_own (GprofFrameClass flags)
+{
+  return flags & GPROF_CLASS_APPLICATION &&
+         !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER));
+}
+
 /* The index of STACK's innermost function. */
 static inline guint32
 gprof_stack_get_leaf (const GprofFrameClasses *self, guint32 stack)
@@ -74,6 +87,8 @@ guint32 gprof_stack_find_callback (const GprofFrameClasses *self, guint32 stack)
 /* The part of STACK that ends in the application's innermost function. Where that is only main() or outside
  * the dispatch, it ends in the outermost library function that has a telling name. May be GPROF_NONE. */
 guint32 gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack);
+/* Whether the application itself called STACK's innermost function, which is a library's. */
+gboolean gprof_stack_is_library_call (const GprofFrameClasses *self, guint32 stack);
 GprofCause gprof_stack_find_cause (const GprofFrameClasses *self, guint32 stack, GprofSampleState state);
 
 gboolean gprof_function_is_unnamed (GprofProfile *profile, const GprofFunction *function);

@@ -7,11 +7,9 @@
 #include "gather/profile/gprof-kinds-private.h"
 #include "gather/profile/gprof-select-private.h"
 
-/* What explains a wait is near the leaf. The bound keeps a file of very deep stacks quick to read. */
-#define MAX_SEARCH_DEPTH 512
-
 /* Lists for gprof_name_is_listed(). */
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
+static const char interpreters[] = "python* libpython* _gi.* _gi_cairo.* gjs* libgjs.* libmozjs-*";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
 static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
 static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall";
@@ -28,7 +26,7 @@ static const struct
   const char *functions;
   const char *system_calls;
 } causes[GPROF_N_CAUSES] = {
-  [GPROF_CAUSE_COMPUTATION] = { "computation", N_ ("running a computation") },
+  [GPROF_CAUSE_COMPUTATION] = { "computation", N_ ("on the CPU") },
   [GPROF_CAUSE_CPU_WAIT] = { "cpu-wait", N_ ("waiting for a CPU") },
   [GPROF_CAUSE_DBUS] = { "dbus", N_ ("waiting in a synchronous D-Bus call"),
                          "g_dbus_connection_send_message_with_reply_sync g_dbus_connection_call_sync* "
@@ -112,14 +110,16 @@ classify (GprofProfile *profile, const GprofFunction *function, const gboolean *
 
   if (function->library == GPROF_NONE)
     return flags;
+
+  const char *library = gprof_profile_get_library (profile, function->library)->name;
   if (!is_toolkit[function->library] && !g_str_equal (name, "_start"))
-    return flags | GPROF_CLASS_APPLICATION | (g_str_equal (name, "main") ? GPROF_CLASS_MAIN : 0);
+    return flags | GPROF_CLASS_APPLICATION | (g_str_equal (name, "main") ? GPROF_CLASS_MAIN : 0) |
+           (has_name (interpreters, library) ? GPROF_CLASS_INTERPRETER : 0);
   if (has_name (dispatch_names, name))
     return GPROF_CLASS_DISPATCH | GPROF_CLASS_LOOP | GPROF_CLASS_PLUMBING;
   if (has_name (loop_names, name))
     return GPROF_CLASS_LOOP | GPROF_CLASS_PLUMBING;
-  if (has_name (plumbing_names, name) ||
-      g_str_has_prefix (gprof_profile_get_library (profile, function->library)->name, "libgprof-"))
+  if (has_name (plumbing_names, name) || g_str_has_prefix (library, "libgprof-"))
     flags |= GPROF_CLASS_PLUMBING;
   return flags;
 }
@@ -203,7 +203,7 @@ gprof_stack_find_callback (const GprofFrameClasses *self, guint32 stack)
 {
   guint32 outermost = GPROF_NONE;
 
-  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+  for (guint depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
        stack = self->stacks->parents[stack], depth++)
     {
       guint32 function = gprof_stack_get_leaf (self, stack);
@@ -223,7 +223,7 @@ gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack)
 {
   guint32 outermost = GPROF_NONE;
 
-  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+  for (guint depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
        stack = self->stacks->parents[stack], depth++)
     {
       guint32 function = gprof_stack_get_leaf (self, stack);
@@ -238,6 +238,16 @@ gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack)
         outermost = stack;
     }
   return outermost;
+}
+
+gboolean
+gprof_stack_is_library_call (const GprofFrameClasses *self, guint32 stack)
+{
+  guint32 function = gprof_stack_get_leaf (self, stack), caller = self->stacks->parents[stack];
+
+  return caller != GPROF_NONE && self->flags[gprof_stack_get_leaf (self, caller)] & GPROF_CLASS_APPLICATION &&
+         !(self->flags[function] & GPROF_CLASS_APPLICATION) &&
+         gprof_profile_get_function (self->profile, function)->kind == GPROF_FUNCTION_NATIVE;
 }
 
 static GprofCause
@@ -276,7 +286,7 @@ find_cause_of_block (const GprofFrameClasses *self, guint32 stack)
   if (best == GPROF_CAUSE_FUTEX && is_glib_mutex (self, stack))
     best = GPROF_CAUSE_MUTEX;
 
-  for (guint depth = 0; stack != GPROF_NONE && depth < MAX_SEARCH_DEPTH;
+  for (guint depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
        stack = self->stacks->parents[stack], depth++)
     {
       guint32 function = gprof_stack_get_leaf (self, stack);

@@ -11,6 +11,8 @@ typedef struct
   guint rows;
   gboolean is_translated;
   gboolean has_colour;
+  /* Whether stalls are listed one by one instead of in groups. */
+  gboolean lists_each_stall;
 } GprofLayout;
 
 /* Each returns whole lines of UTF-8 that are safe for a terminal. */

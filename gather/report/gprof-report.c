@@ -6,6 +6,7 @@
 
 #include "gather/profile/gprof-select-private.h"
 #include "gprof-sections-private.h"
+#include "gprof-verdict-private.h"
 
 #define N_HOTTEST 3
 
@@ -48,6 +49,15 @@ add_circumstances (GprofText *out, GprofAnalysis *analysis)
   if (selection != NULL)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0,
                               gprof_text_format (out, _ ("Selected with %s"), selection));
+}
+
+static void
+add_verdict (GprofText *out, GprofAnalysis *analysis, GprofStyle style)
+{
+  g_autoptr (GArray) findings = gprof_verdict_new (out, analysis);
+
+  for (guint i = 0; i < findings->len; i++)
+    gprof_text_add_paragraph (out, style, 2, g_array_index (findings, GprofFinding, i).text);
 }
 
 /* Notes of KIND. Those that several processes share are summed. */
@@ -114,6 +124,11 @@ add_report (GprofText *out, GprofAnalysis *analysis)
     }
   if (lost_records->len > 0)
     gprof_text_add_paragraph (out, GPROF_STYLE_BAD, 0, _ ("Some of the run is missing: see Losses, below."));
+  if (gprof_profile_get_n_processes (analysis->profile) > 0)
+    {
+      gprof_text_add_heading (out, _ ("Verdict"), NULL);
+      add_verdict (out, analysis, GPROF_STYLE_STRONG);
+    }
 
   gprof_section_stalls (out, analysis);
   gprof_section_frames (out, analysis);
@@ -133,32 +148,6 @@ add_report (GprofText *out, GprofAnalysis *analysis)
   if (warnings->len > 0)
     gprof_text_add_heading (out, _ ("Warnings"), NULL);
   add_notes (out, warnings);
-}
-
-static const GprofEpisode *
-find_longest (const GprofMarkerSet *set)
-{
-  const GprofEpisode *longest = NULL;
-
-  for (guint i = 0; i < set->episodes->len; i++)
-    if (longest == NULL || gprof_episode_get_length (&g_array_index (set->episodes, GprofEpisode, i)) >
-                               gprof_episode_get_length (longest))
-      longest = &g_array_index (set->episodes, GprofEpisode, i);
-  return longest;
-}
-
-static const char *
-describe_worst_stall (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *stall)
-{
-  g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, stall, 1, NULL);
-  const char *callback = gprof_analysis_name_callback (analysis, stall->marker, blame);
-  const char *source = gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE);
-  const char *origin = *source != '\0' ? gprof_text_format (out, _ (", source \"%s\""), source) : "";
-
-  if (*callback != '\0')
-    origin = gprof_text_format (out, "%s%s", _ (", callback "), callback);
-  return gprof_text_format (out, "%s%s, %s", gprof_describe_length (out, stall), origin,
-                            gprof_cause_describe (blame->cause));
 }
 
 static void
@@ -186,14 +175,13 @@ add_summary (GprofText *out, GprofAnalysis *analysis)
 {
   g_autoptr (GArray) lost_records = list_notes (analysis->profile, GPROF_NOTE_LOST_RECORDS);
   g_autoptr (GArray) growth = gprof_analysis_list_growth (analysis);
-  const GprofEpisode *stall = find_longest (&analysis->stalls), *startup = find_longest (&analysis->startups);
+  const GprofEpisode *startup = gprof_marker_set_find_longest (&analysis->startups);
 
   add_title (out, analysis);
+  add_verdict (out, analysis, GPROF_STYLE_STRONG);
   gprof_text_begin_table (out, "ft");
   if (analysis->watches_loop)
     gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Stalls"), gprof_describe_stalls (out, analysis));
-  if (stall != NULL)
-    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Worst"), describe_worst_stall (out, analysis, stall));
   if (analysis->frames.episodes->len > 0)
     gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Frames"), gprof_describe_frames (out, analysis));
   if (startup != NULL)

@@ -4,18 +4,7 @@
 
 #include "gprof-sections-private.h"
 
-#define MAX_STACK_LINES 6
-#define MIN_SHOWN_SHARE 0.05
-#define MOST 0.8
 #define NEARLY_ALL 0.95
-
-typedef struct
-{
-  guint32 frame;
-  guint32 function;
-  GprofFrameClass flags;
-  gboolean is_shown;
-} Call;
 
 const char *
 gprof_describe_place (GprofText *out, GprofAnalysis *analysis, guint32 index, guint32 line)
@@ -51,157 +40,64 @@ gprof_describe_cause (GprofText *out, GprofAnalysis *analysis, GprofCause cause,
   return gprof_cause_describe (cause);
 }
 
-/* Innermost first, as far out as the main loop's callback or main(). */
-static GArray *
-list_calls (GprofAnalysis *analysis, guint32 stack)
+const char *
+gprof_describe_few_samples (GprofText *out, guint n_samples)
 {
-  const GprofFrameClasses *classes = &analysis->classes;
-  GArray *calls = g_array_new (FALSE, FALSE, sizeof (Call));
-
-  for (; stack != GPROF_NONE; stack = classes->stacks->parents[stack])
-    {
-      guint32 function = gprof_stack_get_leaf (classes, stack);
-      Call call = { classes->stacks->frames[stack], function, classes->flags[function] };
-
-      if (call.flags & GPROF_CLASS_DISPATCH && calls->len > 0)
-        break;
-      if (gprof_profile_get_function (classes->profile, function)->kind != GPROF_FUNCTION_WAIT)
-        g_array_append_val (calls, call);
-      if (call.flags & GPROF_CLASS_MAIN)
-        break;
-    }
-  return calls;
+  return gprof_text_format (out, g_dngettext (GETTEXT_PACKAGE, "from only %u sample", "from only %u samples", n_samples), n_samples);
 }
 
-static gboolean
-is_in_gtk (GprofProfile *profile, const GprofFunction *function)
+/* A line has its time unless it has nearly all of the part's, or no more than the line above. */
+static void
+add_lines (GprofText *out, const GprofExplanationPart *part)
 {
-  return function->library != GPROF_NONE &&
-         g_str_has_prefix (gprof_profile_get_library (profile, function->library)->name, "libgtk-");
-}
+  gboolean has_times = part->n_lines > 0 && part->lines[0]->time < NEARLY_ALL * part->time;
+  gint64 shown = 0;
 
-/* Shows the application's calls, the library function that each called, and the innermost call. Where the
- * application asked for none of it, GTK's named calls and the way into each other library are shown too. */
-static guint
-choose_calls (GprofProfile *profile, Call *calls, guint length)
-{
-  const GprofFunction *entry = NULL;
-  gboolean is_on_behalf = FALSE;
-  guint n_shown = 0;
-
-  for (guint i = length; i-- > 0;)
+  gprof_text_begin_table (out, "rlf");
+  for (guint32 i = 0; i < part->n_lines; i++)
     {
-      Call *call = &calls[i];
-      const GprofFunction *function = gprof_profile_get_function (profile, call->function);
-      gboolean is_new =
-          entry == NULL ||
-          (!is_on_behalf && (entry->library != function->library || is_in_gtk (profile, function)));
+      const GprofStackLine *line = part->lines[i];
+      gboolean has_time = has_times && shown < NEARLY_ALL * line->time;
+      const char *place = line->place;
 
-      if (call->flags & GPROF_CLASS_APPLICATION || function->kind != GPROF_FUNCTION_NATIVE)
-        {
-          call->is_shown = TRUE;
-          is_on_behalf = call->flags & GPROF_CLASS_APPLICATION && !(call->flags & GPROF_CLASS_MAIN);
-          entry = NULL;
-        }
-      else if (gprof_frame_class_is_informative (call->flags))
-        {
-          call->is_shown = i == 0 || is_new;
-          entry = function;
-        }
-      else
-        call->is_shown = i == 0 && is_new;
+      if (line->n_skipped > 0)
+        place = gprof_text_format (out, "%s%s%s", place, *place != '\0' ? " " : "",
+                                   gprof_text_format (out, _ ("(through %u more)"), line->n_skipped));
+      shown = has_time ? line->time : shown;
+      gprof_text_add_row (out, GPROF_STYLE_PLAIN, has_time ? gprof_text_format_duration (out, line->time) : "", line->name, place);
     }
-
-  /* Recursion is shown once. */
-  for (guint i = 0; i < length; i++)
-    {
-      for (guint j = 0, seen = 0; calls[i].is_shown && j < i && seen < MAX_STACK_LINES;
-           seen += calls[j++].is_shown)
-        if (calls[j].is_shown && calls[j].function == calls[i].function)
-          calls[i].is_shown = FALSE;
-      n_shown += calls[i].is_shown;
-    }
-  return n_shown;
+  gprof_text_end_table (out, 8);
 }
 
 void
 gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack)
 {
-  g_autoptr (GArray) calls = list_calls (analysis, stack);
-  guint n_left = choose_calls (analysis->profile, (Call *) calls->data, calls->len);
-  guint n_lines = 0, n_skipped = 0;
+  GprofWeight weight = { 1, stack, GPROF_SAMPLE_RUNNING, GPROF_CAUSE_COMPUTATION };
+  g_autoptr (GArray) weights = g_array_append_val (g_array_new (FALSE, FALSE, sizeof weight), weight);
 
-  gprof_text_begin_table (out, "lf");
-  for (guint i = 0; i < calls->len; i++)
-    {
-      const Call *call = &g_array_index (calls, Call, i);
-
-      /* A long stack loses its middle. */
-      n_left -= call->is_shown;
-      if (!call->is_shown || (out->layout.rows > 0 && n_lines >= MAX_STACK_LINES - 2 && n_left >= 2))
-        {
-          n_skipped++;
-          continue;
-        }
-
-      const char *place = gprof_describe_place (
-          out, analysis, call->function, gprof_profile_get_frame (analysis->profile, call->frame)->line);
-      if (n_skipped > 0 && n_lines > 0)
-        place = gprof_text_format (out, "%s%s%s", place, *place != '\0' ? " " : "",
-                                   gprof_text_format (out, _ ("(through %u more)"), n_skipped));
-      gprof_text_add_row (out, GPROF_STYLE_PLAIN,
-                          gprof_profile_get_function (analysis->profile, call->function)->name, place);
-      n_lines++;
-      n_skipped = 0;
-    }
-  gprof_text_end_table (out, 8);
+  add_lines (out, gprof_explain (out, analysis, &(GprofBlame){ .time = 1, .weights = weights }, 1)->parts[0]);
 }
 
 static void
-add_causes (GprofText *out, const GprofBlame *blame)
+add_explanation (GprofText *out, const GprofExplanation *explanation)
 {
-  g_autoptr (GString) text = g_string_new (_ ("in all:"));
-  const char *separator = "";
-  gint64 times[GPROF_N_CAUSES];
-
-  memcpy (times, blame->by_cause, sizeof times);
-  for (GprofCause top = blame->cause; times[top] > MIN_SHOWN_SHARE * blame->time; separator = ",")
+  for (guint32 i = 0; i < explanation->n_parts; i++)
     {
-      g_string_append_printf (text, "%s %s %s", separator, gprof_text_format_duration (out, times[top]),
-                              gprof_cause_describe (top));
-      times[top] = 0;
-      for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
-        top = times[cause] > times[top] ? cause : top;
+      const GprofExplanationPart *part = explanation->parts[i];
+
+      gprof_text_add_paragraph (out, GPROF_STYLE_STRONG, 4, part->text);
+      add_lines (out, part);
+      if (part->spread != NULL)
+        gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 8, part->spread);
     }
-  gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 4, text->str);
+  if (explanation->rest != NULL)
+    gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 4, explanation->rest);
 }
 
 void
-gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame, guint max_culprits)
+gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame, guint max_parts)
 {
-  gint64 explained = 0;
-
-  for (guint i = 0; i < blame->culprits->len && (i < max_culprits || out->layout.rows == 0); i++)
-    {
-      const GprofCulprit *culprit = &g_array_index (blame->culprits, GprofCulprit, i);
-
-      if (i > 0 && culprit->time < MIN_SHOWN_SHARE * blame->time)
-        break;
-      gprof_text_add (out, GPROF_STYLE_PLAIN, "    %s (%s) ", gprof_text_format_duration (out, culprit->time),
-                      gprof_text_format_share (out, culprit->time, blame->time));
-      gprof_text_add (out, GPROF_STYLE_STRONG, "%s",
-                      gprof_describe_cause (out, analysis, culprit->cause, culprit->stack));
-      if (culprit->stack_time < NEARLY_ALL * culprit->time)
-        gprof_text_add (out, GPROF_STYLE_PLAIN, _ (", %s of it here"),
-                        gprof_text_format_duration (out, culprit->stack_time));
-      else if (culprit->stack == GPROF_NONE && culprit->cause == GPROF_CAUSE_COMPUTATION)
-        gprof_text_add (out, GPROF_STYLE_PLAIN, "%s", _ (", in many places"));
-      gprof_text_end_line (out);
-      gprof_section_stack (out, analysis, culprit->stack);
-      explained += culprit->time;
-    }
-  if (explained < MOST * blame->time)
-    add_causes (out, blame);
+  add_explanation (out, gprof_explain (out, analysis, blame, max_parts));
 }
 
 const char *
@@ -216,9 +112,8 @@ gprof_describe_length (GprofText *out, const GprofEpisode *episode)
              : length;
 }
 
-/* Nothing when it goes without saying. */
-static const char *
-describe_thread (GprofText *out, GprofProfile *profile, guint32 index)
+const char *
+gprof_describe_thread (GprofText *out, GprofProfile *profile, guint32 index)
 {
   const GprofThread *thread = gprof_profile_get_thread (profile, index);
   const GprofProcess *process = gprof_profile_get_process (profile, thread->process);
@@ -246,7 +141,7 @@ add_stall (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *stall, g
     }
   if (*source != '\0')
     gprof_text_add (out, GPROF_STYLE_PLAIN, _ (", source \"%s\""), source);
-  gprof_text_add (out, GPROF_STYLE_PLAIN, "%s", describe_thread (out, analysis->profile, stall->thread));
+  gprof_text_add (out, GPROF_STYLE_PLAIN, "%s", gprof_describe_thread (out, analysis->profile, stall->thread));
   if (!has_stacks)
     gprof_text_add (out, GPROF_STYLE_PLAIN, ", %s", gprof_cause_describe (blame->cause));
   gprof_text_end_line (out);
@@ -296,11 +191,48 @@ gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stal
 }
 
 void
+gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts)
+{
+  const GprofStallGroup *words = gprof_describe_group (out, analysis, group, max_parts);
+
+  gprof_text_add (out, GPROF_STYLE_BAD, "  %s", words->text);
+  if (max_parts == 0)
+    gprof_text_add (out, GPROF_STYLE_PLAIN, ", %s", words->cause_text);
+  gprof_text_end_line (out);
+  if (out->layout.rows == 0)
+    {
+      gprof_text_add (out, GPROF_STYLE_FAINT, _ ("    signature %s"), words->signature);
+      gprof_text_end_line (out);
+    }
+  if (max_parts > 0)
+    add_explanation (out, words->explanation);
+}
+
+static void
+add_groups (GprofText *out, GprofAnalysis *analysis)
+{
+  GPtrArray *groups = gprof_analysis_get_groups (analysis);
+  guint n_rows = gprof_text_limit (out, groups->len);
+
+  for (guint i = 0; i < n_rows; i++)
+    {
+      const GprofGroup *group = g_ptr_array_index (groups, i);
+      gboolean has_stacks = out->layout.rows == 0 || 2 * i < out->layout.rows;
+
+      gprof_section_group (out, analysis, group, !has_stacks ? 0 : i == 0 ? GPROF_DEFAULT_PARTS : 2);
+    }
+  gprof_text_add_rest (out, groups->len - n_rows);
+}
+
+void
 gprof_section_stalls (GprofText *out, GprofAnalysis *analysis)
 {
   if (analysis->watches_loop)
     gprof_text_add_heading (out, _ ("Stalls"), gprof_describe_stalls (out, analysis));
-  gprof_section_list_stalls (out, analysis, analysis->stalls.episodes);
+  if (out->layout.lists_each_stall)
+    gprof_section_list_stalls (out, analysis, analysis->stalls.episodes);
+  else
+    add_groups (out, analysis);
 }
 
 const char *
@@ -345,7 +277,7 @@ gprof_section_startup (GprofText *out, GprofAnalysis *analysis)
 
       gprof_text_add_heading (out, _ ("Start-up"),
                               gprof_text_format (out, "%s%s", gprof_describe_length (out, startup),
-                                                 describe_thread (out, analysis->profile, startup->thread)));
+                                                 gprof_describe_thread (out, analysis->profile, startup->thread)));
       gprof_section_blame (out, analysis, blame, 4);
     }
   gprof_text_add_rest (out, analysis->startups.episodes->len - longest->len);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "gprof-analysis-private.h"
-#include "gprof-text-layout-private.h"
+#include "gprof-groups-private.h"
 
 /* The parts of the text report. One that has nothing to say adds nothing. */
 void gprof_section_stalls (GprofText *out, GprofAnalysis *analysis);
@@ -16,9 +15,11 @@ void gprof_section_growth (GprofText *out, GprofAnalysis *analysis);
 
 /* The longest of STALLS, an array of GprofEpisode. */
 void gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stalls);
-/* Up to MAX_CULPRITS of BLAME, each with its stack. */
+/* One group of stalls, with its explanation. */
+void gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
+/* Up to MAX_PARTS of BLAME, each with its stack. */
 void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
-                          guint max_culprits);
+                          guint max_parts);
 /* The frames of STACK that a developer needs, innermost first. */
 void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
 
@@ -28,6 +29,9 @@ const char *gprof_describe_frames (GprofText *out, GprofAnalysis *analysis);
 const char *gprof_describe_growth (GprofText *out, GprofAnalysis *analysis, const GprofGrowth *growth);
 const char *gprof_describe_length (GprofText *out, const GprofEpisode *episode);
 const char *gprof_describe_ending (GprofText *out, const GprofProcess *process);
+const char *gprof_describe_few_samples (GprofText *out, guint n_samples);
+/* Begins with a comma, or is empty when it goes without saying. */
+const char *gprof_describe_thread (GprofText *out, GprofProfile *profile, guint32 thread);
 /* The file and LINE where there are any, else the library. */
 const char *gprof_describe_place (GprofText *out, GprofAnalysis *analysis, guint32 function, guint32 line);
 /* With the system call at the end of STACK, where the cause alone is vague. */

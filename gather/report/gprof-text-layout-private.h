@@ -21,6 +21,7 @@ typedef struct
   GprofLayout layout;
   GString *text;
   GStringChunk *scraps;
+  GPtrArray *blocks;
   GPtrArray *cells;
   GArray *row_styles;
   const char *columns;
@@ -31,6 +32,9 @@ typedef struct
 GprofText *gprof_text_new (const GprofLayout *layout);
 /* Frees the page and returns its text. */
 char *gprof_text_finish (GprofText *self);
+/* For a page that is kept while its thread does other things. A new page has entered. */
+void gprof_text_leave_locale (GprofText *self);
+void gprof_text_enter_locale (GprofText *self);
 
 void gprof_text_add (GprofText *self, GprofStyle style, const char *format, ...) G_GNUC_PRINTF (3, 4);
 void gprof_text_end_line (GprofText *self);
@@ -47,6 +51,9 @@ void gprof_text_end_table (GprofText *self, guint indent);
 /* How many of LENGTH rows to show, and a line that counts the others. */
 guint gprof_text_limit (GprofText *self, guint length);
 void gprof_text_add_rest (GprofText *self, guint n_left_out);
+
+/* Zeroed memory that lasts as long as the page. */
+gpointer gprof_text_allocate (GprofText *self, gsize size);
 
 /* These return strings that last as long as the page. */
 const char *gprof_text_format (GprofText *self, const char *format, ...) G_GNUC_PRINTF (2, 3);

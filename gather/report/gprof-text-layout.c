@@ -20,6 +20,7 @@ gprof_text_new (const GprofLayout *layout)
   self->layout = *layout;
   self->text = g_string_new (NULL);
   self->scraps = g_string_chunk_new (4096);
+  self->blocks = g_ptr_array_new_with_free_func (g_free);
   self->cells = g_ptr_array_new_with_free_func (g_free);
   self->row_styles = g_array_new (FALSE, FALSE, sizeof (GprofStyle));
 
@@ -27,11 +28,23 @@ gprof_text_new (const GprofLayout *layout)
   gprof_private_init_i18n ();
   (void) !g_dgettext (GETTEXT_PACKAGE, "");
   if (!layout->is_translated)
-    {
-      self->c_locale = newlocale (LC_ALL_MASK, "C", NULL);
-      self->previous_locale = uselocale (self->c_locale);
-    }
+    self->c_locale = newlocale (LC_ALL_MASK, "C", NULL);
+  gprof_text_enter_locale (self);
   return self;
+}
+
+void
+gprof_text_enter_locale (GprofText *self)
+{
+  if (self->c_locale != NULL)
+    self->previous_locale = uselocale (self->c_locale);
+}
+
+void
+gprof_text_leave_locale (GprofText *self)
+{
+  if (self->previous_locale != NULL)
+    uselocale (g_steal_pointer (&self->previous_locale));
 }
 
 char *
@@ -39,11 +52,9 @@ gprof_text_finish (GprofText *self)
 {
   char *text = g_string_free (self->text, FALSE);
 
-  if (self->c_locale != NULL)
-    {
-      uselocale (self->previous_locale);
-      freelocale (self->c_locale);
-    }
+  gprof_text_leave_locale (self);
+  g_clear_pointer (&self->c_locale, freelocale);
+  g_ptr_array_unref (self->blocks);
   g_string_chunk_free (self->scraps);
   g_ptr_array_unref (self->cells);
   g_array_unref (self->row_styles);
@@ -229,6 +240,15 @@ gprof_text_add_rest (GprofText *self, guint n_left_out)
   if (n_left_out > 0)
     gprof_text_add_paragraph (self, GPROF_STYLE_FAINT, 2,
                               gprof_text_format (self, _ ("and %u more"), n_left_out));
+}
+
+gpointer
+gprof_text_allocate (GprofText *self, gsize size)
+{
+  gpointer block = g_malloc0 (size);
+
+  g_ptr_array_add (self->blocks, block);
+  return block;
 }
 
 const char *

@@ -22,10 +22,19 @@ parse_limits (char **texts, GError **error)
   return g_steal_pointer (&limits);
 }
 
+static gboolean
+check_stalls (const char *stalls, GError **error)
+{
+  if (stalls == NULL || g_str_equal (stalls, "groups") || g_str_equal (stalls, "each"))
+    return TRUE;
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("--stalls takes “groups” or “each”, not “%s”"), stalls);
+  return FALSE;
+}
+
 /* Returns the exit status, unless it sets ERROR. */
 static int
 report (const char *operand, const GprofSelection *selection, char **limit_texts, gboolean as_json,
-        guint rows, GError **error)
+        guint rows, gboolean lists_each_stall, GError **error)
 {
   g_autoptr (GPtrArray) limits = parse_limits (limit_texts, error);
   g_autoptr (GprofProfile) profile =
@@ -40,6 +49,7 @@ report (const char *operand, const GprofSelection *selection, char **limit_texts
   g_autofree char *text = NULL;
   GprofVerdict verdict = GPROF_VERDICT_PASS;
 
+  layout.lists_each_stall = lists_each_stall;
   if (limits->len > 0)
     verdict = gprof_gate_judge (profile, limits, &layout, &text);
   else if (!as_json)
@@ -56,6 +66,7 @@ run (const GprofCommand *self, int argc, char **argv)
   g_auto (GprofCliSelect) select;
   g_auto (GStrv) limits = NULL;
   g_autoptr (GError) error = NULL;
+  g_autofree char *stalls = NULL;
   gboolean as_json = FALSE;
   int rows = GPROF_DEFAULT_ROWS, status = 0;
   const GOptionEntry entries[] = {
@@ -63,14 +74,15 @@ run (const GprofCommand *self, int argc, char **argv)
       N_ ("Exit with 1 if this holds, or 2 if the profile cannot tell"), N_ ("LIMIT") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_ ("Print JSON, for scripts") },
     GPROF_CLI_ROWS_ENTRY (&rows),
+    { "stalls", 0, 0, G_OPTION_ARG_STRING, &stalls, N_ ("List stalls in groups of one cause, or each by itself"), "groups|each" },
     { NULL },
   };
 
   gprof_cli_select_init (&select);
   if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, select.entries, NULL }, 1, 1, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
-  if (gprof_cli_check_rows (rows, &error) && gprof_cli_select_check (&select, &error))
-    status = report (argv[1], &select.selection, limits, as_json, rows, &error);
+  if (gprof_cli_check_rows (rows, &error) && check_stalls (stalls, &error) && gprof_cli_select_check (&select, &error))
+    status = report (argv[1], &select.selection, limits, as_json, rows, g_strcmp0 (stalls, "each") == 0, &error);
   if (error == NULL)
     return status;
 

@@ -8,7 +8,7 @@
 #include "gather/report/gprof-sections-private.h"
 
 #define UNBOUNDED G_MAXINT64
-#define MAX_CULPRITS 3
+#define MAX_PARTS 3
 
 typedef struct
 {
@@ -23,6 +23,7 @@ typedef struct
   const char *doubt;
   /* What is to blame: markers, or the stacks that hold a function. */
   const GprofMarkerSet *set;
+  const GprofGroup *group;
   guint8 *stacks;
 } Trial;
 
@@ -126,6 +127,43 @@ measure_markers (Trial *self, const GprofMarkerSet *set)
     }
 }
 
+/* Stalls that the profile knows too little of may be the group's too. */
+static void
+measure_group (Trial *self)
+{
+  GPtrArray *groups = gprof_analysis_get_groups (self->analysis);
+  GprofFigure figure = self->limit->figure;
+  const char *similar = NULL;
+  gint64 count = 0, total = 0, worst = 0;
+  gboolean is_open = FALSE;
+
+  set_value (self, 0);
+  for (guint i = 0; i < groups->len; i++)
+    {
+      const GprofGroup *group = g_ptr_array_index (groups, i);
+
+      if (g_str_equal (group->signature.text, self->limit->name))
+        measure_markers (self, &(self->group = group)->set);
+      else if (gprof_signature_may_hide (&group->signature, self->limit->name))
+        {
+          similar = similar ?: group->signature.text;
+          count += group->set.episodes->len;
+          total += group->set.total;
+          worst = MAX (worst, group->set.worst);
+          is_open |= group->set.n_unfinished + group->set.n_orphans > 0;
+        }
+    }
+  if (similar == NULL)
+    return;
+
+  gint64 most = figure == GPROF_FIGURE_COUNT           ? self->most + count
+                : is_open || self->most == UNBOUNDED   ? UNBOUNDED
+                : figure == GPROF_FIGURE_TOTAL         ? self->most + total
+                                                       : MAX (worst, self->group != NULL ? self->group->set.worst : 0);
+  widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, most,
+         gprof_text_format (self->out, _ ("for lack of symbols or samples, the stalls of “%s” cannot be told from this group's."), similar));
+}
+
 static void
 measure_stalls (Trial *self)
 {
@@ -137,8 +175,11 @@ measure_stalls (Trial *self)
       return;
     }
 
-  measure_markers (self, &analysis->stalls);
-  if (analysis->stalls.episodes->len == 0 && self->limit->figure == GPROF_FIGURE_WORST &&
+  if (self->limit->subject == GPROF_SUBJECT_GROUP)
+    measure_group (self);
+  else
+    measure_markers (self, &analysis->stalls);
+  if ((self->set == NULL || self->set->episodes->len == 0) && self->limit->figure == GPROF_FIGURE_WORST &&
       self->limit->value > 0)
     {
       gint64 threshold = gprof_analysis_get_stall_threshold (analysis);
@@ -240,6 +281,7 @@ measure (Trial *self)
   switch (self->limit->subject)
     {
     case GPROF_SUBJECT_STALLS:
+    case GPROF_SUBJECT_GROUP:
       measure_stalls (self);
       break;
     case GPROF_SUBJECT_FRAMES:
@@ -318,7 +360,7 @@ add_blame (Trial *self)
       g_autoptr (GprofBlame) blame =
           gprof_analysis_blame (self->analysis, (GprofEpisode *) episodes->data, episodes->len, self->stacks);
 
-      gprof_section_blame (self->out, self->analysis, blame, MAX_CULPRITS);
+      gprof_section_blame (self->out, self->analysis, blame, MAX_PARTS);
     }
 }
 
@@ -341,7 +383,9 @@ explain (Trial *self, GprofVerdict verdict)
   if (verdict == GPROF_VERDICT_UNKNOWN)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2,
                               gprof_text_format (out, _ ("Reason: %s"), self->doubt));
-  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above)
+  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above && self->group != NULL)
+    gprof_section_group (out, self->analysis, self->group, MAX_PARTS);
+  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above && self->limit->subject != GPROF_SUBJECT_GROUP)
     add_blame (self);
 }
 

@@ -10,6 +10,7 @@ typedef enum
   GPROF_SUBJECT_CPU,
   GPROF_SUBJECT_MARKER,
   GPROF_SUBJECT_FUNCTION,
+  GPROF_SUBJECT_GROUP,
 } GprofSubject;
 
 typedef enum
@@ -28,7 +29,7 @@ typedef struct
 {
   char *text;
   GprofSubject subject;
-  /* The marker or the function. */
+  /* The marker, the function, or the signature of a group of stalls. */
   char *name;
   GprofFigure figure;
   gboolean fails_above;

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/report/gprof-groups-private.h"
 #include "gprof-error.h"
 #include "libgprof/gprof-parse-private.h"
 #include "libgprof/gprof-paths-private.h"
@@ -27,6 +28,7 @@ static const struct
   [GPROF_SUBJECT_CPU] = { "cpu", FALSE, 0, GPROF_FIGURE_TOTAL },
   [GPROF_SUBJECT_MARKER] = { "marker", TRUE, OF_MARKERS },
   [GPROF_SUBJECT_FUNCTION] = { "function", TRUE, HAS (SELF) | HAS (TOTAL) },
+  [GPROF_SUBJECT_GROUP] = { "group", TRUE, OF_MARKERS },
 };
 
 const char *
@@ -91,9 +93,11 @@ parse_subject (GprofLimit *self, const char *text, GError **error)
     if (strlen (subjects[i].id) == length && strncmp (text, subjects[i].id, length) == 0)
       {
         self->subject = i;
-        return parse_figure (self, text + length, error);
+        return parse_figure (self, text + length, error) &&
+               (i != GPROF_SUBJECT_GROUP || gprof_signature_is_valid (self->name) ||
+                refuse (self, _ ("that is no signature of this release; `gprofctl report --rows 0` shows each group's"), error));
       }
-  return refuse (self, _ ("it must begin with stalls, frames, startup, cpu, marker:NAME or function:NAME"),
+  return refuse (self, _ ("it must begin with stalls, frames, startup, cpu, marker:NAME, function:NAME or group:SIGNATURE"),
                  error);
 }
 

@@ -3,8 +3,7 @@
 #include <math.h>
 
 #include "gather/profile/gprof-select-private.h"
-#include "gather/report/gprof-analysis-private.h"
-#include "gather/report/gprof-report-private.h"
+#include "gather/report/gprof-verdict-private.h"
 #include "gprof-json-out-private.h"
 
 #define LAYOUT_VERSION 1
@@ -105,6 +104,50 @@ add_episodes (GprofWriter *json, GprofAnalysis *analysis, const GprofMarkerSet *
     }
 }
 
+static void
+add_groups (GprofWriter *json, GprofAnalysis *analysis)
+{
+  GPtrArray *groups = gprof_analysis_get_groups (analysis);
+  GprofText *out = gprof_text_new (&(GprofLayout){ .rows = GPROF_DEFAULT_ROWS });
+
+  PUT_ARRAY (json, "groups", i, groups->len)
+    {
+      const GprofStallGroup *group = gprof_describe_group (out, analysis, g_ptr_array_index (groups, i), GPROF_DEFAULT_PARTS);
+
+      put_json (json, NULL, "{");
+      put_text (json, "signature", group->signature);
+      put_text (json, "callback", group->callback);
+      put_text (json, "source", group->source);
+      put_text (json, "cause", group->cause);
+      put_integer (json, "count", group->count);
+      put_milliseconds (json, "total_ms", group->total);
+      put_milliseconds (json, "worst_ms", group->worst);
+      add_stack (json, analysis->profile, group->stack);
+      end_object (json);
+    }
+  g_free (gprof_text_finish (out));
+}
+
+static void
+add_verdict (GprofWriter *json, GprofAnalysis *analysis)
+{
+  GprofText *out = gprof_text_new (&(GprofLayout){ .rows = GPROF_DEFAULT_ROWS });
+  g_autoptr (GArray) findings = gprof_verdict_new (out, analysis);
+
+  PUT_ARRAY (json, "verdict", i, findings->len)
+    {
+      const GprofFinding *finding = &g_array_index (findings, GprofFinding, i);
+
+      put_json (json, NULL, "{");
+      put_text (json, "kind", finding->kind);
+      put_text (json, "text", finding->text);
+      put_milliseconds (json, "time_ms", finding->time);
+      put_number (json, "group", finding->group != GPROF_NONE ? (double) finding->group : NAN);
+      end_object (json);
+    }
+  g_free (gprof_text_finish (out));
+}
+
 /* What was not watched is null, so that no script reads it as zero. */
 static void
 add_watched (GprofWriter *json, const char *key, GprofAnalysis *analysis, const GprofMarkerSet *set,
@@ -129,6 +172,8 @@ add_watched (GprofWriter *json, const char *key, GprofAnalysis *analysis, const 
     }
   else
     add_episodes (json, analysis, set);
+  if (set == &analysis->stalls)
+    add_groups (json, analysis);
   end_object (json);
 }
 
@@ -288,6 +333,7 @@ gprof_report_json (GprofProfile *profile)
   put_text (json, "selection", gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_SELECTION_KEY));
   add_times (json, &analysis->times);
   put_milliseconds (json, "paused_ms", analysis->pauses.total);
+  add_verdict (json, analysis);
   add_watched (json, "stalls", analysis, &analysis->stalls, analysis->watches_loop);
   add_watched (json, "frames", analysis, &analysis->frames, analysis->frames.episodes->len > 0);
   add_watched (json, "startup", analysis, &analysis->startups, analysis->startups.episodes->len > 0);

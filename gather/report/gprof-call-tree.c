@@ -1,0 +1,180 @@
+/* Sums time in a tree of the calls that tell a reader something.
+ *
+ * The toolkit's nameless and connecting frames are left out and recursion is folded, so a function that is
+ * reached in a thousand ways through a tree of widgets or render nodes is one node. Every path is still a
+ * real stack with some frames missing. */
+
+#include "gprof-call-tree-private.h"
+
+#define NOTABLE_SHARE 0.12
+#define MAX_RECURSION_LENGTH 64
+
+typedef struct
+{
+  const GprofFrameClasses *classes;
+  /* The first nodes are the causes' roots. */
+  GArray *nodes;
+  GprofIndex by_function;
+  GHashTable *by_stack[GPROF_N_CAUSES];
+  GArray *pending;
+} Builder;
+
+static GprofCallNode *
+get_node (Builder *self, guint32 index)
+{
+  return &g_array_index (self->nodes, GprofCallNode, index);
+}
+
+/* A library's function does not fold away the application's code that it called back. */
+static guint32
+find_recursion (Builder *self, guint32 node, guint32 function)
+{
+  gboolean is_application = self->classes->flags[function] & GPROF_CLASS_APPLICATION;
+
+  for (guint i = 0; node >= GPROF_N_CAUSES && i < MAX_RECURSION_LENGTH; node = get_node (self, node)->parent, i++)
+    {
+      guint32 outer = get_node (self, node)->function;
+
+      if (outer == function)
+        return node;
+      if (!is_application && self->classes->flags[outer] & GPROF_CLASS_APPLICATION)
+        break;
+    }
+  return GPROF_NONE;
+}
+
+/* From the node of STACK's caller to that of STACK. */
+static guint32
+step (Builder *self, guint32 parent, guint32 stack)
+{
+  guint32 function = gprof_stack_get_leaf (self->classes, stack);
+  GprofFrameClass flags = self->classes->flags[function];
+  GprofCause cause = get_node (self, parent)->cause;
+
+  if (flags & GPROF_CLASS_DISPATCH)
+    return cause;
+  if (flags & GPROF_CLASS_MAIN)
+    parent = cause;
+  if (gprof_profile_get_function (self->classes->profile, function)->kind == GPROF_FUNCTION_WAIT ||
+      !(gprof_frame_class_is_informative (flags) || gprof_stack_is_library_call (self->classes, stack)))
+    return parent;
+
+  guint32 node = find_recursion (self, parent, function);
+  if (node != GPROF_NONE)
+    return node;
+
+  guint64 key = (guint64) parent << 32 | function;
+  node = GPROF_N_CAUSES + gprof_index_add (&self->by_function, &key);
+  if (node == self->nodes->len)
+    g_array_append_vals (self->nodes, &(GprofCallNode){ parent, function, cause, .heaviest_child = GPROF_NONE }, 1);
+  return node;
+}
+
+static guint32
+add_path (Builder *self, GprofCause cause, guint32 stack)
+{
+  guint32 node = cause;
+  gpointer known;
+
+  if (self->by_stack[cause] == NULL)
+    self->by_stack[cause] = g_hash_table_new (NULL, NULL);
+
+  for (; stack != GPROF_NONE; stack = self->classes->stacks->parents[stack])
+    {
+      if (g_hash_table_lookup_extended (self->by_stack[cause], GUINT_TO_POINTER (stack), NULL, &known))
+        {
+          node = GPOINTER_TO_UINT (known);
+          break;
+        }
+      g_array_append_val (self->pending, stack);
+    }
+
+  while (self->pending->len > 0)
+    {
+      stack = g_array_index (self->pending, guint32, --self->pending->len);
+      node = step (self, node, stack);
+      g_hash_table_insert (self->by_stack[cause], GUINT_TO_POINTER (stack), GUINT_TO_POINTER (node));
+    }
+  return node;
+}
+
+/* Running and waiting for a CPU in the same code belong together. */
+static guint32
+add_weight (Builder *self, const GprofWeight *weight)
+{
+  guint32 node;
+
+  if (weight->cause != GPROF_CAUSE_CPU_WAIT)
+    node = add_path (self, weight->cause, weight->cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
+  else if (weight->stack != GPROF_NONE && self->classes->stacks->parents[weight->stack] != GPROF_NONE)
+    node = add_path (self, GPROF_CAUSE_COMPUTATION, weight->stack);
+  else
+    node = GPROF_CAUSE_CPU_WAIT;
+  get_node (self, node)->time += weight->time;
+  get_node (self, node)->part_time += weight->time;
+  return node;
+}
+
+/* A part begins at each notable call that has a notable sibling, or no caller. */
+static void
+cut_into_parts (GprofCallNode *nodes, guint32 length, gint64 time)
+{
+  g_autofree guint32 *n_notable = g_new0 (guint32, length);
+  double notable = NOTABLE_SHARE * time;
+
+  for (guint32 i = length; i-- > GPROF_N_CAUSES;)
+    {
+      nodes[nodes[i].parent].time += nodes[i].time;
+      n_notable[nodes[i].parent] += nodes[i].time >= notable;
+    }
+
+  for (guint32 i = 0; i < length; i++)
+    {
+      guint32 parent = nodes[i].parent;
+
+      nodes[i].head = parent == GPROF_NONE ||
+                              (nodes[i].time >= notable && (parent < GPROF_N_CAUSES || n_notable[parent] > 1))
+                          ? i
+                          : nodes[parent].head;
+    }
+
+  for (guint32 i = length; i-- > GPROF_N_CAUSES;)
+    if (nodes[i].head != i)
+      {
+        GprofCallNode *parent = &nodes[nodes[i].parent];
+
+        parent->part_time += nodes[i].part_time;
+        if (parent->heaviest_child == GPROF_NONE || nodes[i].part_time >= nodes[parent->heaviest_child].part_time)
+          parent->heaviest_child = i;
+      }
+}
+
+void
+gprof_call_tree_init (GprofCallTree *self, const GprofFrameClasses *classes, const GprofBlame *blame)
+{
+  g_autoptr (GArray) pending = g_array_new (FALSE, FALSE, sizeof (guint32));
+  Builder builder = { classes, g_array_new (FALSE, FALSE, sizeof (GprofCallNode)), GPROF_INDEX_INIT (1),
+                      .pending = pending };
+
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_array_append_vals (builder.nodes, &(GprofCallNode){ GPROF_NONE, GPROF_NONE, cause, .heaviest_child = GPROF_NONE }, 1);
+
+  self->leaves = g_new (guint32, blame->weights->len);
+  for (guint i = 0; i < blame->weights->len; i++)
+    self->leaves[i] = add_weight (&builder, &g_array_index (blame->weights, GprofWeight, i));
+
+  self->n_nodes = builder.nodes->len;
+  self->nodes = (GprofCallNode *) g_array_free (builder.nodes, FALSE);
+  cut_into_parts (self->nodes, self->n_nodes, blame->time);
+
+  gprof_index_clear (&builder.by_function);
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    g_clear_pointer (&builder.by_stack[cause], g_hash_table_unref);
+}
+
+void
+gprof_call_tree_clear (GprofCallTree *self)
+{
+  g_free (self->nodes);
+  g_free (self->leaves);
+}

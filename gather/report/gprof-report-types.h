@@ -1,0 +1,163 @@
+#pragma once
+
+#include "gprof-profile-types.h"
+
+G_BEGIN_DECLS
+
+/* A report owns every structure in this file, and later releases may add members at their ends: reach them
+ * through pointers, and never allocate or index one yourself.
+ *
+ * Times are nanoseconds, and indices are the profile's. Text is UTF-8 and English, and holds the application's
+ * names as they are: escape it for your format. */
+
+/**
+ * GprofStackLine:
+ * @name: the function's name
+ * @place: its file and line, else its library, or empty
+ * @frame: the index of its frame
+ * @n_skipped: how many frames were left out between this line and the one before it
+ * @time: how much of the part's time was spent in this call, with all that it called
+ *
+ * A frame that the report chose to show.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *name;
+  const char *place;
+  guint32 frame;
+  guint32 n_skipped;
+  gint64 time;
+} GprofStackLine;
+
+/**
+ * GprofExplanationPart:
+ * @text: the figures and the cause in words, such as `200 ms (80%) waiting in a read`
+ * @cause: the cause's name for programs, such as `read`; running and waiting for a CPU in the same code are
+ *   one part, of `computation`
+ * @time: its time, which no other part has
+ * @cpu_wait: how much of that was a wait for a CPU
+ * @n_samples: how many samples it rests on
+ * @stack: the index of the whole stack that the lines were chosen from, or `GPROF_NONE`
+ * @spread: (nullable): where the time is spread thinly, the types and libraries that have it, in words
+ * @n_lines: the number of lines
+ * @lines: (array length=n_lines): the frames that tell most, innermost first
+ *
+ * Time that was spent for one cause in one piece of code.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *text;
+  const char *cause;
+  gint64 time;
+  gint64 cpu_wait;
+  guint32 n_samples;
+  guint32 stack;
+  const char *spread;
+  guint32 n_lines;
+  GprofStackLine **lines;
+} GprofExplanationPart;
+
+/**
+ * GprofExplanation:
+ * @time: the time that is explained
+ * @clue: (nullable): the one function that tells most about it
+ * @clue_time: how much of the time was spent in that function, with all that it called
+ * @rest: (nullable): what the time outside the parts is, in words, unless they cover four fifths
+ * @n_parts: the number of parts
+ * @parts: (array length=n_parts): the parts, longest first
+ *
+ * Where some time went.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  gint64 time;
+  const char *clue;
+  gint64 clue_time;
+  const char *rest;
+  guint32 n_parts;
+  GprofExplanationPart **parts;
+} GprofExplanation;
+
+/**
+ * GprofStall:
+ * @thread: the index of its thread
+ * @marker: its marker, which has its times
+ * @callback: the application's callback, else the toolkit's, or empty
+ * @source: the name or kind of its source, or empty
+ * @cause: the name for programs of what took most of its time
+ *
+ * One stall of a group.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  guint32 thread;
+  const GprofMarker *marker;
+  const char *callback;
+  const char *source;
+  const char *cause;
+} GprofStall;
+
+/**
+ * GprofStallGroup:
+ * @signature: what its stalls have in common, made of names alone, so that it is the same in the next build
+ *   and on another machine; it begins with the version of the rule that made it
+ * @text: its figures, callback and source in words
+ * @callback: the callback that has most of its time, or empty
+ * @source: the source that has most of its time, or empty
+ * @cause: the cause's name for programs, such as `computation` or `read`
+ * @cause_text: the cause in words, such as `waiting in a read`
+ * @count: the number of its stalls
+ * @n_unfinished: how many of them had not ended; each counts with its length so far
+ * @total: their length in all
+ * @worst: the length of the longest
+ * @stack: the index of the stack that shows the cause best, or `GPROF_NONE`
+ * @explanation: (not nullable): where the time of all of them went
+ *
+ * Stalls of one cause.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *signature;
+  const char *text;
+  const char *callback;
+  const char *source;
+  const char *cause;
+  const char *cause_text;
+  guint32 count;
+  guint32 n_unfinished;
+  gint64 total;
+  gint64 worst;
+  guint32 stack;
+  const GprofExplanation *explanation;
+} GprofStallGroup;
+
+/**
+ * GprofFinding:
+ * @kind: a name for programs, such as `stalls`, `software-gl`, `fine` or `unknown`; more may be added
+ * @text: one sentence
+ * @time: the time that it is about, or 0
+ * @group: the index of the group of stalls that it is about, or `GPROF_NONE`
+ *
+ * One sentence of the verdict.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *kind;
+  const char *text;
+  gint64 time;
+  guint32 group;
+} GprofFinding;
+
+G_END_DECLS
