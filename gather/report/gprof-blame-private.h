@@ -23,6 +23,8 @@ typedef struct
   GprofSampleState state;
   GprofCause cause;
   guint32 n_samples;
+  /* Whether the stack is more than the leaf of a wait. */
+  gboolean has_code;
 } GprofWeight;
 
 /* A stack that holds a notable share of some time, which no other culprit has. */

@@ -49,7 +49,8 @@ gprof_merge_episodes (const GprofEpisode *episodes, guint n_episodes)
 
   g_array_sort (merged, compare_episodes);
   for (guint i = 0; i < n_episodes; i++)
-    if (length > 0 && all[i].thread == all[length - 1].thread && all[i].span.start <= all[length - 1].span.end)
+    if (length > 0 && all[i].thread == all[length - 1].thread &&
+        all[i].span.start <= all[length - 1].span.end)
       all[length - 1].span.end = MAX (all[length - 1].span.end, all[i].span.end);
     else
       all[length++] = all[i];
@@ -303,6 +304,9 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
       GprofCause cause = weight->cause = gprof_stack_find_cause (classes, weight->stack, weight->state);
       guint32 node = add_path (&tree, cause, cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
 
+      weight->has_code =
+          weight->stack != GPROF_NONE &&
+          (weight->state == GPROF_SAMPLE_RUNNING || classes->stacks->parents[weight->stack] != GPROF_NONE);
       get_node (&tree, node)->time += weight->time;
       self->by_cause[cause] += weight->time;
       self->time += weight->time;
@@ -331,10 +335,16 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
 GprofCause
 gprof_blame_find_own_cause (const GprofBlame *blame)
 {
-  const gint64 *times = blame->by_cause;
-  gint64 own = blame->time - times[GPROF_CAUSE_CPU_WAIT];
+  gint64 own = blame->time - blame->by_cause[GPROF_CAUSE_CPU_WAIT], times[GPROF_N_CAUSES] = { 0 };
   GprofCause longest = GPROF_CAUSE_COMPUTATION;
 
+  /* Time without a stack tells of no cause. */
+  for (guint i = 0; i < blame->weights->len; i++)
+    {
+      const GprofWeight *weight = &g_array_index (blame->weights, GprofWeight, i);
+
+      times[weight->cause] += weight->has_code ? weight->time : 0;
+    }
   for (GprofCause cause = GPROF_CAUSE_CPU_WAIT + 1; cause <= GPROF_CAUSE_BLOCKED; cause++)
     if (times[cause] > times[longest])
       longest = cause;

@@ -11,7 +11,8 @@ typedef struct
   GprofCause cause;
   /* With its callees'. */
   gint64 time;
-  /* The node at which its part of the tree begins, its time within that part, and the child with most of it. */
+  /* The node at which its part of the tree begins, its time within that part, and the child with most of it.
+   */
   guint32 head;
   gint64 part_time;
   guint32 heaviest_child;

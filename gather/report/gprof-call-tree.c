@@ -31,7 +31,8 @@ find_recursion (Builder *self, guint32 node, guint32 function)
 {
   gboolean is_application = self->classes->flags[function] & GPROF_CLASS_APPLICATION;
 
-  for (guint i = 0; node >= GPROF_N_CAUSES && i < MAX_RECURSION_LENGTH; node = get_node (self, node)->parent, i++)
+  for (guint i = 0; node >= GPROF_N_CAUSES && i < MAX_RECURSION_LENGTH;
+       node = get_node (self, node)->parent, i++)
     {
       guint32 outer = get_node (self, node)->function;
 
@@ -41,6 +42,23 @@ find_recursion (Builder *self, guint32 node, guint32 function)
         break;
     }
   return GPROF_NONE;
+}
+
+/* Of the application's nameless functions only the callback is kept, and of the toolkit's those that a named
+ * function of the application called. */
+static gboolean
+is_telling (const GprofFrameClasses *classes, guint32 stack, gboolean is_outermost)
+{
+  guint32 function = gprof_stack_get_leaf (classes, stack);
+  GprofFrameClass flags = classes->flags[function];
+
+  if (flags & GPROF_CLASS_APPLICATION)
+    return is_outermost || !(flags & GPROF_CLASS_NAMELESS);
+  if (gprof_frame_class_is_informative (flags))
+    return gprof_profile_get_function (classes->profile, function)->kind != GPROF_FUNCTION_WAIT;
+  return gprof_stack_is_library_call (classes, stack) &&
+         !(classes->flags[gprof_stack_get_leaf (classes, classes->stacks->parents[stack])] &
+           GPROF_CLASS_NAMELESS);
 }
 
 /* From the node of STACK's caller to that of STACK. */
@@ -55,8 +73,7 @@ step (Builder *self, guint32 parent, guint32 stack)
     return cause;
   if (flags & GPROF_CLASS_MAIN)
     parent = cause;
-  if (gprof_profile_get_function (self->classes->profile, function)->kind == GPROF_FUNCTION_WAIT ||
-      !(gprof_frame_class_is_informative (flags) || gprof_stack_is_library_call (self->classes, stack)))
+  if (!is_telling (self->classes, stack, parent == cause))
     return parent;
 
   guint32 node = find_recursion (self, parent, function);
@@ -66,7 +83,8 @@ step (Builder *self, guint32 parent, guint32 stack)
   guint64 key = (guint64) parent << 32 | function;
   node = GPROF_N_CAUSES + gprof_index_add (&self->by_function, &key);
   if (node == self->nodes->len)
-    g_array_append_vals (self->nodes, &(GprofCallNode){ parent, function, cause, .heaviest_child = GPROF_NONE }, 1);
+    g_array_append_vals (self->nodes,
+                         &(GprofCallNode){ parent, function, cause, .heaviest_child = GPROF_NONE }, 1);
   return node;
 }
 
@@ -105,8 +123,9 @@ add_weight (Builder *self, const GprofWeight *weight)
   guint32 node;
 
   if (weight->cause != GPROF_CAUSE_CPU_WAIT)
-    node = add_path (self, weight->cause, weight->cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
-  else if (weight->stack != GPROF_NONE && self->classes->stacks->parents[weight->stack] != GPROF_NONE)
+    node =
+        add_path (self, weight->cause, weight->cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
+  else if (weight->has_code)
     node = add_path (self, GPROF_CAUSE_COMPUTATION, weight->stack);
   else
     node = GPROF_CAUSE_CPU_WAIT;
@@ -115,27 +134,39 @@ add_weight (Builder *self, const GprofWeight *weight)
   return node;
 }
 
-/* A part begins at each notable call that has a notable sibling, or no caller. */
+/* A part begins at each notable call that has no caller, or has a notable sibling. A library's work stays in
+ * one piece, unless it calls back the application. */
 static void
-cut_into_parts (GprofCallNode *nodes, guint32 length, gint64 time)
+cut_into_parts (const GprofFrameClasses *classes, GprofCallNode *nodes, guint32 length, gint64 time)
 {
   g_autofree guint32 *n_notable = g_new0 (guint32, length);
+  g_autofree guint8 *may_divide = g_new0 (guint8, length);
   double notable = NOTABLE_SHARE * time;
 
   for (guint32 i = length; i-- > GPROF_N_CAUSES;)
     {
-      nodes[nodes[i].parent].time += nodes[i].time;
-      n_notable[nodes[i].parent] += nodes[i].time >= notable;
+      GprofFrameClass flags = classes->flags[nodes[i].function];
+      guint32 parent = nodes[i].parent;
+
+      nodes[parent].time += nodes[i].time;
+      if (nodes[i].time < notable)
+        continue;
+      n_notable[parent]++;
+      may_divide[i] |=
+          gprof_frame_class_is_own (flags) || (flags & GPROF_CLASS_APPLICATION && parent < GPROF_N_CAUSES) ||
+          gprof_profile_get_function (classes->profile, nodes[i].function)->kind != GPROF_FUNCTION_NATIVE;
+      may_divide[parent] |= may_divide[i];
     }
 
   for (guint32 i = 0; i < length; i++)
     {
       guint32 parent = nodes[i].parent;
 
-      nodes[i].head = parent == GPROF_NONE ||
-                              (nodes[i].time >= notable && (parent < GPROF_N_CAUSES || n_notable[parent] > 1))
-                          ? i
-                          : nodes[parent].head;
+      nodes[i].head =
+          parent == GPROF_NONE || (nodes[i].time >= notable &&
+                                   (parent < GPROF_N_CAUSES || (may_divide[parent] && n_notable[parent] > 1)))
+              ? i
+              : nodes[parent].head;
     }
 
   for (guint32 i = length; i-- > GPROF_N_CAUSES;)
@@ -144,7 +175,8 @@ cut_into_parts (GprofCallNode *nodes, guint32 length, gint64 time)
         GprofCallNode *parent = &nodes[nodes[i].parent];
 
         parent->part_time += nodes[i].part_time;
-        if (parent->heaviest_child == GPROF_NONE || nodes[i].part_time >= nodes[parent->heaviest_child].part_time)
+        if (parent->heaviest_child == GPROF_NONE ||
+            nodes[i].part_time >= nodes[parent->heaviest_child].part_time)
           parent->heaviest_child = i;
       }
 }
@@ -157,7 +189,8 @@ gprof_call_tree_init (GprofCallTree *self, const GprofFrameClasses *classes, con
                       .pending = pending };
 
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
-    g_array_append_vals (builder.nodes, &(GprofCallNode){ GPROF_NONE, GPROF_NONE, cause, .heaviest_child = GPROF_NONE }, 1);
+    g_array_append_vals (builder.nodes,
+                         &(GprofCallNode){ GPROF_NONE, GPROF_NONE, cause, .heaviest_child = GPROF_NONE }, 1);
 
   self->leaves = g_new (guint32, blame->weights->len);
   for (guint i = 0; i < blame->weights->len; i++)
@@ -165,7 +198,7 @@ gprof_call_tree_init (GprofCallTree *self, const GprofFrameClasses *classes, con
 
   self->n_nodes = builder.nodes->len;
   self->nodes = (GprofCallNode *) g_array_free (builder.nodes, FALSE);
-  cut_into_parts (self->nodes, self->n_nodes, blame->time);
+  cut_into_parts (classes, self->nodes, self->n_nodes, blame->time);
 
   gprof_index_clear (&builder.by_function);
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)

@@ -35,7 +35,10 @@ typedef struct
   GprofArray shares;
 } Tally;
 
-#define TALLY_INIT { GPROF_INDEX_INIT (1), GPROF_ARRAY_INIT (Share, NULL) }
+#define TALLY_INIT                                                                                           \
+  {                                                                                                          \
+    GPROF_INDEX_INIT (1), GPROF_ARRAY_INIT (Share, NULL)                                                     \
+  }
 
 static void
 tally_clear (Tally *self)
@@ -52,7 +55,8 @@ tally_add (Tally *self, const char *name, gint64 time)
   if (name == NULL)
     return;
 
-  guint32 row = gprof_index_add_row (&self->index, &(guint64){ (gsize) name }, &self->shares, &(Share){ name });
+  guint32 row =
+      gprof_index_add_row (&self->index, &(guint64){ (gsize) name }, &self->shares, &(Share){ name });
   gprof_array_index (&self->shares, Share, row).time += time;
 }
 
@@ -132,18 +136,22 @@ describe_spread (Job *self, guint32 head, const GprofExplanationPart *part)
   guint32 innermost =
       part->n_lines > 0 ? gprof_profile_get_frame (profile, part->lines[0]->frame)->function : GPROF_NONE;
   g_auto (Tally) types = TALLY_INIT, libraries = TALLY_INIT;
-  gint64 in_innermost = 0, in_own = 0;
+  guint32 last_library =
+      innermost != GPROF_NONE ? gprof_profile_get_function (profile, innermost)->library : GPROF_NONE;
+  gint64 in_innermost = 0, in_own = 0, in_last_library = 0;
 
   for (guint i = 0; i < self->blame->weights->len; i++)
     if (self->tree.nodes[self->tree.leaves[i]].head == head)
       {
         guint32 stack = strip_wait (classes, self->weights[i].stack);
-        guint32 leaf = gprof_stack_get_leaf (classes, stack), typed = find_typed_function (self->analysis, stack);
+        guint32 leaf = gprof_stack_get_leaf (classes, stack),
+                typed = find_typed_function (self->analysis, stack);
         guint32 library = gprof_profile_get_function (profile, leaf)->library;
         gint64 time = self->weights[i].time;
 
         in_innermost += leaf == innermost ? time : 0;
         in_own += gprof_frame_class_is_own (classes->flags[leaf]) ? time : 0;
+        in_last_library += library == last_library ? time : 0;
         if (library != GPROF_NONE)
           tally_add (&libraries, gprof_profile_get_library (profile, library)->name, time);
         if (typed != GPROF_NONE)
@@ -153,7 +161,8 @@ describe_spread (Job *self, guint32 head, const GprofExplanationPart *part)
     return NULL;
 
   const char *by_type = list_shares (self->out, &types, part->time);
-  const char *by_library = list_shares (self->out, &libraries, part->time);
+  const char *by_library =
+      in_last_library < MOST * part->time ? list_shares (self->out, &libraries, part->time) : NULL;
   if (by_type != NULL && by_library != NULL)
     return gprof_text_format (self->out, _ ("by type: %s; by library: %s"), by_type, by_library);
   if (by_type != NULL)
@@ -166,23 +175,26 @@ describe_part (Job *self, const GprofExplanationPart *part, GprofCause cause, gu
 {
   GprofText *out = self->out;
   gint64 running = part->time - part->cpu_wait;
-  const char *words = gprof_describe_cause (out, self->analysis, cause, whole_stack);
+  const char *words = gprof_describe_cause (out, self->analysis, cause, whole_stack), *colon = "";
 
   if (cause == GPROF_CAUSE_COMPUTATION && running == 0)
     words = gprof_cause_describe (GPROF_CAUSE_CPU_WAIT);
+  else if (cause == GPROF_CAUSE_COMPUTATION && running < NEARLY_ALL * part->time)
+    {
+      colon = ":";
+      words = gprof_text_format (out, "%s %s, %s %s", gprof_text_format_duration (out, running), words,
+                                 gprof_text_format_duration (out, part->cpu_wait),
+                                 gprof_cause_describe (GPROF_CAUSE_CPU_WAIT));
+    }
   else if (cause == GPROF_CAUSE_COMPUTATION && part->cpu_wait > 0)
-    words = running >= NEARLY_ALL * part->time
-                ? _ ("nearly all on the CPU")
-                : gprof_text_format (out, _ ("of which %s on the CPU and %s waiting for one"),
-                                     gprof_text_format_duration (out, running),
-                                     gprof_text_format_duration (out, part->cpu_wait));
+    words = _ ("nearly all on the CPU");
   if (cause == GPROF_CAUSE_COMPUTATION && part->n_lines == 0)
-    words = gprof_text_format (out, _ ("%s, in no one named function"), words);
+    words = gprof_text_format (out, _ ("%s, in scattered or nameless code"), words);
   /* A wait is measured by the clock, however often it was seen. */
   if (cause == GPROF_CAUSE_COMPUTATION && part->n_samples < GPROF_FEW_SAMPLES)
     words = gprof_text_format (out, "%s, %s", words, gprof_describe_few_samples (out, part->n_samples));
-  return gprof_text_format (out, "%s (%s) %s", gprof_text_format_duration (out, part->time),
-                            gprof_text_format_share (out, part->time, self->blame->time), words);
+  return gprof_text_format (out, "%s (%s)%s %s", gprof_text_format_duration (out, part->time),
+                            gprof_text_format_share (out, part->time, self->blame->time), colon, words);
 }
 
 /* Finds the frames of the path to NODE in STACK, which holds them all. */
@@ -195,7 +207,8 @@ list_calls (Job *self, guint32 node, guint32 stack)
   GArray *calls = g_array_new (FALSE, FALSE, sizeof (GprofCall));
   gint64 inner_time = 0;
 
-  for (guint32 depth = 0; stack != GPROF_NONE && node >= GPROF_N_CAUSES; stack = classes->stacks->parents[stack], depth++)
+  for (guint32 depth = 0; stack != GPROF_NONE && node >= GPROF_N_CAUSES;
+       stack = classes->stacks->parents[stack], depth++)
     if (gprof_stack_get_leaf (classes, stack) == nodes[node].function)
       {
         GprofCall call = { stack, depth, nodes[nodes[node].head == head ? node : head].part_time,
@@ -224,7 +237,8 @@ make_part (Job *self, guint32 head)
   const GprofWeight *example = NULL;
   guint32 last = head;
 
-  *part = (GprofExplanationPart){ .cause = gprof_cause_get_id (nodes[head].cause), .time = nodes[head].part_time,
+  *part = (GprofExplanationPart){ .cause = gprof_cause_get_id (nodes[head].cause),
+                                  .time = nodes[head].part_time,
                                   .stack = GPROF_NONE };
   while (nodes[last].heaviest_child != GPROF_NONE &&
          nodes[nodes[last].heaviest_child].part_time > FOLLOWED_SHARE * part->time)
@@ -248,7 +262,9 @@ make_part (Job *self, guint32 head)
     g_array_append_vals (calls, &(GprofCall){ code, 0, example->time }, 1);
   gprof_choose_lines (self->out, self->analysis, (GprofCall *) calls->data, calls->len, part);
   if (calls->len > 0)
-    part->stack = is_typical && nodes[head].cause != GPROF_CAUSE_COMPUTATION ? example->stack : g_array_index (calls, GprofCall, 0).stack;
+    part->stack = is_typical && nodes[head].cause != GPROF_CAUSE_COMPUTATION
+                      ? example->stack
+                      : g_array_index (calls, GprofCall, 0).stack;
   part->text = describe_part (self, part, nodes[head].cause, is_typical ? example->stack : GPROF_NONE);
   if (nodes[head].cause == GPROF_CAUSE_COMPUTATION)
     part->spread = describe_spread (self, head, part);
@@ -286,7 +302,8 @@ sum_time_under (Job *self, guint32 function)
   gint64 time = 0;
 
   for (guint i = 0; i < self->blame->weights->len; i++)
-    for (guint32 stack = self->weights[i].stack, depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
+    for (guint32 stack = self->weights[i].stack, depth = 0;
+         stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
          stack = classes->stacks->parents[stack], depth++)
       if (gprof_stack_get_leaf (classes, stack) == function)
         {
@@ -296,34 +313,39 @@ sum_time_under (Job *self, guint32 function)
   return time;
 }
 
-/* Along the calls that have over half of the longest cause: the application's innermost function, else the
- * innermost method of a type, else the first call of a library. */
+/* Along the calls that have most of the longest cause, and a third of it or more: the application's innermost
+ * function, else the innermost method of a type, else the first call of a library. */
 static guint32
 find_clue (Job *self)
 {
   const GprofCallNode *nodes = self->tree.nodes;
   guint32 last = GPROF_CAUSE_COMPUTATION, own = GPROF_NONE, typed = GPROF_NONE, call = GPROF_NONE;
+  g_autofree guint32 *heaviest = g_new0 (guint32, self->tree.n_nodes);
   gboolean is_on_behalf = FALSE;
 
   for (GprofCause cause = 0; cause < GPROF_CAUSE_IDLE; cause++)
     if (cause != GPROF_CAUSE_CPU_WAIT && nodes[cause].time > nodes[last].time)
       last = cause;
 
-  for (guint32 i = GPROF_N_CAUSES, root = last; i < self->tree.n_nodes; i++)
-    if (nodes[i].parent == last && nodes[i].time > nodes[root].time / 2)
-      {
-        guint32 function = nodes[last = i].function;
-        GprofFrameClass flags = self->analysis->classes.flags[function];
+  for (guint32 i = GPROF_N_CAUSES; i < self->tree.n_nodes; i++)
+    if (heaviest[nodes[i].parent] == 0 || nodes[i].time > nodes[heaviest[nodes[i].parent]].time)
+      heaviest[nodes[i].parent] = i;
 
-        if (gprof_frame_class_is_own (flags))
-          own = function;
-        else if (gprof_analysis_get_type_name (self->analysis, function) != NULL)
-          typed = function;
-        else if (call == GPROF_NONE && !(flags & GPROF_CLASS_APPLICATION) && gprof_frame_class_is_informative (flags) &&
-                 gprof_profile_get_function (self->analysis->profile, function)->kind == GPROF_FUNCTION_NATIVE)
-          call = function;
-        is_on_behalf |= call == GPROF_NONE && typed == GPROF_NONE && flags & GPROF_CLASS_APPLICATION;
-      }
+  for (guint32 i = heaviest[last]; i != 0 && nodes[i].time >= nodes[last].time / 3; i = heaviest[i])
+    {
+      guint32 function = nodes[i].function;
+      GprofFrameClass flags = self->analysis->classes.flags[function];
+
+      if (gprof_frame_class_is_own (flags))
+        own = own == GPROF_NONE || nodes[i].time > nodes[last].time / 2 ? function : own;
+      else if (gprof_analysis_get_type_name (self->analysis, function) != NULL)
+        typed = function;
+      else if (call == GPROF_NONE && !(flags & GPROF_CLASS_APPLICATION) &&
+               gprof_frame_class_is_informative (flags) &&
+               gprof_profile_get_function (self->analysis->profile, function)->kind == GPROF_FUNCTION_NATIVE)
+        call = function;
+      is_on_behalf |= call == GPROF_NONE && typed == GPROF_NONE && flags & GPROF_CLASS_APPLICATION;
+    }
   if (own != GPROF_NONE)
     return own;
   return typed == GPROF_NONE || (is_on_behalf && call != GPROF_NONE) ? call : typed;

@@ -22,6 +22,7 @@ typedef enum
   GPROF_CLASS_UNNAMED = 1 << 5,
   /* Part of an interpreter, whose names say nothing about the script that it runs. */
   GPROF_CLASS_INTERPRETER = 1 << 6,
+  GPROF_CLASS_NAMELESS = GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER,
 } GprofFrameClass;
 
 typedef enum
@@ -71,8 +72,7 @@ gprof_frame_class_is_informative (GprofFrameClass flags)
 static inline gboolean
 gprof_frame_class_is_own (GprofFrameClass flags)
 {
-  return flags & GPROF_CLASS_APPLICATION &&
-         !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER));
+  return flags & GPROF_CLASS_APPLICATION && !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_NAMELESS));
 }
 
 /* The index of STACK's innermost function. */

@@ -39,6 +39,7 @@ typedef struct
 GPtrArray *gprof_analysis_get_groups (GprofAnalysis *self);
 
 /* GROUP in OUT's words. It lasts as long as OUT. */
-const GprofStallGroup *gprof_describe_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
+const GprofStallGroup *gprof_describe_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group,
+                                             guint max_parts);
 /* Such as “callback on_idle, source "idle"”, or empty. */
 const char *gprof_describe_group_origin (GprofText *out, const GprofGroup *group);

@@ -32,7 +32,8 @@ add_stall (GprofAnalysis *analysis, GHashTable *by_signature, const GprofEpisode
   if (group == NULL)
     {
       group = g_new (GprofGroup, 1);
-      *group = (GprofGroup){ signature, { signature.text, g_array_new (FALSE, FALSE, sizeof (GprofEpisode)) },
+      *group = (GprofGroup){ signature,
+                             { signature.text, g_array_new (FALSE, FALSE, sizeof (GprofEpisode)) },
                              g_array_new (FALSE, FALSE, sizeof (GprofStall)) };
       g_hash_table_insert (by_signature, signature.text, group);
       g_ptr_array_add (analysis->groups, group);
@@ -55,7 +56,8 @@ elect (GArray *stalls, gsize offset, gboolean *has_others)
     {
       const GprofStall *stall = &g_array_index (stalls, GprofStall, i);
       char *name = G_STRUCT_MEMBER (char *, stall, offset);
-      gsize time = GPOINTER_TO_SIZE (g_hash_table_lookup (votes, name)) + stall->marker->end - stall->marker->start;
+      gsize time =
+          GPOINTER_TO_SIZE (g_hash_table_lookup (votes, name)) + stall->marker->end - stall->marker->start;
 
       g_hash_table_insert (votes, name, GSIZE_TO_POINTER (time));
       if (winner == NULL || time > most)
@@ -73,7 +75,8 @@ compare_groups (gconstpointer a, gconstpointer b)
 {
   const GprofGroup *first = *(GprofGroup *const *) a, *second = *(GprofGroup *const *) b;
 
-  return GPROF_COMPARE (second->set.total, first->set.total) ?: strcmp (first->signature.text, second->signature.text);
+  return GPROF_COMPARE (second->set.total, first->set.total)
+             ?: strcmp (first->signature.text, second->signature.text);
 }
 
 GPtrArray *
@@ -107,10 +110,13 @@ gprof_describe_group_origin (GprofText *out, const GprofGroup *group)
   const char *callback = "", *source = "";
 
   if (*group->callback != '\0')
-    callback = gprof_text_format (out, group->has_other_callbacks ? _ ("callback %s and others") : _ ("callback %s"), group->callback);
+    callback = gprof_text_format (
+        out, group->has_other_callbacks ? _ ("callback %s and others") : _ ("callback %s"), group->callback);
   if (*group->source != '\0')
-    source = gprof_text_format (out, group->has_other_sources ? _ ("source \"%s\" and others") : _ ("source \"%s\""), group->source);
-  return gprof_text_format (out, "%s%s%s", callback, *callback != '\0' && *source != '\0' ? ", " : "", source);
+    source = gprof_text_format (
+        out, group->has_other_sources ? _ ("source \"%s\" and others") : _ ("source \"%s\""), group->source);
+  return gprof_text_format (out, "%s%s%s", callback, *callback != '\0' && *source != '\0' ? ", " : "",
+                            source);
 }
 
 static const char *
@@ -120,14 +126,17 @@ describe_figures (GprofText *out, GprofAnalysis *analysis, const GprofGroup *gro
   const GprofEpisode *worst = gprof_marker_set_find_longest (set);
   const char *origin = gprof_describe_group_origin (out, group);
   const char *thread = gprof_describe_thread (out, analysis->profile, worst->thread);
-  const char *text = gprof_text_format (out, _ ("%s at %.3f s"), gprof_describe_length (out, worst), worst->span.start / 1e9);
+  const char *text = gprof_text_format (out, _ ("%s at %.3f s"), gprof_describe_length (out, worst),
+                                        worst->span.start / 1e9);
 
   if (set->episodes->len > 1)
-    text = gprof_text_format (
-        out, g_dngettext (GETTEXT_PACKAGE, "%s in %u stall, the worst %s", "%s in %u stalls, the worst %s", set->episodes->len),
-        gprof_text_format_duration (out, set->total), set->episodes->len, text);
+    text = gprof_text_format (out,
+                              g_dngettext (GETTEXT_PACKAGE, "%s in %u stall, the worst %s",
+                                           "%s in %u stalls, the worst %s", set->episodes->len),
+                              gprof_text_format_duration (out, set->total), set->episodes->len, text);
   if (set->n_unfinished > (worst->marker->phase == GPROF_MARKER_UNFINISHED))
-    thread = gprof_text_format (out, "%s, %s", thread, gprof_text_format (out, _ ("%u not over"), set->n_unfinished));
+    thread = gprof_text_format (out, "%s, %s", thread,
+                                gprof_text_format (out, _ ("%u not over"), set->n_unfinished));
   return gprof_text_format (out, "%s%s%s%s", text, thread, *origin != '\0' ? ", " : "", origin);
 }
 

@@ -156,7 +156,8 @@ gprof_report_get_group (GprofReport *self, guint32 index)
   if (self->groups[index] == NULL)
     {
       gprof_text_enter_locale (self->text);
-      self->groups[index] = gprof_describe_group (self->text, self->analysis, g_ptr_array_index (self->analysis->groups, index), GPROF_DEFAULT_PARTS);
+      self->groups[index] = gprof_describe_group (
+          self->text, self->analysis, g_ptr_array_index (self->analysis->groups, index), GPROF_DEFAULT_PARTS);
       gprof_text_leave_locale (self->text);
     }
   return self->groups[index];
@@ -206,7 +207,8 @@ gprof_report_explain_marker (GprofReport *self, guint32 thread, const GprofMarke
 
   if (explanation == NULL)
     {
-      g_autoptr (GprofBlame) blame = gprof_analysis_blame (self->analysis, &(GprofEpisode){ thread, { marker->start, marker->end }, marker }, 1, NULL);
+      g_autoptr (GprofBlame) blame = gprof_analysis_blame (
+          self->analysis, &(GprofEpisode){ thread, { marker->start, marker->end }, marker }, 1, NULL);
 
       gprof_text_enter_locale (self->text);
       explanation = gprof_explain (self->text, self->analysis, blame, GPROF_DEFAULT_PARTS);

@@ -7,8 +7,8 @@ G_BEGIN_DECLS
 /* A report owns every structure in this file, and later releases may add members at their ends: reach them
  * through pointers, and never allocate or index one yourself.
  *
- * Times are nanoseconds, and indices are the profile's. Text is UTF-8 and English, and holds the application's
- * names as they are: escape it for your format. */
+ * Times are nanoseconds, and indices are the profile's. Text is UTF-8 and English, and holds the
+ * application's names as they are: escape it for your format. */
 
 /**
  * GprofStackLine:

@@ -5,10 +5,24 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/profile/gprof-select-private.h"
+#include "gather/symbols/gprof-symbol-advice-private.h"
 #include "gprof-sections-private.h"
 #include "gprof-verdict-private.h"
 
 #define N_HOTTEST 3
+#define MIN_HOT_SHARE 0.03
+
+/* Such as “org.gnome.Maps 45.1”, as far as the application told it, or NULL. */
+static const char *
+name_application (GprofText *out, GprofProfile *profile)
+{
+  const char *id = gprof_profile_lookup_metadata (profile, 0, "application-id") ?: "";
+  const char *version = gprof_profile_lookup_metadata (profile, 0, "application-version") ?: "";
+
+  if (*id == '\0' && *version == '\0')
+    return NULL;
+  return gprof_text_format (out, "%s%s%s", id, *id != '\0' && *version != '\0' ? " " : "", version);
+}
 
 static void
 add_title (GprofText *out, GprofAnalysis *analysis)
@@ -17,7 +31,10 @@ add_title (GprofText *out, GprofAnalysis *analysis)
   const GprofProfileInfo *info = gprof_profile_get_info (profile);
   guint32 n_others = gprof_profile_get_n_processes (profile) - 1;
   const GprofProcess *process = gprof_profile_get_process (profile, 0);
+  const char *application = name_application (out, profile);
 
+  if (application != NULL)
+    gprof_text_add (out, GPROF_STYLE_STRONG, "%s, ", application);
   gprof_text_add (out, GPROF_STYLE_STRONG, "%s", process->name);
   gprof_text_add (out, GPROF_STYLE_PLAIN, " (%d)", process->pid);
   if (n_others > 0)
@@ -60,7 +77,18 @@ add_verdict (GprofText *out, GprofAnalysis *analysis, GprofStyle style)
     gprof_text_add_paragraph (out, style, 2, g_array_index (findings, GprofFinding, i).text);
 }
 
-/* Notes of KIND. Those that several processes share are summed. */
+/* First what is missing from the figures, then what has a remedy, then the most frequent. */
+static int
+compare_notes (gconstpointer a, gconstpointer b)
+{
+  const GprofNote *first = a, *second = b;
+
+  return GPROF_COMPARE (gprof_note_tells_of_gap (second, TRUE), gprof_note_tells_of_gap (first, TRUE))
+             ?: GPROF_COMPARE (g_str_equal (second->key, GPROF_MISSING_SYMBOLS_KEY), g_str_equal (first->key, GPROF_MISSING_SYMBOLS_KEY))
+             ?: GPROF_COMPARE (second->count, first->count);
+}
+
+/* Notes of KIND, the most useful first. Those that several processes share are summed. */
 static GArray *
 list_notes (GprofProfile *profile, GprofNoteKind kind)
 {
@@ -70,18 +98,21 @@ list_notes (GprofProfile *profile, GprofNoteKind kind)
   for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
     {
       const GprofNote *note = gprof_profile_get_note (profile, i);
+      /* Each capture of a combined profile lists its own libraries, with the same advice. */
+      const char *text = g_str_equal (note->key, GPROF_MISSING_SYMBOLS_KEY) ? note->key : note->text;
       gpointer index;
 
       if (note->kind != kind)
         continue;
-      if (g_hash_table_lookup_extended (by_text, note->text, NULL, &index))
+      if (g_hash_table_lookup_extended (by_text, text, NULL, &index))
         g_array_index (notes, GprofNote, GPOINTER_TO_UINT (index)).count += note->count;
       else
         {
-          g_hash_table_insert (by_text, (gpointer) note->text, GUINT_TO_POINTER (notes->len));
+          g_hash_table_insert (by_text, (gpointer) text, GUINT_TO_POINTER (notes->len));
           g_array_append_vals (notes, note, 1);
         }
     }
+  g_array_sort (notes, compare_notes);
   return notes;
 }
 
@@ -161,6 +192,8 @@ add_hottest (GprofText *out, GprofAnalysis *analysis)
     {
       guint32 index = g_array_index (ranks, guint32, i);
 
+      if (totals[index].self.time < MIN_HOT_SHARE * analysis->times.by_state[GPROF_SAMPLE_RUNNING])
+        break;
       gprof_text_add_row (
           out, GPROF_STYLE_PLAIN, i == 0 ? _ ("Hottest") : "",
           gprof_text_format (out, "%3s %.70s",

@@ -22,7 +22,9 @@ GPROF_AVAILABLE_IN_1_1 guint32 gprof_report_get_n_findings (GprofReport *self);
 GPROF_AVAILABLE_IN_1_1 const GprofFinding *gprof_report_get_finding (GprofReport *self, guint32 index);
 GPROF_AVAILABLE_IN_1_1 guint32 gprof_report_get_n_groups (GprofReport *self);
 GPROF_AVAILABLE_IN_1_1 const GprofStallGroup *gprof_report_get_group (GprofReport *self, guint32 index);
-GPROF_AVAILABLE_IN_1_1 const GprofStall *gprof_report_get_stall (GprofReport *self, guint32 group, guint32 index);
-GPROF_AVAILABLE_IN_1_1 const GprofExplanation *gprof_report_explain_marker (GprofReport *self, guint32 thread, const GprofMarker *marker);
+GPROF_AVAILABLE_IN_1_1 const GprofStall *gprof_report_get_stall (GprofReport *self, guint32 group,
+                                                                 guint32 index);
+GPROF_AVAILABLE_IN_1_1 const GprofExplanation *gprof_report_explain_marker (GprofReport *self, guint32 thread,
+                                                                            const GprofMarker *marker);
 
 G_END_DECLS

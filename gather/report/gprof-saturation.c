@@ -76,7 +76,8 @@ find_busiest_source (GprofAnalysis *analysis, GprofSaturation *self)
 
       Source key = { gprof_analysis_get_text (analysis, dispatch->marker, GPROF_KEY_SOURCE),
                      gprof_analysis_get_text (analysis, dispatch->marker, GPROF_KEY_CALLBACK) };
-      guint32 row = gprof_index_add_row (&index, (const guint64[]){ (gsize) key.source, (gsize) key.callback }, &sources, &key);
+      guint32 row = gprof_index_add_row (
+          &index, (const guint64[]){ (gsize) key.source, (gsize) key.callback }, &sources, &key);
       Source *source = &gprof_array_index (&sources, Source, row);
 
       source->time += time;

@@ -43,7 +43,9 @@ gprof_describe_cause (GprofText *out, GprofAnalysis *analysis, GprofCause cause,
 const char *
 gprof_describe_few_samples (GprofText *out, guint n_samples)
 {
-  return gprof_text_format (out, g_dngettext (GETTEXT_PACKAGE, "from only %u sample", "from only %u samples", n_samples), n_samples);
+  return gprof_text_format (
+      out, g_dngettext (GETTEXT_PACKAGE, "from only %u sample", "from only %u samples", n_samples),
+      n_samples);
 }
 
 /* A line has its time unless it has nearly all of the part's, or no more than the line above. */
@@ -64,7 +66,8 @@ add_lines (GprofText *out, const GprofExplanationPart *part)
         place = gprof_text_format (out, "%s%s%s", place, *place != '\0' ? " " : "",
                                    gprof_text_format (out, _ ("(through %u more)"), line->n_skipped));
       shown = has_time ? line->time : shown;
-      gprof_text_add_row (out, GPROF_STYLE_PLAIN, has_time ? gprof_text_format_duration (out, line->time) : "", line->name, place);
+      gprof_text_add_row (out, GPROF_STYLE_PLAIN,
+                          has_time ? gprof_text_format_duration (out, line->time) : "", line->name, place);
     }
   gprof_text_end_table (out, 8);
 }
@@ -141,7 +144,8 @@ add_stall (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *stall, g
     }
   if (*source != '\0')
     gprof_text_add (out, GPROF_STYLE_PLAIN, _ (", source \"%s\""), source);
-  gprof_text_add (out, GPROF_STYLE_PLAIN, "%s", gprof_describe_thread (out, analysis->profile, stall->thread));
+  gprof_text_add (out, GPROF_STYLE_PLAIN, "%s",
+                  gprof_describe_thread (out, analysis->profile, stall->thread));
   if (!has_stacks)
     gprof_text_add (out, GPROF_STYLE_PLAIN, ", %s", gprof_cause_describe (blame->cause));
   gprof_text_end_line (out);
@@ -275,9 +279,10 @@ gprof_section_startup (GprofText *out, GprofAnalysis *analysis)
       const GprofEpisode *startup = &g_array_index (longest, GprofEpisode, i);
       g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, startup, 1, NULL);
 
-      gprof_text_add_heading (out, _ ("Start-up"),
-                              gprof_text_format (out, "%s%s", gprof_describe_length (out, startup),
-                                                 gprof_describe_thread (out, analysis->profile, startup->thread)));
+      gprof_text_add_heading (
+          out, _ ("Start-up"),
+          gprof_text_format (out, "%s%s", gprof_describe_length (out, startup),
+                             gprof_describe_thread (out, analysis->profile, startup->thread)));
       gprof_section_blame (out, analysis, blame, 4);
     }
   gprof_text_add_rest (out, analysis->startups.episodes->len - longest->len);

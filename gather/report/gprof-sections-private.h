@@ -18,8 +18,7 @@ void gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray 
 /* One group of stalls, with its explanation. */
 void gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
 /* Up to MAX_PARTS of BLAME, each with its stack. */
-void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
-                          guint max_parts);
+void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame, guint max_parts);
 /* The frames of STACK that a developer needs, innermost first. */
 void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
 

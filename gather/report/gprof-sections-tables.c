@@ -4,6 +4,26 @@
 
 #include "gprof-sections-private.h"
 
+/* Code that only passes control on, or has no name and does little itself, has a total that says nothing. */
+static gboolean
+has_telling_total (GprofFrameClass flags, const GprofTotal *total)
+{
+  return gprof_frame_class_is_informative (flags) &&
+         (!(flags & GPROF_CLASS_NAMELESS) || total->self.time > total->total.time / 10);
+}
+
+static const char *
+describe_function (GprofText *out, GprofAnalysis *analysis, guint32 index, GprofCpuTime cpu)
+{
+  const char *place = gprof_describe_place (out, analysis, index,
+                                            gprof_profile_get_function (analysis->profile, index)->line);
+
+  if (cpu.n_samples == 0 || cpu.n_samples >= GPROF_FEW_SAMPLES)
+    return place;
+  return gprof_text_format (out, "%s%s(%s)", place, *place != '\0' ? " " : "",
+                            gprof_describe_few_samples (out, cpu.n_samples));
+}
+
 static void
 add_functions (GprofText *out, GprofAnalysis *analysis, const GprofTotal *totals, gboolean by_total)
 {
@@ -26,12 +46,13 @@ add_functions (GprofText *out, GprofAnalysis *analysis, const GprofTotal *totals
       gint64 self = totals[index].self.time, total = totals[index].total.time;
 
       if (by_total && out->layout.rows > 0 &&
-          !gprof_frame_class_is_informative (analysis->classes.flags[index]))
+          !has_telling_total (analysis->classes.flags[index], &totals[index]))
         continue;
-      gprof_text_add_row (out, GPROF_STYLE_PLAIN, gprof_text_format_duration (out, by_total ? total : self),
-                          gprof_text_format_share (out, by_total ? total : self, cpu),
-                          gprof_text_format_duration (out, by_total ? self : total), function->name,
-                          gprof_describe_place (out, analysis, index, function->line));
+      gprof_text_add_row (
+          out, GPROF_STYLE_PLAIN, gprof_text_format_duration (out, by_total ? total : self),
+          gprof_text_format_share (out, by_total ? total : self, cpu),
+          gprof_text_format_duration (out, by_total ? self : total), function->name,
+          describe_function (out, analysis, index, by_total ? totals[index].total : totals[index].self));
       n_rows++;
     }
   if (!by_total && unsampled > 0)
@@ -50,10 +71,34 @@ gprof_section_functions (GprofText *out, GprofAnalysis *analysis)
   add_functions (out, analysis, totals, TRUE);
 }
 
+/* A thread with no watched loop waits for work on a condition, in a queue or in a poll. */
+static gboolean
+is_idle_worker (GprofAnalysis *analysis, const GprofWait *wait)
+{
+  const GprofThread *thread = gprof_profile_get_thread (analysis->profile, wait->thread);
+
+  return !thread->is_main && analysis->thread_times[wait->thread].by_state[GPROF_SAMPLE_IDLE] == 0 &&
+         (wait->cause == GPROF_CAUSE_THREAD || wait->cause == GPROF_CAUSE_FUTEX ||
+          wait->cause == GPROF_CAUSE_POLL);
+}
+
+static GArray *
+list_waits (GprofText *out, GprofAnalysis *analysis)
+{
+  GArray *waits = gprof_analysis_list_waits (analysis);
+  GprofWait *all = (GprofWait *) waits->data;
+  guint length = 0;
+
+  for (guint i = 0; i < waits->len; i++)
+    if (out->layout.rows == 0 || !is_idle_worker (analysis, &all[i]))
+      all[length++] = all[i];
+  return g_array_set_size (waits, length);
+}
+
 void
 gprof_section_waits (GprofText *out, GprofAnalysis *analysis)
 {
-  g_autoptr (GArray) waits = gprof_analysis_list_waits (analysis);
+  g_autoptr (GArray) waits = list_waits (out, analysis);
   guint n_rows = gprof_text_limit (out, waits->len);
 
   if (waits->len == 0)

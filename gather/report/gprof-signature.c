@@ -18,8 +18,9 @@ static void
 append_source (GString *text, const char *source)
 {
   /* GDK names its source after the back end and the display. */
-  g_auto (GStrv) words =
-      g_strsplit (g_str_has_prefix (source, "GDK ") && strstr (source, " Event source") != NULL ? "events" : source, " ", -1);
+  g_auto (GStrv) words = g_strsplit (
+      g_str_has_prefix (source, "GDK ") && strstr (source, " Event source") != NULL ? "events" : source, " ",
+      -1);
 
   for (guint i = 0; words[i] != NULL; i++)
     {
@@ -28,7 +29,8 @@ append_source (GString *text, const char *source)
         if (g_ascii_isdigit (*next) && (next == word || !g_ascii_isalnum (next[-1])))
           {
             g_string_append_c (text, '#');
-            next += g_str_has_prefix (next, "0x") ? 2 + strspn (next + 2, G_CSET_DIGITS "abcdefABCDEF") : strspn (next, G_CSET_DIGITS);
+            next += g_str_has_prefix (next, "0x") ? 2 + strspn (next + 2, G_CSET_DIGITS "abcdefABCDEF")
+                                                  : strspn (next, G_CSET_DIGITS);
           }
         else
           {
@@ -42,8 +44,9 @@ append_source (GString *text, const char *source)
 static void
 append_function (GString *text, const char *name)
 {
-  static const char *const suffixes[] = { " [clone ", ".constprop", ".isra", ".part.", ".cold", ".lto_priv",
-                                          ".llvm.", ".localalias", ".__uniq.", "@GLIBC", "@@", "@plt" };
+  static const char *const suffixes[] = { " [clone ", ".constprop", ".isra",  ".part.",
+                                          ".cold",    ".lto_priv",  ".llvm.", ".localalias",
+                                          ".__uniq.", "@GLIBC",     "@@",     "@plt" };
   gsize length = strlen (name);
 
   for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
@@ -61,10 +64,12 @@ is_own_callback (GprofAnalysis *analysis, const GprofMarker *stall, const GprofB
 {
   const GprofFrameClasses *classes = &analysis->classes;
 
-  if (blame->callback != GPROF_NONE && gprof_profile_get_function (analysis->profile, blame->callback)->name == name)
+  if (blame->callback != GPROF_NONE &&
+      gprof_profile_get_function (analysis->profile, blame->callback)->name == name)
     return gprof_frame_class_is_own (classes->flags[blame->callback]);
   if (stall->stack != GPROF_NONE)
-    return *name != '\0' && gprof_frame_class_is_own (classes->flags[gprof_stack_get_leaf (classes, stall->stack)]);
+    return *name != '\0' &&
+           gprof_frame_class_is_own (classes->flags[gprof_stack_get_leaf (classes, stall->stack)]);
   return *name != '\0' && !gprof_name_is_toolkit (name) && strstr (name, "0x") == NULL;
 }
 
@@ -76,7 +81,8 @@ find_library_call (GprofAnalysis *analysis, guint32 stack)
   const GprofFrameClasses *classes = &analysis->classes;
   guint32 outermost = GPROF_NONE;
 
-  for (guint depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH; stack = classes->stacks->parents[stack], depth++)
+  for (guint depth = 0; stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
+       stack = classes->stacks->parents[stack], depth++)
     {
       guint32 function = gprof_stack_get_leaf (classes, stack);
       guint32 library = gprof_profile_get_function (analysis->profile, function)->library;
@@ -84,8 +90,10 @@ find_library_call (GprofAnalysis *analysis, guint32 stack)
       if (classes->flags[function] & GPROF_CLASS_DISPATCH)
         break;
       if (gprof_frame_class_is_informative (classes->flags[function]) && library != GPROF_NONE &&
-          gprof_stack_is_library_call (classes, stack) && gprof_analysis_get_type_name (analysis, function) == NULL &&
-          !gprof_library_is_in_family (gprof_profile_get_library (analysis->profile, library), GPROF_FAMILY_SYSTEM))
+          gprof_stack_is_library_call (classes, stack) &&
+          gprof_analysis_get_type_name (analysis, function) == NULL &&
+          !gprof_library_is_in_family (gprof_profile_get_library (analysis->profile, library),
+                                       GPROF_FAMILY_SYSTEM))
         outermost = function;
     }
   return outermost;
@@ -103,7 +111,8 @@ elect_library_call (GprofAnalysis *analysis, const GprofBlame *blame, GprofCause
       const GprofWeight *weight = &g_array_index (blame->weights, GprofWeight, i);
       guint64 call = weight->cause == cause ? find_library_call (analysis, weight->stack) : GPROF_NONE;
 
-      if (call != GPROF_NONE && (votes[gprof_index_add (&index, &call)] += weight->time) > blame->by_cause[cause] / 2)
+      if (call != GPROF_NONE &&
+          (votes[gprof_index_add (&index, &call)] += weight->time) > blame->by_cause[cause] / 2)
         return gprof_profile_get_function (analysis->profile, call)->name;
     }
   return "";
@@ -112,7 +121,8 @@ elect_library_call (GprofAnalysis *analysis, const GprofBlame *blame, GprofCause
 static gboolean
 is_mostly_in (const GprofMarkerSet *set, const GprofEpisode *stall)
 {
-  return gprof_marker_set_measure_overlap (set, stall->thread, stall->span) > gprof_episode_get_length (stall) / 2;
+  return gprof_marker_set_measure_overlap (set, stall->thread, stall->span) >
+         gprof_episode_get_length (stall) / 2;
 }
 
 static const char *
@@ -139,7 +149,8 @@ gprof_sign_stall (GprofAnalysis *analysis, const GprofEpisode *stall, const Gpro
       /* GTK draws from several sources, which it renames from release to release. */
       gboolean is_frame = is_mostly_in (&analysis->frames, stall);
 
-      append_source (text, is_frame ? "frame" : gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE));
+      append_source (text, is_frame ? "frame"
+                                    : gprof_analysis_get_text (analysis, stall->marker, GPROF_KEY_SOURCE));
       g_string_append_c (text, SEPARATOR);
       self.names_callback = is_own_callback (analysis, stall->marker, blame, callback);
       append_function (text, self.names_callback ? callback
@@ -172,5 +183,6 @@ gprof_signature_may_hide (const GprofSignature *self, const char *other)
       !(is_cause_unknown || g_str_equal (mine[FIELD_CAUSE], theirs[FIELD_CAUSE])) ||
       !(*mine[FIELD_SOURCE] == '\0' || g_str_equal (mine[FIELD_SOURCE], theirs[FIELD_SOURCE])))
     return FALSE;
-  return !self->names_callback || *theirs[FIELD_CODE] == '\0' || g_str_equal (mine[FIELD_CODE], theirs[FIELD_CODE]);
+  return !self->names_callback || *theirs[FIELD_CODE] == '\0' ||
+         g_str_equal (mine[FIELD_CODE], theirs[FIELD_CODE]);
 }

@@ -12,7 +12,6 @@ typedef enum
   RANK_HIDDEN,
   RANK_NAMELESS,
   RANK_WAY_INTO_LIBRARY,
-  RANK_CALL_SITE,
   RANK_LIBRARY_CALL,
   RANK_OWN,
   RANK_DIVIDES,
@@ -80,8 +79,6 @@ rank_calls (GprofAnalysis *analysis, const GprofCall *calls, guint length, gint6
       library = function->library;
     }
 
-  if (last_call != GPROF_NONE && last_call + 1 < length)
-    raise_rank (ranks, last_call + 1, RANK_CALL_SITE);
   raise_rank (ranks, divide, RANK_DIVIDES);
   raise_rank (ranks, last_call, RANK_LAST_LIBRARY_CALL);
   raise_rank (ranks, last_type, RANK_LAST_TYPE);
@@ -106,7 +103,7 @@ gprof_choose_lines (GprofText *out, GprofAnalysis *analysis, const GprofCall *ca
   for (Rank rank = RANK_INNERMOST; rank > RANK_HIDDEN; rank--)
     for (guint i = 0; i < n_calls; i++)
       if (ranks[i] == rank &&
-          (out->layout.rows == 0 || n_shown < (rank > RANK_CALL_SITE ? MAX_LINES : SHORT_STACK)))
+          (out->layout.rows == 0 || n_shown < (rank > RANK_WAY_INTO_LIBRARY ? MAX_LINES : SHORT_STACK)))
         {
           is_shown[i] = TRUE;
           n_shown++;

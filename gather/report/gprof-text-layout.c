@@ -142,6 +142,17 @@ ends_in_command (const char *line)
   return last != NULL && (last == line || last[-1] == ' ');
 }
 
+/* A number stays with its unit. */
+static guint
+measure_with_unit (char **words)
+{
+  gboolean has_unit = words[1] != NULL && *words[0] != '\0' &&
+                      g_ascii_isdigit (words[0][strlen (words[0]) - 1]) && strspn (words[1], "ms") > 0 &&
+                      !g_ascii_isalpha (words[1][strspn (words[1], "ms")]);
+
+  return measure (words[0]) + (has_unit ? 1 + measure (words[1]) : 0);
+}
+
 void
 gprof_text_add_paragraph (GprofText *self, GprofStyle style, guint indent, const char *text)
 {
@@ -154,8 +165,8 @@ gprof_text_add_paragraph (GprofText *self, GprofStyle style, guint indent, const
       guint width = indent + hanging + measure (words[next++]);
 
       for (; words[next] != NULL &&
-             ((width += 1 + measure (words[next])) <= PARAGRAPH_WIDTH || ends_in_command (line->str));
-           next++)
+             (width + 1 + measure_with_unit (&words[next]) <= PARAGRAPH_WIDTH || ends_in_command (line->str));
+           width += 1 + measure (words[next++]))
         g_string_append_printf (line, " %s", words[next]);
       add_spaces (self, indent + hanging);
       add_styled (self, style, line->str);

@@ -7,6 +7,7 @@ typedef struct
 {
   gint64 time;
   double variance;
+  guint64 n_samples;
 } GprofCpuTime;
 
 typedef struct

@@ -15,6 +15,7 @@ add (GprofCpuTime *sum, GprofCpuTime part)
 {
   sum->time += part.time;
   sum->variance += part.variance;
+  sum->n_samples += part.n_samples;
 }
 
 static void
@@ -27,8 +28,8 @@ weigh_stacks (GprofProfile *profile, Node *nodes)
       for (guint32 i = 0; i < samples->length; i++)
         if (samples->states[i] == GPROF_SAMPLE_RUNNING && samples->stacks[i] != GPROF_NONE)
           add (&nodes[samples->stacks[i]].below,
-               (GprofCpuTime){ samples->durations[i],
-                               (double) samples->durations[i] * samples->durations[i] });
+               (GprofCpuTime){ samples->durations[i], (double) samples->durations[i] * samples->durations[i],
+                               1 });
     }
 }
 

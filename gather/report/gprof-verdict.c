@@ -1,4 +1,5 @@
-/* The sentences that open a report. Each function in `finders` adds what it finds, and the costliest are kept. */
+/* The sentences that open a report. Each function in `finders` adds what it finds, and the costliest are
+ * kept. */
 
 #include "gprof-verdict-private.h"
 
@@ -52,13 +53,15 @@ describe_blame (Verdict *self, const GprofBlame *blame, GprofCause cause)
 {
   GprofText *out = self->out;
   const GprofExplanation *explanation = gprof_explain (out, self->analysis, blame, 1);
-  const char *text = gprof_text_format (out, _ ("%s of it %s"), gprof_text_format_share (out, blame->by_cause[cause], blame->time),
+  const char *text = gprof_text_format (out, _ ("%s of it %s"),
+                                        gprof_text_format_share (out, blame->by_cause[cause], blame->time),
                                         gprof_cause_describe (cause));
 
-  if (explanation->clue == NULL || explanation->clue_time < blame->time / 4)
+  if (explanation->clue == NULL || explanation->clue_time < blame->time / 5)
     return text;
   return gprof_text_format (out, _ ("%s, and %s inside %s"), text,
-                            gprof_text_format_share (out, explanation->clue_time, blame->time), explanation->clue);
+                            gprof_text_format_share (out, explanation->clue_time, blame->time),
+                            explanation->clue);
 }
 
 static const char *
@@ -82,7 +85,8 @@ find_freeze (Verdict *self)
         {
           const GprofStall *stall = &g_array_index (group->stalls, GprofStall, j);
 
-          if (stall->marker->phase == GPROF_MARKER_UNFINISHED && stall->marker->end - stall->marker->start > length)
+          if (stall->marker->phase == GPROF_MARKER_UNFINISHED &&
+              stall->marker->end - stall->marker->start > length)
             {
               length = stall->marker->end - stall->marker->start;
               longest = stall;
@@ -94,16 +98,21 @@ find_freeze (Verdict *self)
     return;
 
   const GprofGroup *group = g_ptr_array_index (self->groups, index);
-  GprofEpisode episode = { longest->thread, { longest->marker->start, longest->marker->end }, longest->marker };
+  GprofEpisode episode = { longest->thread,
+                           { longest->marker->start, longest->marker->end },
+                           longest->marker };
   g_autoptr (GprofBlame) blame = gprof_analysis_blame (self->analysis, &episode, 1, NULL);
-  const char *origin = gprof_describe_group_origin (self->out, &(GprofGroup){ .callback = longest->callback, .source = longest->source });
+  const char *origin = gprof_describe_group_origin (
+      self->out, &(GprofGroup){ .callback = longest->callback, .source = longest->source });
 
   add (self, G_MAXINT64,
        (GprofFinding){ "frozen",
-                       gprof_text_format (self->out, _ ("When the recording ended the main loop had been frozen for %s%s%s: %s."),
-                                          format_duration (self, length),
-                                          gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
-                                          in_brackets (self, origin), describe_blame (self, blame, group->signature.cause)),
+                       gprof_text_format (
+                           self->out,
+                           _ ("When the recording ended the main loop had been frozen for %s%s%s: %s."),
+                           format_duration (self, length),
+                           gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
+                           in_brackets (self, origin), describe_blame (self, blame, group->signature.cause)),
                        length, index });
   self->told_groups[index] = length > group->set.total / 2;
 }
@@ -142,7 +151,8 @@ sum_software_gl (GprofAnalysis *analysis)
     }
   for (guint32 i = 0; i < stacks->length; i++)
     {
-      guint32 library = gprof_profile_get_function (profile, gprof_stack_get_leaf (&analysis->classes, i))->library;
+      guint32 library =
+          gprof_profile_get_function (profile, gprof_stack_get_leaf (&analysis->classes, i))->library;
 
       is_drawing[i] = (library != GPROF_NONE && is_driver[library]) ||
                       (stacks->parents[i] != GPROF_NONE && is_drawing[stacks->parents[i]]);
@@ -174,8 +184,11 @@ find_software_gl (Verdict *self)
   /* It is the reason for slow frames, so it comes before them. */
   add (self, MAX (time, analysis->late_frames.total + 1),
        (GprofFinding){ "software-gl",
-                       gprof_text_format (self->out, _ ("GL is drawn in software, not on a GPU: Mesa's software renderer took %s of the CPU time (%s)."),
-                                          gprof_text_format_share (self->out, time, cpu), format_duration (self, time)),
+                       gprof_text_format (self->out,
+                                          _ ("GL is drawn in software, not on a GPU: Mesa's software "
+                                             "renderer took %s of the CPU time (%s)."),
+                                          gprof_text_format_share (self->out, time, cpu),
+                                          format_duration (self, time)),
                        time, GPROF_NONE });
 }
 
@@ -188,14 +201,17 @@ find_late_frames (Verdict *self)
   if (late->episodes->len == 0)
     return;
 
-  g_autoptr (GprofBlame) blame = gprof_analysis_blame (analysis, (GprofEpisode *) late->episodes->data, late->episodes->len, NULL);
+  g_autoptr (GprofBlame) blame =
+      gprof_analysis_blame (analysis, (GprofEpisode *) late->episodes->data, late->episodes->len, NULL);
   add (self, late->total,
        (GprofFinding){ "late-frames",
-                       gprof_text_format (self->out,
-                                          g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s: %s.",
-                                                       "%u of %u frames were late, and took %s: %s.", late->episodes->len),
-                                          late->episodes->len, analysis->frames.episodes->len, format_duration (self, late->total),
-                                          describe_blame (self, blame, gprof_blame_find_own_cause (blame))),
+                       gprof_text_format (
+                           self->out,
+                           g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s: %s.",
+                                        "%u of %u frames were late, and took %s: %s.", late->episodes->len),
+                           late->episodes->len, analysis->frames.episodes->len,
+                           format_duration (self, late->total),
+                           describe_blame (self, blame, gprof_blame_find_own_cause (blame))),
                        late->total, GPROF_NONE });
   for (guint i = 0; i < self->groups->len; i++)
     self->told_groups[i] |= is_mostly_in (g_ptr_array_index (self->groups, i), late);
@@ -218,7 +234,8 @@ find_saturation (Verdict *self)
 
   /* Other sentences tell more about frames, and about a few long stalls. */
   if (gprof_marker_set_measure_overlap (&analysis->late_frames, found.thread, found.span) > length / 2 ||
-      (!has_source && gprof_marker_set_measure_overlap (&analysis->stalls, found.thread, found.span) > length / 2))
+      (!has_source &&
+       gprof_marker_set_measure_overlap (&analysis->stalls, found.thread, found.span) > length / 2))
     return;
 
   for (guint i = self->groups->len; has_source && i-- > 0;)
@@ -233,7 +250,10 @@ find_saturation (Verdict *self)
   if (has_source)
     {
       /* An offset tells less than the source's name does. */
-      GprofGroup origin = { .callback = strstr (found.callback, "+0x") != NULL && gprof_name_is_toolkit (found.callback) ? "" : found.callback,
+      GprofGroup origin = { .callback = strstr (found.callback, "+0x") != NULL &&
+                                                gprof_name_is_toolkit (found.callback)
+                                            ? ""
+                                            : found.callback,
                             .source = found.source };
       const char *name = gprof_describe_group_origin (out, &origin);
 
@@ -242,11 +262,13 @@ find_saturation (Verdict *self)
                                    *name != '\0' ? name : _ ("sources without a name"), found.n_dispatches);
     }
   add (self, length,
-       (GprofFinding){ "saturated",
-                       gprof_text_format (out, _ ("The main loop was saturated for %s%s, and idle for only %s of it%s."),
-                                          format_duration (self, length), gprof_describe_thread (out, analysis->profile, found.thread),
-                                          format_duration (self, found.idle), culprit),
-                       length, index });
+       (GprofFinding){
+           "saturated",
+           gprof_text_format (out, _ ("The main loop was saturated for %s%s, and idle for only %s of it%s."),
+                              format_duration (self, length),
+                              gprof_describe_thread (out, analysis->profile, found.thread),
+                              format_duration (self, found.idle), culprit),
+           length, index });
 }
 
 static void
@@ -261,14 +283,15 @@ find_stalls (Verdict *self)
       if (self->told_groups[i])
         continue;
       add (self, set->total,
-           (GprofFinding){ "stalls",
-                           gprof_text_format (self->out,
-                                              g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s: %s.",
-                                                           "%u stalls%s held the main loop for %s: %s.", count),
-                                              count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
-                                              format_duration (self, set->total),
-                                              describe_blame (self, group->blame, group->signature.cause)),
-                           set->total, i });
+           (GprofFinding){
+               "stalls",
+               gprof_text_format (self->out,
+                                  g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s: %s.",
+                                               "%u stalls%s held the main loop for %s: %s.", count),
+                                  count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
+                                  format_duration (self, set->total),
+                                  describe_blame (self, group->blame, group->signature.cause)),
+               set->total, i });
       n_told++;
     }
 }
@@ -280,7 +303,8 @@ find_busy_machine (Verdict *self)
   gint64 waiting = 0, running = 0;
 
   for (guint32 i = 0; i < gprof_profile_get_n_threads (analysis->profile); i++)
-    if (gprof_profile_get_thread (analysis->profile, i)->is_main && analysis->thread_times[i].by_state[GPROF_SAMPLE_RUNNABLE] > waiting)
+    if (gprof_profile_get_thread (analysis->profile, i)->is_main &&
+        analysis->thread_times[i].by_state[GPROF_SAMPLE_RUNNABLE] > waiting)
       {
         waiting = analysis->thread_times[i].by_state[GPROF_SAMPLE_RUNNABLE];
         running = analysis->thread_times[i].by_state[GPROF_SAMPLE_RUNNING];
@@ -290,10 +314,12 @@ find_busy_machine (Verdict *self)
 
   /* The other findings include this time, and say where it was lost. */
   add (self, waiting / 4,
-       (GprofFinding){ "busy-machine",
-                       gprof_text_format (self->out, _ ("The machine was too busy: the main thread waited %s for a CPU and ran for %s."),
-                                          format_duration (self, waiting), format_duration (self, running)),
-                       waiting, GPROF_NONE });
+       (GprofFinding){
+           "busy-machine",
+           gprof_text_format (
+               self->out, _ ("The machine was too busy: the main thread waited %s for a CPU and ran for %s."),
+               format_duration (self, waiting), format_duration (self, running)),
+           waiting, GPROF_NONE });
 }
 
 static gboolean
@@ -318,14 +344,17 @@ find_absence (Verdict *self)
   if (self->groups->len > 0 || self->candidates->len > 0)
     return;
   if (!analysis->watches_loop)
-    text = _ ("No main loop was watched for stalls in these %s, so the profile cannot tell whether there were any.");
+    text = _ ("No main loop was watched for stalls in these %s, so the profile cannot tell whether there "
+              "were any.");
   else if (!is_known)
     text = _ ("No stall was recorded in %s, but some of the run is missing, so there may have been some.");
   else if (analysis->frames.episodes->len > 0)
     text = _ ("The main loop kept up: there was no stall and no late frame in %s.");
   else
     text = _ ("The main loop kept up: there was no stall in %s.");
-  add (self, G_MAXINT64, (GprofFinding){ is_known ? "fine" : "unknown", gprof_text_format (self->out, text, length), 0, GPROF_NONE });
+  add (self, G_MAXINT64,
+       (GprofFinding){ is_known ? "fine" : "unknown", gprof_text_format (self->out, text, length), 0,
+                       GPROF_NONE });
 }
 
 static int
@@ -338,8 +367,9 @@ GArray *
 gprof_verdict_new (GprofText *out, GprofAnalysis *analysis)
 {
   /* What the user felt comes before find_absence(), and what only explains it after. */
-  static void (*const finders[]) (Verdict *) = { find_freeze, find_saturation, find_late_frames, find_stalls,
-                                                 find_absence, find_software_gl, find_busy_machine };
+  static void (*const finders[]) (Verdict *) = { find_freeze,      find_saturation, find_late_frames,
+                                                 find_stalls,      find_absence,    find_software_gl,
+                                                 find_busy_machine };
   GPtrArray *groups = gprof_analysis_get_groups (analysis);
   g_autoptr (GArray) candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
   g_autofree guint8 *told_groups = g_new0 (guint8, groups->len);

@@ -27,7 +27,8 @@ check_stalls (const char *stalls, GError **error)
 {
   if (stalls == NULL || g_str_equal (stalls, "groups") || g_str_equal (stalls, "each"))
     return TRUE;
-  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION, _ ("--stalls takes “groups” or “each”, not “%s”"), stalls);
+  g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
+               _ ("--stalls takes “groups” or “each”, not “%s”"), stalls);
   return FALSE;
 }
 
@@ -74,15 +75,18 @@ run (const GprofCommand *self, int argc, char **argv)
       N_ ("Exit with 1 if this holds, or 2 if the profile cannot tell"), N_ ("LIMIT") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_ ("Print JSON, for scripts") },
     GPROF_CLI_ROWS_ENTRY (&rows),
-    { "stalls", 0, 0, G_OPTION_ARG_STRING, &stalls, N_ ("List stalls in groups of one cause, or each by itself"), "groups|each" },
+    { "stalls", 0, 0, G_OPTION_ARG_STRING, &stalls,
+      N_ ("List stalls in groups of one cause, or each by itself"), "groups|each" },
     { NULL },
   };
 
   gprof_cli_select_init (&select);
   if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, select.entries, NULL }, 1, 1, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
-  if (gprof_cli_check_rows (rows, &error) && check_stalls (stalls, &error) && gprof_cli_select_check (&select, &error))
-    status = report (argv[1], &select.selection, limits, as_json, rows, g_strcmp0 (stalls, "each") == 0, &error);
+  if (gprof_cli_check_rows (rows, &error) && check_stalls (stalls, &error) &&
+      gprof_cli_select_check (&select, &error))
+    status =
+        report (argv[1], &select.selection, limits, as_json, rows, g_strcmp0 (stalls, "each") == 0, &error);
   if (error == NULL)
     return status;
 

@@ -156,12 +156,16 @@ measure_group (Trial *self)
   if (similar == NULL)
     return;
 
-  gint64 most = figure == GPROF_FIGURE_COUNT           ? self->most + count
-                : is_open || self->most == UNBOUNDED   ? UNBOUNDED
-                : figure == GPROF_FIGURE_TOTAL         ? self->most + total
-                                                       : MAX (worst, self->group != NULL ? self->group->set.worst : 0);
+  gint64 most = figure == GPROF_FIGURE_COUNT         ? self->most + count
+                : is_open || self->most == UNBOUNDED ? UNBOUNDED
+                : figure == GPROF_FIGURE_TOTAL
+                    ? self->most + total
+                    : MAX (worst, self->group != NULL ? self->group->set.worst : 0);
   widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, most,
-         gprof_text_format (self->out, _ ("for lack of symbols or samples, the stalls of “%s” cannot be told from this group's."), similar));
+         gprof_text_format (
+             self->out,
+             _ ("for lack of symbols or samples, the stalls of “%s” cannot be told from this group's."),
+             similar));
 }
 
 static void
@@ -385,7 +389,8 @@ explain (Trial *self, GprofVerdict verdict)
                               gprof_text_format (out, _ ("Reason: %s"), self->doubt));
   else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above && self->group != NULL)
     gprof_section_group (out, self->analysis, self->group, MAX_PARTS);
-  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above && self->limit->subject != GPROF_SUBJECT_GROUP)
+  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above &&
+           self->limit->subject != GPROF_SUBJECT_GROUP)
     add_blame (self);
 }
 

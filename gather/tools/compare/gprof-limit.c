@@ -95,10 +95,15 @@ parse_subject (GprofLimit *self, const char *text, GError **error)
         self->subject = i;
         return parse_figure (self, text + length, error) &&
                (i != GPROF_SUBJECT_GROUP || gprof_signature_is_valid (self->name) ||
-                refuse (self, _ ("that is no signature of this release; `gprofctl report --rows 0` shows each group's"), error));
+                refuse (
+                    self,
+                    _ ("that is no signature of this release; `gprofctl report --rows 0` shows each group's"),
+                    error));
       }
-  return refuse (self, _ ("it must begin with stalls, frames, startup, cpu, marker:NAME, function:NAME or group:SIGNATURE"),
-                 error);
+  return refuse (
+      self,
+      _ ("it must begin with stalls, frames, startup, cpu, marker:NAME, function:NAME or group:SIGNATURE"),
+      error);
 }
 
 static gboolean

@@ -112,7 +112,8 @@ add_groups (GprofWriter *json, GprofAnalysis *analysis)
 
   PUT_ARRAY (json, "groups", i, groups->len)
     {
-      const GprofStallGroup *group = gprof_describe_group (out, analysis, g_ptr_array_index (groups, i), GPROF_DEFAULT_PARTS);
+      const GprofStallGroup *group =
+          gprof_describe_group (out, analysis, g_ptr_array_index (groups, i), GPROF_DEFAULT_PARTS);
 
       put_json (json, NULL, "{");
       put_text (json, "signature", group->signature);
