@@ -8,15 +8,6 @@
 #include "libgprof/gprof-paths-private.h"
 #include "libgprof/gprof-profiler-private.h"
 
-void
-gprof_private_attach_guest (gboolean join_bus)
-{
-  gprof_private_init_i18n ();
-  gprof_profiler_watch_context (gprof_profiler_get_default (), NULL);
-  if (join_bus)
-    gprof_bus_join ();
-}
-
 static void
 copy_property (GApplication *app, const char *property, const char *key)
 {
@@ -30,13 +21,30 @@ copy_property (GApplication *app, const char *property, const char *key)
 }
 
 static void
+describe_application (GApplication *app)
+{
+  copy_property (app, "application-id", "application-id");
+  /* GApplication has this from GLib 2.80 on. */
+  copy_property (app, "version", "application-version");
+}
+
+void
+gprof_private_attach_guest (gboolean join_bus)
+{
+  gprof_private_init_i18n ();
+  gprof_profiler_watch_context (gprof_profiler_get_default (), NULL);
+  if (g_application_get_default () != NULL)
+    describe_application (g_application_get_default ());
+  if (join_bus)
+    gprof_bus_join ();
+}
+
+static void
 follow_application (GApplication *app)
 {
   gboolean is_primary = g_application_get_is_registered (app) && !g_application_get_is_remote (app);
 
-  copy_property (app, "application-id", "application-id");
-  /* GApplication has this from GLib 2.80 on. */
-  copy_property (app, "version", "application-version");
+  describe_application (app);
   gprof_bus_set_application_connection (app, is_primary ? g_application_get_dbus_connection (app) : NULL);
 }
 

@@ -44,8 +44,8 @@ find_recursion (Builder *self, guint32 node, guint32 function)
   return GPROF_NONE;
 }
 
-/* Of the application's nameless functions only the callback is kept, and of the toolkit's those that a named
- * function of the application called. */
+/* Of the application's nameless functions only the callback is kept, and of the toolkit's connecting ones
+ * those that a named function of the application called. */
 static gboolean
 is_telling (const GprofFrameClasses *classes, guint32 stack, gboolean is_outermost)
 {
@@ -56,7 +56,7 @@ is_telling (const GprofFrameClasses *classes, guint32 stack, gboolean is_outermo
     return is_outermost || !(flags & GPROF_CLASS_NAMELESS);
   if (gprof_frame_class_is_informative (flags))
     return gprof_profile_get_function (classes->profile, function)->kind != GPROF_FUNCTION_WAIT;
-  return gprof_stack_is_library_call (classes, stack) &&
+  return !(flags & GPROF_CLASS_UNNAMED) && gprof_stack_is_library_call (classes, stack) &&
          !(classes->flags[gprof_stack_get_leaf (classes, classes->stacks->parents[stack])] &
            GPROF_CLASS_NAMELESS);
 }

@@ -8,6 +8,7 @@
 #define MOST 0.8
 #define NEARLY_ALL 0.95
 #define MIN_SHOWN_SHARE 0.05
+#define ALWAYS_SHOWN_SHARE 0.16
 /* A part's stack follows the calls that have this much of it. */
 #define FOLLOWED_SHARE 0.3
 #define MIN_LISTED_SHARE 0.08
@@ -283,7 +284,7 @@ describe_rest (Job *self, const guint8 *is_shown, gint64 time)
     if (!is_shown[self->tree.nodes[self->tree.leaves[i]].head])
       tally_add (&causes, gprof_cause_describe (self->weights[i].cause), self->weights[i].time);
 
-  for (gint64 left = time; left > 0 && (text == NULL || left > MIN_SHOWN_SHARE * self->blame->time);)
+  for (gint64 left = time; left > MIN_SHOWN_SHARE * time;)
     {
       Share share = tally_take (&causes);
 
@@ -380,11 +381,14 @@ gprof_explain (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
     {
       guint32 head = g_array_index (heads, guint32, i);
 
-      if (i > 0 && (job.tree.nodes[head].part_time < MIN_SHOWN_SHARE * blame->time ||
-                    (out->layout.rows > 0 && (i >= max_parts || explained >= MOST * blame->time))))
+      gint64 time = job.tree.nodes[head].part_time;
+
+      if (i > 0 && (time < MIN_SHOWN_SHARE * blame->time ||
+                    (out->layout.rows > 0 && (i >= max_parts || (explained >= MOST * blame->time &&
+                                                                 time < ALWAYS_SHOWN_SHARE * blame->time)))))
         break;
       self->parts[self->n_parts++] = make_part (&job, head);
-      explained += job.tree.nodes[head].part_time;
+      explained += time;
       is_shown[head] = TRUE;
     }
   if (explained < MOST * blame->time)

@@ -47,21 +47,29 @@ format_duration (Verdict *self, gint64 time)
   return gprof_text_format_duration (self->out, time);
 }
 
-/* Such as “80% of it waiting in a read”, and the function that has most of it. */
+/* Such as “, 80% of it inside load (90% waiting in a read)”. A clue that is only CALLBACK again is left out.
+ */
 static const char *
-describe_blame (Verdict *self, const GprofBlame *blame, GprofCause cause)
+describe_blame (Verdict *self, const GprofBlame *blame, GprofCause cause, const char *callback)
 {
   GprofText *out = self->out;
   const GprofExplanation *explanation = gprof_explain (out, self->analysis, blame, 1);
-  const char *text = gprof_text_format (out, _ ("%s of it %s"),
-                                        gprof_text_format_share (out, blame->by_cause[cause], blame->time),
-                                        gprof_cause_describe (cause));
+  gint64 cpu_wait = blame->by_cause[GPROF_CAUSE_CPU_WAIT];
+  const char *place = "";
+  const char *causes =
+      gprof_text_format (out, "%s %s", gprof_text_format_share (out, blame->by_cause[cause], blame->time),
+                         gprof_cause_describe (cause));
 
-  if (explanation->clue == NULL || explanation->clue_time < blame->time / 5)
-    return text;
-  return gprof_text_format (out, _ ("%s, and %s inside %s"), text,
-                            gprof_text_format_share (out, explanation->clue_time, blame->time),
-                            explanation->clue);
+  if (cause != GPROF_CAUSE_CPU_WAIT && cpu_wait > blame->time / 4)
+    causes =
+        gprof_text_format (out, "%s, %s %s", causes, gprof_text_format_share (out, cpu_wait, blame->time),
+                           gprof_cause_describe (GPROF_CAUSE_CPU_WAIT));
+  if (explanation->clue != NULL && explanation->clue_time > blame->time / 5 &&
+      !g_str_equal (explanation->clue, callback))
+    place = gprof_text_format (out, _ (", %s of it inside %s"),
+                               gprof_text_format_share (out, explanation->clue_time, blame->time),
+                               explanation->clue);
+  return gprof_text_format (out, "%s (%s)", place, causes);
 }
 
 static const char *
@@ -106,14 +114,14 @@ find_freeze (Verdict *self)
       self->out, &(GprofGroup){ .callback = longest->callback, .source = longest->source });
 
   add (self, G_MAXINT64,
-       (GprofFinding){ "frozen",
-                       gprof_text_format (
-                           self->out,
-                           _ ("When the recording ended the main loop had been frozen for %s%s%s: %s."),
-                           format_duration (self, length),
-                           gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
-                           in_brackets (self, origin), describe_blame (self, blame, group->signature.cause)),
-                       length, index });
+       (GprofFinding){
+           "frozen",
+           gprof_text_format (self->out,
+                              _ ("When the recording ended the main loop%s had been frozen for %s%s%s."),
+                              in_brackets (self, origin), format_duration (self, length),
+                              gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
+                              describe_blame (self, blame, group->signature.cause, longest->callback)),
+           length, index });
   self->told_groups[index] = length > group->set.total / 2;
 }
 
@@ -204,15 +212,15 @@ find_late_frames (Verdict *self)
   g_autoptr (GprofBlame) blame =
       gprof_analysis_blame (analysis, (GprofEpisode *) late->episodes->data, late->episodes->len, NULL);
   add (self, late->total,
-       (GprofFinding){ "late-frames",
-                       gprof_text_format (
-                           self->out,
-                           g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s: %s.",
-                                        "%u of %u frames were late, and took %s: %s.", late->episodes->len),
-                           late->episodes->len, analysis->frames.episodes->len,
-                           format_duration (self, late->total),
-                           describe_blame (self, blame, gprof_blame_find_own_cause (blame))),
-                       late->total, GPROF_NONE });
+       (GprofFinding){
+           "late-frames",
+           gprof_text_format (self->out,
+                              g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s%s.",
+                                           "%u of %u frames were late, and took %s%s.", late->episodes->len),
+                              late->episodes->len, analysis->frames.episodes->len,
+                              format_duration (self, late->total),
+                              describe_blame (self, blame, gprof_blame_find_own_cause (blame), "")),
+           late->total, GPROF_NONE });
   for (guint i = 0; i < self->groups->len; i++)
     self->told_groups[i] |= is_mostly_in (g_ptr_array_index (self->groups, i), late);
 }
@@ -283,15 +291,15 @@ find_stalls (Verdict *self)
       if (self->told_groups[i])
         continue;
       add (self, set->total,
-           (GprofFinding){
-               "stalls",
-               gprof_text_format (self->out,
-                                  g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s: %s.",
-                                               "%u stalls%s held the main loop for %s: %s.", count),
-                                  count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
-                                  format_duration (self, set->total),
-                                  describe_blame (self, group->blame, group->signature.cause)),
-               set->total, i });
+           (GprofFinding){ "stalls",
+                           gprof_text_format (
+                               self->out,
+                               g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s%s.",
+                                            "%u stalls%s held the main loop for %s%s.", count),
+                               count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
+                               format_duration (self, set->total),
+                               describe_blame (self, group->blame, group->signature.cause, group->callback)),
+                           set->total, i });
       n_told++;
     }
 }

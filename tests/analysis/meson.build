@@ -6,7 +6,7 @@ sketch_dep = declare_dependency(
   dependencies: [fixtures_dep, json_dep, math_dep],
 )
 
-foreach name : ['diff', 'gate', 'report', 'sample-index', 'select']
+foreach name : ['diff', 'gate', 'groups', 'report', 'sample-index', 'select', 'verdict']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
     suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters, timeout: 180)
 endforeach
@@ -17,6 +17,9 @@ test('commands', python, args: files('test-commands.py'), suite: 'analysis', pro
 workloads = [
   executable('workload', 'workload.c', dependencies: gio_dep),
   executable('workload-slower', 'workload.c', c_args: '-DPARSE_MILLISECONDS=260', dependencies: gio_dep),
+  executable('three-causes-O0', 'three-causes.c', c_args: '-O0', dependencies: gio_dep),
+  executable('three-causes-O2', 'three-causes.c', c_args: '-O2', dependencies: gio_dep),
+  executable('three-causes-edited', 'three-causes.c', c_args: ['-O2', '-g0', '-DEDITED'], dependencies: gio_dep),
 ]
 test('recordings', python, args: files('test-recordings.py'), suite: 'analysis', protocol: 'tap', env: test_env,
   depends: [exporters, gprofctl, workloads], timeout: 300)

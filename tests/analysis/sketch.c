@@ -123,8 +123,9 @@ sketch_mark (Sketch *self, const char *name, const char *category, double millis
   add_marker (self, (GprofMarker){ name, category, .phase = phase, .stack = GPROF_NONE }, milliseconds, NULL);
 }
 
-void
-sketch_stall (Sketch *self, double milliseconds, const char *source, const char *callback_frame)
+static void
+mark_loop (Sketch *self, const char *name, double milliseconds, const char *source,
+           const char *callback_frame)
 {
   static const GprofField fields[] = { { "source", NULL, GPROF_FIELD_STRING },
                                        { "callback", NULL, GPROF_FIELD_STRING } };
@@ -132,9 +133,21 @@ sketch_stall (Sketch *self, double milliseconds, const char *source, const char 
   const GprofValue values[] = { { .text = source }, { .text = colon != NULL ? colon + 1 : callback_frame } };
 
   add_marker (self,
-              (GprofMarker){ "Stall", "Main loop", .phase = GPROF_MARKER_INTERVAL,
+              (GprofMarker){ name, "Main loop", .phase = GPROF_MARKER_INTERVAL,
                              .stack = sketch_stack (self, callback_frame), .values = values },
-              milliseconds, &(GprofSchema){ "Stall", 2, fields });
+              milliseconds, &(GprofSchema){ name, 2, fields });
+}
+
+void
+sketch_stall (Sketch *self, double milliseconds, const char *source, const char *callback_frame)
+{
+  mark_loop (self, "Stall", milliseconds, source, callback_frame);
+}
+
+void
+sketch_dispatch (Sketch *self, double milliseconds, const char *source, const char *callback_frame)
+{
+  mark_loop (self, "Dispatch", milliseconds, source, callback_frame);
 }
 
 void

@@ -40,6 +40,7 @@ void sketch_wait (Sketch *self, GprofSampleState state, double milliseconds, con
 void sketch_mark (Sketch *self, const char *name, const char *category, double milliseconds,
                   GprofMarkerPhase phase);
 void sketch_stall (Sketch *self, double milliseconds, const char *source, const char *callback_frame);
+void sketch_dispatch (Sketch *self, double milliseconds, const char *source, const char *callback_frame);
 void sketch_frame (Sketch *self, double milliseconds);
 
 void sketch_note (Sketch *self, GprofNoteKind kind, const char *key, const char *text);

@@ -67,6 +67,28 @@ test_whole_run (void)
 }
 
 static void
+test_one_group (void)
+{
+  Sketch sketch = sketch_whole_run ();
+
+  for (int i = 0; i < 2; i++)
+    {
+      sketch_run (&sketch, 60, DISPATCH "sort");
+      sketch_stall (&sketch, 60, "idle", "sort");
+    }
+  sketch_run (&sketch, 300, DISPATCH "libmine.so.1:+0x1");
+  sketch_stall (&sketch, 300, "timeout", NULL);
+
+  g_autoptr (GprofProfile) run = sketch_finish (&sketch);
+  check (run, "group:1|computation|idle|sort.count>1", FAIL, "120 ms in 2 stalls");
+  check (run, "group:1|computation|idle|sort.count>2;group:1|computation|idle|sort.worst>60ms", PASS, "");
+  check (run, "group:1|computation|idle|mended.count>0;group:1|read|idle|sort.total>0", PASS, "measured 0");
+  check (run, "group:1|computation|idle|mended.worst>10ms", UNKNOWN, "were not recorded");
+  check (run, "group:1|computation|timeout|stripped.count>0", UNKNOWN, "lack of symbols");
+  check (run, "group:1|computation|timeout|stripped.total>300ms", PASS, "");
+}
+
+static void
 test_absent_things (void)
 {
   Sketch sketch = sketch_whole_run ();
@@ -177,6 +199,9 @@ static void
 test_bad_limits (void)
 {
   static const char *const limits[] = {
+    "group:sort.count>0",
+    "group:0|read|idle|f.count>0",
+    "group:1|reed|idle|f.count>0",
     "",
     "stalls.count",
     "stalls>0",
@@ -213,6 +238,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
   g_test_add_func ("/gate/a-whole-run-is-judged-exactly", test_whole_run);
+  g_test_add_func ("/gate/one-group-of-stalls", test_one_group);
   g_test_add_func ("/gate/what-never-occurred-does-not-pass", test_absent_things);
   g_test_add_func ("/gate/an-unwatched-loop-does-not-pass", test_unwatched_loop);
   g_test_add_func ("/gate/missing-records-leave-only-certain-verdicts", test_gaps);

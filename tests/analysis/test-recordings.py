@@ -36,6 +36,40 @@ class Recordings(tap.TestCase):
         self.assertIn("on_startup", [frame["name"] for frame in first["stack"]])
         self.assertGreater(first["time_ms"], 800)
 
+    def test_three_causes_are_three_groups_in_every_build(self):
+        builds = ("O0", "O2", "edited")
+        recordings = [
+            self.spawn(tap.GPROFCTL, "record", "--stall", "200ms", "-o", f"{build}.json", "--",
+                       tap.BUILD_DIR / f"tests/analysis/three-causes-{build}")
+            for build in builds
+        ]
+        self.assertEqual([recording.wait(tap.TIMEOUT) for recording in recordings], [0, 0, 0])
+
+        for build in builds:
+            stalls = self.report(f"{build}.json")["stalls"]
+            groups = stalls["groups"]
+            # A busy machine adds stalls of its own.
+            self.assertEqual(
+                {group["signature"]: group["count"] for group in groups if group["cause"] != "cpu-wait"},
+                {"1|mutex|timeout|look_up": 2, "1|computation|timeout|make_thumbnails": 3,
+                 "1|sleep|timeout|retry_later": 4},
+            )
+            totals = [group["total_ms"] for group in groups]
+            self.assertEqual(totals, sorted(totals, reverse=True))
+            self.assertAlmostEqual(sum(totals), stalls["total_ms"], places=2)
+            for group in groups:
+                self.assertEqual(
+                    list(group), ["signature", "callback", "source", "cause", "count", "total_ms", "worst_ms", "stack"]
+                )
+                if group["cause"] != "cpu-wait":
+                    self.assertIn(group["callback"], [frame["name"] for frame in group["stack"]])
+
+        self.gprofctl("report", "O2.json", "--fail-if", "group:1|sleep|timeout|retry_later.count>3", status=1)
+        self.gprofctl("report", "O2.json", "--fail-if", "group:1|sleep|timeout|retry_later.count>4")
+        each = self.gprofctl("report", "O2.json", "--stalls=each", "--rows", "0").stdout
+        self.assertEqual(len(re.findall(r" s, callback retry_later", each)), 4, each)
+        self.assertIn("“each”", self.gprofctl("report", "O2.json", "--stalls=all", status=2).stderr)
+
     def test_a_leak_outlasts_the_ring(self):
         record = [tap.GPROFCTL, "record", "--buffer-size", "1M", "--interval", "100us"]
         recordings = [

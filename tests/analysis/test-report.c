@@ -220,7 +220,7 @@ test_scattered_work (void)
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autofree char *report = gprof_report_text (profile, &layout);
-  assert_contains (report, "60.0 ms (60%) running a computation\n        parse ");
+  assert_contains (report, "60.0 ms (60%) on the CPU\n        parse ");
   assert_contains (report, "40.0 ms (40%) not sampled");
 }
 
@@ -239,9 +239,8 @@ test_overlapping_samples (void)
 
   g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
   g_autofree char *report = gprof_report_text (profile, &layout);
-  assert_contains (report, "60.0 ms (60%) running a computation");
-  assert_contains (report, "40.0 ms (40%) waiting for a CPU");
-  assert_contains (report, "4.0 ms (100%) running a computation");
+  assert_contains (report, "100 ms (100%): 60.0 ms on the CPU, 40.0 ms waiting for a CPU");
+  assert_contains (report, "4.0 ms (100%) on the CPU, from only 1 sample");
 }
 
 /* The watcher was late, and put the wait's end after the ticks that really followed it. */
@@ -274,6 +273,32 @@ test_time_before_start (void)
   g_autofree char *report = gprof_report_text (profile, &layout);
   assert_contains (report, "100 ms (100%) not sampled");
   assert_lacks (report, "waiting");
+}
+
+static void
+test_noise (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_note (&sketch, GPROF_NOTE_METADATA, "application-id", "org.example.App");
+  sketch_note (&sketch, GPROF_NOTE_METADATA, "application-version", "4.2");
+  sketch_note (&sketch, GPROF_NOTE_WARNING, "other", "Minor.");
+  sketch_note (&sketch, GPROF_NOTE_WARNING, "missing-symbols", "Stripped: a.");
+  sketch_note (&sketch, GPROF_NOTE_WARNING, "missing-symbols", "Stripped: b.");
+  sketch_note (&sketch, GPROF_NOTE_WARNING, "capture-gap", "A gap.");
+  sketch_note (&sketch, GPROF_NOTE_WARNING, "other", "Minor.");
+  sketch_thread (&sketch, "worker");
+  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 900, "next_job " GLIB "g_async_queue_pop [blocked-in-futex]");
+  sketch_wait (&sketch, GPROF_SAMPLE_BLOCKED, 100, "store " GLIB "g_mutex_lock [blocked-in-futex]");
+
+  g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
+  g_autofree char *report = gprof_report_text (profile, &layout);
+  g_autofree char *json = gprof_report_json (profile);
+  g_assert_true (g_str_has_prefix (report, "org.example.App 4.2, app (100): "));
+  g_assert_true (g_str_has_suffix (report, "Warnings\n  A gap.\n  Stripped: a.\n  Minor.\n"));
+  assert_contains (report, "waiting for a mutex  store");
+  assert_lacks (report, "next_job");
+  assert_contains (json, "next_job");
 }
 
 static void
@@ -396,6 +421,7 @@ main (int argc, char **argv)
   g_test_add_func ("/report/a-deep-stack-stays-short", test_deep_stack);
   g_test_add_func ("/report/the-next-turns-callback-is-not-blamed", test_neighbouring_wait);
   g_test_add_func ("/report/the-next-turn-is-not-blamed", test_wait_of_next_turn);
+  g_test_add_func ("/report/warnings-come-once-and-idle-workers-not-at-all", test_noise);
   g_test_add_func ("/report/only-a-leak-is-growth", test_growth);
   return g_test_run ();
 }
