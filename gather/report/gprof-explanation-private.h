@@ -27,6 +27,3 @@ typedef struct
 /* Gives PART the lines of those CALLS, innermost first, that a developer needs. */
 void gprof_choose_lines (GprofText *out, GprofAnalysis *analysis, const GprofCall *calls, guint n_calls,
                          GprofExplanationPart *part);
-
-/* The name of the type whose class holds FUNCTION, or NULL. */
-const char *gprof_analysis_get_type_name (GprofAnalysis *self, guint32 function);

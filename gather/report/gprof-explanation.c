@@ -93,12 +93,6 @@ list_shares (GprofText *out, Tally *tally, gint64 whole)
   return text;
 }
 
-const char *
-gprof_analysis_get_type_name (GprofAnalysis *self, guint32 function)
-{
-  return NULL;
-}
-
 /* The innermost function of STACK, within its dispatch, that belongs to a type. */
 static guint32
 find_typed_function (GprofAnalysis *analysis, guint32 stack)
@@ -112,7 +106,7 @@ find_typed_function (GprofAnalysis *analysis, guint32 stack)
 
       if (classes->flags[function] & GPROF_CLASS_DISPATCH)
         break;
-      if (gprof_analysis_get_type_name (analysis, function) != NULL)
+      if (classes->flags[function] & GPROF_CLASS_METHOD)
         return function;
     }
   return GPROF_NONE;
@@ -156,7 +150,7 @@ describe_spread (Job *self, guint32 head, const GprofExplanationPart *part)
         if (library != GPROF_NONE)
           tally_add (&libraries, gprof_profile_get_library (profile, library)->name, time);
         if (typed != GPROF_NONE)
-          tally_add (&types, gprof_analysis_get_type_name (self->analysis, typed), time);
+          tally_add (&types, gprof_profile_get_function (profile, typed)->type_name, time);
       }
   if (in_innermost >= part->time / 2 || in_own >= MOST * part->time || part->n_samples < GPROF_FEW_SAMPLES)
     return NULL;
@@ -339,7 +333,7 @@ find_clue (Job *self)
 
       if (gprof_frame_class_is_own (flags))
         own = own == GPROF_NONE || nodes[i].time > nodes[last].time / 2 ? function : own;
-      else if (gprof_analysis_get_type_name (self->analysis, function) != NULL)
+      else if (flags & GPROF_CLASS_METHOD)
         typed = function;
       else if (call == GPROF_NONE && !(flags & GPROF_CLASS_APPLICATION) &&
                gprof_frame_class_is_informative (flags) &&

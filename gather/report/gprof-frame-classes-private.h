@@ -22,6 +22,8 @@ typedef enum
   GPROF_CLASS_UNNAMED = 1 << 5,
   /* Part of an interpreter, whose names say nothing about the script that it runs. */
   GPROF_CLASS_INTERPRETER = 1 << 6,
+  /* Has no symbol, but a name from its type. */
+  GPROF_CLASS_METHOD = 1 << 7,
   GPROF_CLASS_NAMELESS = GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER,
 } GprofFrameClass;
 
@@ -68,11 +70,12 @@ gprof_frame_class_is_informative (GprofFrameClass flags)
   return flags & GPROF_CLASS_APPLICATION || !(flags & (GPROF_CLASS_PLUMBING | GPROF_CLASS_UNNAMED));
 }
 
-/* Whether it is the application's own function, under a name that its developer knows. */
+/* Whether it is the application's own function, under the name that its developer gave it. */
 static inline gboolean
 gprof_frame_class_is_own (GprofFrameClass flags)
 {
-  return flags & GPROF_CLASS_APPLICATION && !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_NAMELESS));
+  return flags & GPROF_CLASS_APPLICATION &&
+         !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_NAMELESS | GPROF_CLASS_METHOD));
 }
 
 /* The index of STACK's innermost function. */

@@ -7,6 +7,8 @@
 #include "gather/profile/gprof-kinds-private.h"
 #include "gather/profile/gprof-select-private.h"
 
+#define SOURCE_DISPATCH "GSource.dispatch"
+
 /* Lists for gprof_name_is_listed(). */
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
 static const char interpreters[] = "python* libpython* _gi.* _gi_cairo.* gjs* libgjs.* libmozjs-*";
@@ -16,7 +18,7 @@ static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall";
 static const char plumbing_names[] =
     "_* start_thread clone clone3 g_thread_proxy g_thread_pool_thread_proxy "
     "g_signal_emit* signal_emit_* g_closure_invoke  g_cclosure_marshal_* ffi_call* "
-    "g_idle_dispatch g_timeout_dispatch syscall";
+    "g_idle_dispatch g_timeout_dispatch syscall " SOURCE_DISPATCH;
 
 /* The first cause that fits wins, so a D-Bus call is not taken for the poll inside it. */
 static const struct
@@ -108,6 +110,8 @@ classify (GprofProfile *profile, const GprofFunction *function, const gboolean *
   const char *name = function->name;
   GprofFrameClass flags = gprof_function_is_unnamed (profile, function) ? GPROF_CLASS_UNNAMED : 0;
 
+  if (function->type_name != NULL && !g_str_equal (name, SOURCE_DISPATCH))
+    flags |= GPROF_CLASS_METHOD;
   if (function->library == GPROF_NONE)
     return flags;
 

@@ -40,13 +40,12 @@ append_source (GString *text, const char *source)
     }
 }
 
-/* Without what the compiler and the linker add to a name. */
+/* Without what the compiler and the linker add to a name, or a method's offset. */
 static void
 append_function (GString *text, const char *name)
 {
-  static const char *const suffixes[] = { " [clone ", ".constprop", ".isra",  ".part.",
-                                          ".cold",    ".lto_priv",  ".llvm.", ".localalias",
-                                          ".__uniq.", "@GLIBC",     "@@",     "@plt" };
+  static const char *const suffixes[] = { " [clone ",  ".constprop", ".isra",       ".part.",   ".cold",
+                                          ".lto_priv", ".llvm.",     ".localalias", ".__uniq.", "@" };
   gsize length = strlen (name);
 
   for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
@@ -60,16 +59,22 @@ append_function (GString *text, const char *name)
 }
 
 static gboolean
+is_named_by_application (GprofFrameClass flags)
+{
+  return gprof_frame_class_is_own (flags & ~GPROF_CLASS_METHOD);
+}
+
+static gboolean
 is_own_callback (GprofAnalysis *analysis, const GprofMarker *stall, const GprofBlame *blame, const char *name)
 {
   const GprofFrameClasses *classes = &analysis->classes;
 
   if (blame->callback != GPROF_NONE &&
       gprof_profile_get_function (analysis->profile, blame->callback)->name == name)
-    return gprof_frame_class_is_own (classes->flags[blame->callback]);
+    return is_named_by_application (classes->flags[blame->callback]);
   if (stall->stack != GPROF_NONE)
     return *name != '\0' &&
-           gprof_frame_class_is_own (classes->flags[gprof_stack_get_leaf (classes, stall->stack)]);
+           is_named_by_application (classes->flags[gprof_stack_get_leaf (classes, stall->stack)]);
   return *name != '\0' && !gprof_name_is_toolkit (name) && strstr (name, "0x") == NULL;
 }
 
@@ -90,8 +95,7 @@ find_library_call (GprofAnalysis *analysis, guint32 stack)
       if (classes->flags[function] & GPROF_CLASS_DISPATCH)
         break;
       if (gprof_frame_class_is_informative (classes->flags[function]) && library != GPROF_NONE &&
-          gprof_stack_is_library_call (classes, stack) &&
-          gprof_analysis_get_type_name (analysis, function) == NULL &&
+          gprof_stack_is_library_call (classes, stack) && !(classes->flags[function] & GPROF_CLASS_METHOD) &&
           !gprof_library_is_in_family (gprof_profile_get_library (analysis->profile, library),
                                        GPROF_FAMILY_SYSTEM))
         outermost = function;

@@ -55,10 +55,11 @@ rank_calls (GprofAnalysis *analysis, const GprofCall *calls, guint length, gint6
       if (gprof_frame_class_is_own (flags) || function->kind != GPROF_FUNCTION_NATIVE)
         ranks[last_own = i] = RANK_OWN;
       else if (flags & GPROF_CLASS_APPLICATION)
-        ranks[i] = RANK_NAMELESS;
+        ranks[i] = flags & GPROF_CLASS_METHOD ? RANK_OWN : RANK_NAMELESS;
       else if (!gprof_frame_class_is_informative (flags))
         continue;
-      else if (gprof_stack_is_library_call (classes, calls[i].stack) || i == length - 1)
+      else if (!(flags & GPROF_CLASS_METHOD) &&
+               (gprof_stack_is_library_call (classes, calls[i].stack) || i == length - 1))
         {
           ranks[last_call = i] = RANK_LIBRARY_CALL;
           first_call = first_call != GPROF_NONE ? first_call : i;
@@ -71,7 +72,7 @@ rank_calls (GprofAnalysis *analysis, const GprofCall *calls, guint length, gint6
           callback = callback != GPROF_NONE ? callback : i;
           is_on_behalf = gprof_frame_class_is_own (flags);
         }
-      if (gprof_analysis_get_type_name (analysis, index) != NULL)
+      if (flags & GPROF_CLASS_METHOD)
         last_type = i;
       if (i > 0 && calls[i].time_aside >= DIVIDING_SHARE * time &&
           (divide == GPROF_NONE || calls[i].time_aside >= calls[divide].time_aside))
