@@ -339,11 +339,17 @@ find_clue (Job *self)
                gprof_frame_class_is_informative (flags) &&
                gprof_profile_get_function (self->analysis->profile, function)->kind == GPROF_FUNCTION_NATIVE)
         call = function;
-      is_on_behalf |= call == GPROF_NONE && typed == GPROF_NONE && flags & GPROF_CLASS_APPLICATION;
+      is_on_behalf |= call == GPROF_NONE && flags & GPROF_CLASS_APPLICATION && !(flags & GPROF_CLASS_MAIN);
     }
   if (own != GPROF_NONE)
     return own;
-  return typed == GPROF_NONE || (is_on_behalf && call != GPROF_NONE) ? call : typed;
+  if (typed == GPROF_NONE || call == GPROF_NONE)
+    return MIN (typed, call);
+  /* A method that is known only by its offset tells less than an exported function. */
+  return is_on_behalf ||
+                 strchr (gprof_profile_get_function (self->analysis->profile, typed)->name, '@') != NULL
+             ? call
+             : typed;
 }
 
 static int

@@ -272,7 +272,7 @@ find_saturation (Verdict *self)
   add (self, length,
        (GprofFinding){
            "saturated",
-           gprof_text_format (out, _ ("The main loop was saturated for %s%s, and idle for only %s of it%s."),
+           gprof_text_format (out, _ ("The main loop was saturated for %s%s, and idle for %s of it%s."),
                               format_duration (self, length),
                               gprof_describe_thread (out, analysis->profile, found.thread),
                               format_duration (self, found.idle), culprit),

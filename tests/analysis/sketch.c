@@ -66,6 +66,13 @@ add_frame (Sketch *self, char *word)
 
   GprofFunction function = { name ?: word, name != NULL ? NULL : "src/app.c",
                              name != NULL ? 0 : 10 * strlen (word), library };
+  g_autofree char *type_name = g_ascii_isupper (*function.name) && strchr (function.name, '.') != NULL
+                                   ? g_strndup (function.name, strcspn (function.name, "."))
+                                   : NULL;
+
+  function.is_learned = type_name != NULL;
+  function.type_name = type_name;
+
   GprofFrame frame = { 16, gprof_builder_add_function (self->builder, &function, 0), GPROF_NONE,
                        function.line > 0 ? function.line + 3 : 0 };
   return gprof_builder_add_frame (self->builder, &frame);

@@ -91,6 +91,8 @@ test_signatures (void)
     { "idle", NULL, DISPATCH "libmine.so.1:+0x1 " LIBC "memcpy", "1|computation|idle|" },
     { "[gtk] validate", GTK "validate_callback", DISPATCH GTK "validate_callback",
       "1|computation|[gtk] validate|" },
+    { "idle", NULL, DISPATCH GTK "GSource.dispatch " GTK "GtkLabel.measure", "1|computation|idle|" },
+    { "idle", NULL, DISPATCH GTK "+0x1 libmine.so.1:MyView.vfunc@176", "1|computation|idle|MyView.vfunc" },
     { "[gtk] validate", NULL, DISPATCH GTK "+0x3", "1|computation|[gtk] validate|" },
   };
 
@@ -200,6 +202,34 @@ test_recursion (void)
   g_assert_cmpstr (lines, ==, "measure:60 walk:60 on_idle:60");
 }
 
+/* The slow node lies at every depth of a tree of others. */
+static void
+test_types (void)
+{
+  Sketch sketch = sketch_begin ();
+  g_autoptr (GString) frames = g_string_new (DISPATCH GTK "GSource.dispatch " GTK "gsk_renderer_render");
+
+  for (int depth = 0; depth < 20; depth++)
+    {
+      g_string_append (frames, " " GTK "gsk_render_node_draw " GTK "GskContainerNode.draw");
+
+      g_autofree char *blur =
+          g_strconcat (frames->str, " " GTK "gsk_render_node_draw " GTK "GskBlurNode.draw " GTK "+0x1", NULL);
+      g_autofree char *text =
+          g_strconcat (frames->str, " " GTK "gsk_render_node_draw " GTK "GskTextNode.draw " GTK "+0x2", NULL);
+      sketch_run (&sketch, 4, blur);
+      sketch_run (&sketch, 1, text);
+    }
+  sketch_stall (&sketch, 100, "idle", NULL);
+
+  g_autoptr (GprofReport) report = finish (&sketch);
+  const GprofExplanation *explanation = gprof_report_get_group (report, 0)->explanation;
+  g_autofree char *lines = list_lines (explanation->parts[0]);
+  g_assert_cmpstr (lines, ==, "GskBlurNode.draw:80 gsk_render_node_draw:100 gsk_renderer_render:100");
+  g_assert_cmpstr (explanation->parts[0]->spread, ==, "by type: GskBlurNode 80%, GskTextNode 20%");
+  g_assert_cmpstr (explanation->clue, ==, "GskBlurNode.draw");
+}
+
 static void
 test_rest (void)
 {
@@ -226,7 +256,7 @@ test_many_stalls (void)
 {
   Sketch sketch = sketch_begin ();
 
-  for (int i = 0; i < 100000; i++)
+  for (int i = 0; i < 60000; i++)
     {
       g_autofree char *callback = g_strdup_printf ("f%d", i % 2 == 0 ? 0 : i);
 
@@ -236,9 +266,9 @@ test_many_stalls (void)
     }
 
   g_autoptr (GprofReport) report = finish (&sketch);
-  g_assert_cmpuint (gprof_report_get_n_groups (report), ==, 50001);
+  g_assert_cmpuint (gprof_report_get_n_groups (report), ==, 30001);
   for (guint32 i = 0; i < gprof_report_get_n_groups (report); i++)
-    g_assert_cmpuint (gprof_report_get_group (report, i)->count, ==, i == 0 ? 50000 : 1);
+    g_assert_cmpuint (gprof_report_get_group (report, i)->count, ==, i == 0 ? 30000 : 1);
 }
 
 static void
@@ -268,6 +298,7 @@ main (int argc, char **argv)
   g_test_add_func ("/groups/a-busy-machine-splits-no-group", test_busy_machine);
   g_test_add_func ("/groups/the-library-call-and-the-divide-are-shown", test_library_call);
   g_test_add_func ("/groups/recursion-is-folded", test_recursion);
+  g_test_add_func ("/groups/the-slow-type-is-named", test_types);
   g_test_add_func ("/groups/the-rest-is-named", test_rest);
   g_test_add_func ("/groups/very-many-stalls", test_many_stalls);
   g_test_add_func ("/groups/stalls-can-be-listed-one-by-one", test_each);

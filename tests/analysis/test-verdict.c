@@ -91,7 +91,7 @@ test_saturation (void)
       sketch_wait (&sketch, GPROF_SAMPLE_IDLE, 5000, POLL);
       if (rest == 1)
         check (&sketch, "saturated",
-               "saturated for 3.05 s, and idle for only 49.0 ms of it; 98% of that time went to callback "
+               "saturated for 3.05 s, and idle for 49.0 ms of it; 98% of that time went to callback "
                "highlight, source \"syntax\", in 50 dispatches.");
       else
         check (&sketch, "stalls", "50 stalls");
