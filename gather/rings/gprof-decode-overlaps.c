@@ -15,18 +15,21 @@
 typedef enum
 {
   RANK_TICK,
-  RANK_WAIT,
-  RANK_OTHER_CPU_TIME,
+  RANK_SLEEP,
+  RANK_LATE_TICK,
+  RANK_CPU_WAIT,
+  RANK_UNSAMPLED,
+  N_RANKS,
 } Rank;
 
 static Rank
 get_rank (const GprofPendingSample *pending)
 {
   if (pending->sample.state != GPROF_SAMPLE_RUNNING)
-    return RANK_WAIT;
-  return pending->activity == GPROF_ACTIVITY_RUNNING && pending->sample.duration <= LONGEST_TICK
-             ? RANK_TICK
-             : RANK_OTHER_CPU_TIME;
+    return pending->sample.state == GPROF_SAMPLE_RUNNABLE ? RANK_CPU_WAIT : RANK_SLEEP;
+  if (pending->activity != GPROF_ACTIVITY_RUNNING)
+    return RANK_UNSAMPLED;
+  return pending->sample.duration <= LONGEST_TICK ? RANK_TICK : RANK_LATE_TICK;
 }
 
 static void
@@ -56,7 +59,7 @@ static gint64
 place_sample (Pass *pass, const GprofPendingSample *pending, gint64 earliest)
 {
   gint64 left = pending->sample.duration;
-  gint64 error = get_rank (pending) == RANK_WAIT ? MIN (left / WAIT_ERROR_DIVISOR, LONGEST_TICK) : 0;
+  gint64 error = get_rank (pending) == RANK_SLEEP ? MIN (left / WAIT_ERROR_DIVISOR, LONGEST_TICK) : 0;
 
   while (left > 0 && pass->free_until > earliest)
     {
@@ -103,19 +106,23 @@ find_earliest (const GprofArray *samples, guint index)
 
 /* Returns those of SAMPLES that have RANK, among those that are already PLACED. Both are the latest first. */
 static GprofArray
-place (const GprofArray *samples, Rank rank, const GprofArray *placed)
+place (GprofArray *samples, Rank rank, const GprofArray *placed)
 {
   Pass pass = { GPROF_ARRAY_INIT (GprofPendingSample, samples->failed), placed, 0, G_MAXINT64 };
 
   for (guint i = samples->len; i-- > 0;)
     {
-      const GprofPendingSample *pending = &gprof_array_index (samples, GprofPendingSample, i);
+      GprofPendingSample *pending = &gprof_array_index (samples, GprofPendingSample, i);
       gint64 left =
           get_rank (pending) == rank ? place_sample (&pass, pending, find_earliest (samples, i)) : 0;
 
-      /* The amount of CPU time is exact, so it stays even where it overlaps. */
-      if (left > 0 && rank != RANK_WAIT)
-        add_part (&pass.all, *pending, pending->sample.time, left);
+      /* The amount of CPU time is exact, so it goes further back without its stack. */
+      if (left > 0 && rank == RANK_LATE_TICK)
+        {
+          pending->activity = GPROF_ACTIVITY_UNSAMPLED;
+          pending->sample.stack = GPROF_NONE;
+          pending->sample.duration = left;
+        }
     }
   if (pass.next < placed->len)
     gprof_array_append (&pass.all, &gprof_array_index (placed, GprofPendingSample, pass.next),
@@ -126,17 +133,19 @@ place (const GprofArray *samples, Rank rank, const GprofArray *placed)
 void
 gprof_decode_remove_overlaps (GprofArray *samples)
 {
-  g_auto (GprofArray) ticks = GPROF_ARRAY_INIT (GprofPendingSample, samples->failed);
+  g_auto (GprofArray) all = GPROF_ARRAY_INIT (GprofPendingSample, samples->failed);
 
   for (guint i = samples->len; i-- > 0;)
     if (get_rank (&gprof_array_index (samples, GprofPendingSample, i)) == RANK_TICK)
-      gprof_array_append (&ticks, &gprof_array_index (samples, GprofPendingSample, i), 1);
+      gprof_array_append (&all, &gprof_array_index (samples, GprofPendingSample, i), 1);
 
-  g_auto (GprofArray) with_waits = place (samples, RANK_WAIT, &ticks);
-  gprof_array_clear (&ticks);
+  for (Rank rank = RANK_TICK + 1; rank < N_RANKS; rank++)
+    {
+      GprofArray more = place (samples, rank, &all);
 
-  g_auto (GprofArray) all = place (samples, RANK_OTHER_CPU_TIME, &with_waits);
-  gprof_array_clear (&with_waits);
+      gprof_array_clear (&all);
+      all = more;
+    }
   samples->len = 0;
   for (guint i = all.len; i-- > 0;)
     gprof_array_append (samples, &gprof_array_index (&all, GprofPendingSample, i), 1);
