@@ -9,6 +9,9 @@
 
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
 #define DEFAULT_TIMEOUT_SECONDS 30
+/* A client that calls us at all does so once a second. */
+#define TIME_TO_GIVE_UP (2 * G_TIME_SPAN_SECOND)
+#define CHECK_PERIOD (100 * G_TIME_SPAN_MILLISECOND)
 
 /* The client is loaded on demand: it brings curl and a TLS library, which no application should get unasked.
  */
@@ -25,18 +28,32 @@ typedef struct
 struct _GprofDebuginfod
 {
   ClientFunctions call;
-  Client *client;
+  Client *client; /* NULL once a request has been left behind with it */
   const GprofMonitor *monitor;
   gint64 timeout;
   gint64 last_progress_time;
   char **given_environment; /* while ours stands in for it */
-  long n_bytes_done;
   gboolean has_data;
   gboolean has_timed_out;
   gboolean has_warned;
 };
 
-static _Thread_local GprofDebuginfod *downloading;
+/* A request runs on a thread of its own, which can be left behind: newer clients call us only once a server
+ * has answered, so until then nothing else could end the wait. */
+typedef struct
+{
+  ClientFunctions call;
+  Client *client;
+  char *build_id;
+  _Atomic long n_bytes_done;
+  _Atomic long n_bytes;
+  _Atomic gboolean is_abandoned; /* then the client is the request's */
+  GAsyncQueue *finished;
+  int result;
+  char *path;
+} Request;
+
+static _Thread_local Request *current_request;
 
 static gboolean
 is_overdue (GprofDebuginfod *self)
@@ -44,21 +61,75 @@ is_overdue (GprofDebuginfod *self)
   return g_get_monotonic_time () - self->last_progress_time >= self->timeout;
 }
 
-/* Called about once a second at least; returns whether to give up. */
+/* Returns whether to give up. */
 static int
 on_progress (Client *client, long done, long total)
 {
-  GprofDebuginfod *self = downloading;
+  static _Thread_local long previous;
 
   /* Until a server answers, there is no total and DONE counts these calls. A server need not give a total. */
-  if (done != self->n_bytes_done && (total > 0 || done > self->n_bytes_done + 1))
+  if (total > 0 || done > previous + 1)
     {
-      self->has_data = TRUE;
-      self->last_progress_time = g_get_monotonic_time ();
+      current_request->n_bytes = total;
+      current_request->n_bytes_done = done;
     }
-  self->n_bytes_done = done;
-  gprof_monitor_progress (self->monitor, "download", total > 0 ? CLAMP ((double) done / total, 0, 1) : 0);
-  return is_overdue (self) || g_cancellable_is_cancelled (gprof_monitor_get_cancellable (self->monitor));
+  previous = done;
+  return current_request->is_abandoned;
+}
+
+static void
+request_clear (gpointer data)
+{
+  Request *request = data;
+
+  if (request->is_abandoned)
+    request->call.end (request->client);
+  g_async_queue_unref (request->finished);
+  g_free (request->build_id);
+  g_free (request->path);
+}
+
+static gpointer
+run_request (gpointer data)
+{
+  Request *request = current_request = data;
+
+  request->result = request->call.find_debuginfo (request->client, (const unsigned char *) request->build_id,
+                                                  0, &request->path);
+  if (request->result >= 0)
+    close (request->result);
+  g_async_queue_push (request->finished, request);
+  g_atomic_rc_box_release_full (request, request_clear);
+  return NULL;
+}
+
+/* Returns a descriptor's number, which is already closed, or a negative errno. */
+static int
+wait_for_request (GprofDebuginfod *self, Request *request)
+{
+  long seen = 0;
+
+  for (;;)
+    {
+      gboolean is_finished = g_async_queue_timeout_pop (request->finished, CHECK_PERIOD) != NULL;
+      long done = request->n_bytes_done, total = request->n_bytes;
+
+      if (done != seen)
+        {
+          self->has_data = TRUE;
+          self->last_progress_time = g_get_monotonic_time ();
+        }
+      seen = done;
+      gprof_monitor_progress (self->monitor, "download", total > 0 ? CLAMP ((double) done / total, 0, 1) : 0);
+      if (is_finished)
+        return request->result;
+      if (is_overdue (self) || g_cancellable_is_cancelled (gprof_monitor_get_cancellable (self->monitor)))
+        {
+          request->is_abandoned = TRUE;
+          self->client = NULL;
+          return -ETIME;
+        }
+    }
 }
 
 static gboolean
@@ -123,7 +194,7 @@ gprof_debuginfod_new (const GprofMonitor *monitor, gboolean owns_environment)
 void
 gprof_debuginfod_free (GprofDebuginfod *self)
 {
-  self->call.end (self->client);
+  g_clear_pointer (&self->client, self->call.end);
   if (self->given_environment != NULL)
     g_atomic_pointer_set (&environ, self->given_environment);
   g_free (self);
@@ -154,24 +225,31 @@ char *
 gprof_debuginfod_fetch (GprofDebuginfod *self, const char *build_id)
 {
   GCancellable *cancellable = gprof_monitor_get_cancellable (self->monitor);
-  char *path = NULL;
 
-  if (self->has_timed_out || g_cancellable_is_cancelled (cancellable))
+  if (self->has_timed_out || self->client == NULL || g_cancellable_is_cancelled (cancellable))
     return NULL;
 
-  self->n_bytes_done = 0;
+  Request *request = g_atomic_rc_box_new0 (Request);
+  request->call = self->call;
+  request->client = self->client;
+  request->build_id = g_strdup (build_id);
+  request->finished = g_async_queue_new ();
   self->has_data = FALSE;
   self->last_progress_time = g_get_monotonic_time ();
-  downloading = self;
-  int fd = self->call.find_debuginfo (self->client, (const unsigned char *) build_id, 0, &path);
-  downloading = NULL;
 
-  if (fd >= 0)
-    {
-      close (fd);
-      return path;
-    }
-  if (!g_cancellable_is_cancelled (cancellable))
-    report_failure (self, -fd);
-  return NULL;
+  g_autoptr (GThread) thread =
+      g_thread_try_new ("gprof-download", run_request, g_atomic_rc_box_acquire (request), NULL);
+  if (thread == NULL)
+    g_atomic_rc_box_release_full (request, request_clear);
+
+  int result = thread != NULL ? wait_for_request (self, request) : -EAGAIN;
+  char *path = result >= 0 ? g_steal_pointer (&request->path) : NULL;
+
+  if (thread != NULL &&
+      (!request->is_abandoned || g_async_queue_timeout_pop (request->finished, TIME_TO_GIVE_UP) != NULL))
+    g_thread_join (g_steal_pointer (&thread));
+  g_atomic_rc_box_release_full (request, request_clear);
+  if (result < 0 && !g_cancellable_is_cancelled (cancellable))
+    report_failure (self, -result);
+  return path;
 }

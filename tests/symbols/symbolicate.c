@@ -115,8 +115,10 @@ count_descriptors (void)
 int
 main (int argc, char **argv)
 {
+  gboolean leaves_request = FALSE;
   const GOptionEntry entries[] = {
     { "debuginfod", .arg = G_OPTION_ARG_NONE, .arg_data = &use_debuginfod },
+    { "leaves-request", .arg = G_OPTION_ARG_NONE, .arg_data = &leaves_request },
     { "host", .arg = G_OPTION_ARG_NONE, .arg_data = &is_host },
     { "cancel-in", .arg = G_OPTION_ARG_STRING, .arg_data = &cancel_stage },
     { "meta", .arg = G_OPTION_ARG_STRING_ARRAY, .arg_data = &metadata },
@@ -143,7 +145,8 @@ main (int argc, char **argv)
       profile = gprof_symbolicate (before, &(GprofSymbolOptions){ dirs, use_debuginfod, on_memory, !is_host },
                                    &monitor, &error);
     }
-  g_assert_cmpuint (count_descriptors (), ==, n_descriptors);
+  if (!leaves_request)
+    g_assert_cmpuint (count_descriptors (), ==, n_descriptors);
 
   if (profile != NULL)
     print_profile (profile);

@@ -153,7 +153,9 @@ class WrongFiles(symbols.TestCase):
         strings.write_bytes(b"x" * size)
         output("objcopy", f"--update-section=.debug_str={strings}", program.path)
         names = self.symbolicate(program).names("inner")
-        self.assertRegex(names[-1], r"^x+$")
+        # Later versions of libdw refuse such a string themselves, which leaves the symbol's name.
+        is_refused = self.command("pkg-config", "--atleast-version=0.189", "libdw", status=None).returncode == 0
+        self.assertRegex(names[-1], "^main$" if is_refused else "^x+$")
         self.assertLess(len(names[-1]), size)
 
     def test_damaged_files_do_no_harm(self):
@@ -217,8 +219,13 @@ class Debuginfod(symbols.TestCase):
         self.listener.setblocking(False)
         self.assertRaises(BlockingIOError, self.listener.accept)
 
+    def ask_silent_server(self, *options, **env):
+        """Clients later than Debian 12's cannot be interrupted before an answer, so their socket stays open."""
+        is_later = self.command("pkg-config", "--atleast-version=0.189", "libdw", status=None).returncode == 0
+        return self.download(*options, *["--leaves-request"] * is_later, **env)
+
     def test_a_silent_server_is_given_up_on(self):
-        result = self.download(DEBUGINFOD_TIMEOUT=1)
+        result = self.ask_silent_server(DEBUGINFOD_TIMEOUT=1)
         self.assertEqual(result.level, symbols.EXPORTED)
         self.assertIn("does not answer", result.facts["warning"][0])
 
@@ -251,7 +258,7 @@ class Debuginfod(symbols.TestCase):
         self.assertRegex(result.facts["warning"][0], "too slow.*gprofctl convert")
 
     def test_a_download_can_be_cancelled(self):
-        result = self.download("--cancel-in", "download", DEBUGINFOD_TIMEOUT=1000)
+        result = self.ask_silent_server("--cancel-in", "download", DEBUGINFOD_TIMEOUT=1000)
         self.assertIn("cancelled", result.facts["error"][0])
         self.assertEqual(result.facts["warning"], [])
 
