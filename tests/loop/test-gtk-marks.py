@@ -21,10 +21,13 @@ class GtkMarks(scenes.TestCase):
     @in_ways(SOME_WAYS)
     def test_marks_land_on_our_time_line_and_children_see_nothing(self, way):
         profile = self.play(way, "windows4", "careless", self.env)
-        self.assertLessEqual({"theme load", "css validation", "frameclock layout"}, {mark.name for mark in marks(profile)})
+        names = {mark.name for mark in marks(profile)}
+        # As Debian 12's GTK spells them, or Debian 13's.
+        self.assertTrue({"theme load", "css validation", "frameclock layout"} <= names
+                        or {"CSS theme load", "Validate CSS", "Frameclock layout"} <= names, names)
         self.assertTrue(all(profile.start <= mark.start <= mark.end <= profile.end for mark in marks(profile)))
 
-        snapshots = [mark for mark in marks(profile) if mark.name == "widget snapshot" and mark.end - mark.start >= 25]
+        snapshots = [mark for mark in marks(profile) if mark.name.lower() == "widget snapshot" and mark.end - mark.start >= 25]
         self.assertGreaterEqual(len(snapshots), 12)
         paints = profile.main.markers_named("Paint")
         for mark in snapshots[1:]:

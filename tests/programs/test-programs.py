@@ -63,12 +63,12 @@ class Programs(recording.TestCase):
     def test_gjs(self):
         for profile in self.compare("gjs", HERE / "loop.js"):
             self.assertEqual(process_names(profile), ["gjs", "echo"])
-            self.assertGreater(running_ms(profile, "g_main_context_dispatch"), 0)
+            self.assertGreater(running_ms(profile, "g_main_loop_run"), 0)
 
     def test_pygobject(self):
         for profile in self.compare("/usr/bin/python3", HERE / "loop.py"):
             self.assertMostStacksAreWhole(profile)
-            self.assertGreater(running_ms(profile, "g_main_context_dispatch", "_PyEval_EvalFrameDefault"), 0)
+            self.assertGreater(running_ms(profile, "g_main_loop_run", "_PyEval_EvalFrameDefault"), 0)
             stalls = recording.main_thread(profile).markers_named("Stall")
             self.assertTrue([stall for stall in stalls if stall.end - stall.start >= 199], stalls)
 
