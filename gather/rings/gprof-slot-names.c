@@ -73,7 +73,8 @@ static const struct
   /* These are private to GTK 4. */
   { "GskRenderNode", 48, 16, "finalize draw can_diff diff" },
   { "GskRenderNode", 56, 16, "finalize draw can_diff diff get_opaque_rect" },
-  { "GskRenderNode", 80, 16, "finalize draw can_diff diff" },
+  { "GskRenderNode", 72, 16, "finalize draw can_diff diff get_children replay" },
+  { "GskRenderNode", 80, 16, "finalize draw can_diff diff get_children replay" },
   { "GskRenderer", 168, 136, "realize unrealize render_texture render" },
   { "GskRenderer", 176, 144, "realize unrealize render_texture render" },
 };

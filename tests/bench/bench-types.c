@@ -9,7 +9,7 @@
 #include "tests/support/work.h"
 
 #define ROUNDS 21
-#define BUSY_MS 200
+#define BUSY_MS 200.0
 
 /* Milliseconds of CPU time. */
 typedef struct
