@@ -12,6 +12,8 @@ G_BEGIN_DECLS
  * @GPROF_FIELD_DURATION: a time in nanoseconds, as a signed 64-bit number
  * @GPROF_FIELD_STRING: text
  * @GPROF_FIELD_PATH: text that is a file's path
+ * @GPROF_FIELD_FLOW: an integer that joins the markers of one process which have it, or 0 for none; the
+ *   earliest of them led to each of the others (since 1.1)
  *
  * The type of one value in a marker's payload.
  *
@@ -25,6 +27,7 @@ typedef enum
   GPROF_FIELD_DURATION,
   GPROF_FIELD_STRING,
   GPROF_FIELD_PATH,
+  GPROF_FIELD_FLOW,
 } GprofFieldType;
 
 /**
@@ -46,7 +49,7 @@ typedef struct
 
 /**
  * GprofValue:
- * @integer: the value of an integer, bytes or duration field
+ * @integer: the value of an integer, bytes, duration or flow field
  * @number: the value of a float field
  * @text: the value of a string or path field
  *

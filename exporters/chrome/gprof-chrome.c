@@ -9,6 +9,7 @@
 #define PROFILE_CATEGORY "disabled-by-default-v8.cpu_profiler"
 /* DevTools shows this category on a track of its own, where intervals may overlap. */
 #define MARKER_CATEGORY "blink.user_timing"
+#define FLOW_CATEGORY "gprof.flow"
 /* DevTools passes a chunk's samples as the arguments of one call. */
 #define CHUNK_LENGTH 8192
 
@@ -19,6 +20,15 @@ typedef struct
   gint64 delta;
 } Sample;
 
+/* One marker's part in one flow. */
+typedef struct
+{
+  guint32 process;
+  guint32 thread;
+  gint64 flow;
+  const GprofMarker *marker;
+} FlowStep;
+
 typedef struct
 {
   GprofWriter *out;
@@ -28,6 +38,7 @@ typedef struct
   GprofCallTree calls;
   gboolean with_waits;
   guint64 n_intervals;
+  GArray *flow_steps;
 
   /* Ids are unique in the file and each thread has its own nodes, so an id below root_id is out of date. */
   guint32 *node_ids;
@@ -245,7 +256,7 @@ write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
 }
 
 static void
-write_payload (Chrome *self, const GprofMarker *marker)
+write_payload (Chrome *self, guint32 thread, const GprofMarker *marker)
 {
   const GprofSchema *schema = gprof_profile_get_schema (self->profile, marker->schema);
 
@@ -254,6 +265,11 @@ write_payload (Chrome *self, const GprofMarker *marker)
     {
       GprofFieldType type = schema->fields[i].type;
 
+      if (type == GPROF_FIELD_FLOW && marker->values[i].integer != 0)
+        g_array_append_vals (self->flow_steps,
+                             &(FlowStep){ gprof_profile_get_thread (self->profile, thread)->process, thread,
+                                          marker->values[i].integer, marker },
+                             1);
       put_text_key (self->out, schema->fields[i].key);
       if (type == GPROF_FIELD_STRING || type == GPROF_FIELD_PATH)
         put_text (self->out, NULL, marker->values[i].text);
@@ -265,19 +281,30 @@ write_payload (Chrome *self, const GprofMarker *marker)
   end_object (self->out);
 }
 
+/* An origin can be hours older than the profile, which would squeeze the samples into a corner. */
+static gint64
+get_shown_start (const Chrome *self, const GprofMarker *marker)
+{
+  return marker->end < self->info->start ? self->info->start : marker->start;
+}
+
 static void
 write_marker (Chrome *self, guint32 thread, const GprofMarker *marker)
 {
   /* With its category in front, a marker such as "Paint" is not taken for one of the browser's events. */
   g_autofree char *name = g_strconcat (marker->category, ": ", marker->name, NULL);
-  gboolean is_interval = marker->phase == GPROF_MARKER_INTERVAL || marker->phase == GPROF_MARKER_UNFINISHED;
+  gint64 start = get_shown_start (self, marker);
+  gboolean is_interval = start == marker->start &&
+                         (marker->phase == GPROF_MARKER_INTERVAL || marker->phase == GPROF_MARKER_UNFINISHED);
 
-  begin_event (self, name, MARKER_CATEGORY, is_interval ? 'b' : 'I', to_timestamp (self, marker->start));
+  begin_event (self, name, MARKER_CATEGORY, is_interval ? 'b' : 'I', to_timestamp (self, start));
   if (is_interval)
     write_id (self, ++self->n_intervals);
   put_json (self->out, "args", "{");
   put_text (self->out, "thread", self->names.threads[thread]);
-  if (gprof_describe_phase (marker->phase) != NULL)
+  if (start != marker->start)
+    put_text (self->out, "note", "happened before the profile begins");
+  else if (gprof_describe_phase (marker->phase) != NULL)
     put_text (self->out, "note", gprof_describe_phase (marker->phase));
   if (marker->stack != GPROF_NONE)
     {
@@ -286,7 +313,7 @@ write_marker (Chrome *self, guint32 thread, const GprofMarker *marker)
       put_text (self->out, "stack", stack);
     }
   if (marker->schema != GPROF_NONE)
-    write_payload (self, marker);
+    write_payload (self, thread, marker);
   gprof_write (self->out, "}}");
 
   if (is_interval)
@@ -313,6 +340,51 @@ write_thread (Chrome *self, guint32 index)
   write_samples (self, index, thread->samples);
   for (guint32 i = 0; i < thread->n_markers && self->out->error == NULL; i++)
     write_marker (self, index, gprof_profile_get_marker (self->profile, index, i));
+}
+
+static int
+compare_flow_steps (gconstpointer a, gconstpointer b)
+{
+  const FlowStep *first = a, *second = b;
+
+  if (first->process != second->process)
+    return first->process < second->process ? -1 : 1;
+  if (first->flow != second->flow)
+    return first->flow < second->flow ? -1 : 1;
+  return (first->marker->start > second->marker->start) - (first->marker->start < second->marker->start);
+}
+
+/* An arrow ends on a slice of the thread's own track, which a marker is not, so each end gets an empty one.
+ */
+static void
+write_arrow_end (Chrome *self, const FlowStep *step, char phase, guint id)
+{
+  g_autofree char *name = g_strconcat ("Flow: ", step->marker->name, NULL);
+  gint64 timestamp = to_timestamp (self, get_shown_start (self, step->marker));
+
+  self->pid = self->names.pids[step->process];
+  self->tid = self->names.tids[step->thread];
+  begin_event (self, name, FLOW_CATEGORY, 'X', timestamp);
+  gprof_write (self->out, ",\"dur\":0,\"args\":{}}");
+  begin_event (self, "Flow", FLOW_CATEGORY, phase, timestamp);
+  put_integer (self->out, "id", id);
+  gprof_write (self->out, phase == 'f' ? ",\"bp\":\"e\",\"args\":{}}" : ",\"args\":{}}");
+}
+
+static void
+write_flows (Chrome *self)
+{
+  const FlowStep *steps = (const FlowStep *) self->flow_steps->data;
+
+  g_array_sort (self->flow_steps, compare_flow_steps);
+  for (guint i = 1, first = 0; i < self->flow_steps->len && self->out->error == NULL; i++)
+    if (steps[i].process != steps[first].process || steps[i].flow != steps[first].flow)
+      first = i;
+    else
+      {
+        write_arrow_end (self, &steps[first], 's', i);
+        write_arrow_end (self, &steps[i], 'f', i);
+      }
 }
 
 /* What concerns a whole process goes on its first thread, so that it adds no track. */
@@ -392,6 +464,7 @@ write_chrome (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
 {
   guint32 n_threads = gprof_profile_get_n_threads (profile);
   g_autoptr (GArray) chunk = g_array_sized_new (FALSE, FALSE, sizeof (Sample), CHUNK_LENGTH);
+  g_autoptr (GArray) flow_steps = g_array_new (FALSE, FALSE, sizeof (FlowStep));
   Chrome self = {
     .out = gprof_writer_new (stream, job),
     .profile = profile,
@@ -399,6 +472,7 @@ write_chrome (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
     .with_waits = g_str_equal (gprof_export_get_string (job, "time"), "wall"),
     .next_node_id = 1,
     .chunk = chunk,
+    .flow_steps = flow_steps,
   };
 
   gprof_names_init (&self.names, profile, "");
@@ -416,6 +490,7 @@ write_chrome (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
       write_thread (&self, i);
       gprof_export_set_progress (job, (i + 1.0) / n_threads);
     }
+  write_flows (&self);
   for (guint32 i = 0; i < gprof_profile_get_n_series (profile); i++)
     write_series (&self, gprof_profile_get_series (profile, i));
   write_notes (&self);

@@ -19,4 +19,5 @@
 static const char *const gecko_field_formats[] = {
   [GPROF_FIELD_INTEGER] = "integer",   [GPROF_FIELD_FLOAT] = "decimal", [GPROF_FIELD_BYTES] = "bytes",
   [GPROF_FIELD_DURATION] = "duration", [GPROF_FIELD_STRING] = "string", [GPROF_FIELD_PATH] = "file-path",
+  [GPROF_FIELD_FLOW] = "flow-id",
 };

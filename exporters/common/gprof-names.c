@@ -210,7 +210,7 @@ gprof_describe_payload (GprofProfile *profile, const GprofMarker *marker)
       const GprofValue *value = &marker->values[i];
       gboolean is_text = type == GPROF_FIELD_STRING || type == GPROF_FIELD_PATH;
 
-      if (is_text && *value->text == '\0')
+      if ((is_text && *value->text == '\0') || type == GPROF_FIELD_FLOW)
         continue;
       g_string_append_printf (line, "%s%s: ", line->len > 0 ? ", " : "", schema->fields[i].key);
       if (is_text)

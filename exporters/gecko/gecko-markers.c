@@ -100,7 +100,9 @@ put_labels (GprofWriter *out, const GprofSchema *schema, const GeckoSchema *safe
 
   for (guint32 i = 0; i < schema->n_fields; i++)
     {
-      if (i > 0)
+      if (schema->fields[i].type == GPROF_FIELD_FLOW)
+        continue;
+      if (details->len > 0)
         g_string_append (details, ", ");
       /* Text speaks for itself; a number needs its name. Braces would be taken for a placeholder. */
       if (!is_text (schema->fields[i].type) && strpbrk (schema->fields[i].label, "{}") == NULL)
@@ -137,7 +139,11 @@ put_schema (Gecko *self, const GprofSchema *schema, const GeckoSchema *safe)
       if (!g_str_equal (safe->keys[i], field->key))
         put_text (out, "gprofKey", field->key);
       put_text (out, "label", field->label);
-      put_text (out, "format", gecko_field_formats[field->type]);
+      /* Release 1.0 refuses a file with a format that it does not know. */
+      gboolean is_plain_flow = field->type == GPROF_FIELD_FLOW && self->flow_ids == NULL;
+      put_text (out, "format", gecko_field_formats[is_plain_flow ? GPROF_FIELD_INTEGER : field->type]);
+      if (is_plain_flow)
+        put_json (out, "gprofFlow", "true");
       end_object (out);
     }
   end_object (out);
@@ -194,6 +200,19 @@ put_value (GprofWriter *out, const char *key, GprofFieldType type, GprofValue va
     put_number (out, key, value.number);
 }
 
+/* The viewer joins equal strings, even those of two processes. */
+static void
+put_flow_id (Gecko *self, guint32 thread, const char *key, gint64 flow, GeckoStrings *strings)
+{
+  char text[40];
+
+  if (flow == 0)
+    return;
+  g_snprintf (text, sizeof text, "%" G_GINT64_FORMAT "@%u", flow,
+              gprof_profile_get_thread (self->profile, thread)->process);
+  put_index (self->out, key, gecko_strings_add (strings, g_string_chunk_insert_const (self->flow_ids, text)));
+}
+
 static void
 put_stack (Gecko *self, guint32 thread, guint32 stack, gint64 time)
 {
@@ -209,7 +228,8 @@ put_stack (Gecko *self, guint32 thread, guint32 stack, gint64 time)
 }
 
 void
-gecko_put_marker_data (Gecko *self, guint32 thread, const GprofMarker *marker, guint32 stack)
+gecko_put_marker_data (Gecko *self, guint32 thread, const GprofMarker *marker, guint32 stack,
+                       GeckoStrings *strings)
 {
   if (marker->schema == GPROF_NONE && stack == GPROF_NONE)
     {
@@ -225,7 +245,10 @@ gecko_put_marker_data (Gecko *self, guint32 thread, const GprofMarker *marker, g
 
       put_text (self->out, "type", safe->name);
       for (guint32 i = 0; i < schema->n_fields; i++)
-        put_value (self->out, safe->keys[i], schema->fields[i].type, marker->values[i]);
+        if (schema->fields[i].type == GPROF_FIELD_FLOW && self->flow_ids != NULL)
+          put_flow_id (self, thread, safe->keys[i], marker->values[i].integer, strings);
+        else
+          put_value (self->out, safe->keys[i], schema->fields[i].type, marker->values[i]);
     }
   if (stack != GPROF_NONE)
     put_stack (self, thread, stack, marker->start);

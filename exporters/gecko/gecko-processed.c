@@ -94,7 +94,7 @@ put_markers (Gecko *self, guint32 thread, GeckoStrings *strings)
   PUT_MARKERS (self, "category", marker, thread)
     put_index (out, NULL, gecko_marker_category (self, marker));
   PUT_MARKERS (self, "data", marker, thread)
-    gecko_put_marker_data (self, thread, marker, marker->stack);
+    gecko_put_marker_data (self, thread, marker, marker->stack, strings);
   end_table (out, length);
 
   PUT_MARKERS (self, "gprofUnfinishedEnds", marker, thread)

@@ -120,7 +120,7 @@ put_markers (Raw *self, guint32 thread, GeckoStrings *strings)
       gecko_put_marker_end (gecko, marker);
       put_index (gecko->out, NULL, marker->phase);
       put_index (gecko->out, NULL, gecko_marker_category (gecko, marker));
-      gecko_put_marker_data (gecko, thread, marker, use_stack (self, marker->stack));
+      gecko_put_marker_data (gecko, thread, marker, use_stack (self, marker->stack), strings);
       end_array (gecko->out);
     }
   end_object (gecko->out);

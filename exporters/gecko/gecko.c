@@ -155,6 +155,7 @@ gecko_clear (Gecko *self)
   g_free (self->tids);
   gecko_schemas_free (self->schemas);
   gecko_categories_free (self->categories);
+  g_clear_pointer (&self->flow_ids, g_string_chunk_free);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Gecko, gecko_clear)
@@ -172,6 +173,8 @@ write_gecko (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GEr
     .categories = gecko_categories_new (profile),
   };
 
+  if (self.is_raw || gprof_export_get_boolean (job, "flow-ids"))
+    self.flow_ids = g_string_chunk_new (4096);
   group_by_process (&self);
   if (self.is_raw && !gecko_check_raw (&self, error))
     return FALSE;
@@ -196,6 +199,8 @@ gprof_exporter_query_v1 (void)
     { "layout", GPROF_OPTION_STRING, "processed", "processed|raw",
       N_ ("The layout; gprofctl reads only the processed one back") },
     { "sources", GPROF_OPTION_BOOLEAN, "false", NULL, N_ ("Embed the text of source files") },
+    { "flow-ids", GPROF_OPTION_BOOLEAN, "false", NULL,
+      N_ ("Write flows as the viewer’s flow ids, which libgprof 1.0 cannot read") },
     { NULL },
   };
   static const GprofExporterInfo info = {

@@ -46,6 +46,7 @@ typedef struct
   GeckoId *tids;
   GeckoSchema *schemas;
   GeckoCategories *categories;
+  GStringChunk *flow_ids; /* NULL if flows are written as integers */
 } Gecko;
 
 /* gecko.c */
@@ -82,7 +83,8 @@ const GprofMarker *gecko_next_marker (Gecko *self, guint32 thread, guint64 *plac
 void gecko_put_marker_start (Gecko *self, const GprofMarker *marker);
 void gecko_put_marker_end (Gecko *self, const GprofMarker *marker);
 /* STACK is the marker's, as an index into the stack table that is written. */
-void gecko_put_marker_data (Gecko *self, guint32 thread, const GprofMarker *marker, guint32 stack);
+void gecko_put_marker_data (Gecko *self, guint32 thread, const GprofMarker *marker, guint32 stack,
+                            GeckoStrings *strings);
 
 /* gecko-meta.c */
 void gecko_put_meta (Gecko *self);

@@ -201,7 +201,7 @@ static gboolean
 is_number (GprofFieldType type)
 {
   return type == GPROF_FIELD_INTEGER || type == GPROF_FIELD_FLOAT || type == GPROF_FIELD_BYTES ||
-         type == GPROF_FIELD_DURATION;
+         type == GPROF_FIELD_DURATION || type == GPROF_FIELD_FLOW;
 }
 
 static gboolean

@@ -48,6 +48,7 @@ typedef struct
 
 /* A row for each value that came later, and one of release 0 at the end. */
 static const GprofAddition gprof_additions[] = {
+  { GPROF_ENUM_FIELD_TYPE, GPROF_FIELD_FLOW, 1, GPROF_FIELD_INTEGER },
   { 0 },
 };
 

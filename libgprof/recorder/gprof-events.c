@@ -199,6 +199,17 @@ gprof_events_end (uint64_t id)
   gprof_lane_release (lane);
 }
 
+/* Counted from the time, so that a program's are not those of the one before its exec. */
+int64_t
+gprof_events_new_flow (void)
+{
+  static _Atomic int64_t last;
+
+  if (GPROF_UNLIKELY (gprof_load (&last) == 0))
+    atomic_compare_exchange_strong (&last, &(int64_t){ 0 }, gprof_now () / 64);
+  return gprof_add (&last, 1) + 1;
+}
+
 GprofStringRef
 gprof_events_keep_name (const char *name)
 {

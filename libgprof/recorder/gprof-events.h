@@ -37,6 +37,9 @@ GPROF_RECORDER_API uint64_t gprof_events_write_plain (const char *category, cons
                                                       GprofMarkerShape shape);
 GPROF_RECORDER_API void gprof_events_end (uint64_t id);
 
+/* A new value for a field of the letter “w”, which joins markers with arrows. Later ones are greater. */
+GPROF_RECORDER_API int64_t gprof_events_new_flow (void);
+
 GPROF_RECORDER_API void gprof_events_set_counter (const char *name, uint8_t unit, double value);
 /* The same on the main thread's behalf, and without a history. */
 void gprof_events_set_builtin_counter (const char *name, uint8_t unit, double value);

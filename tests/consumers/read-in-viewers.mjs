@@ -13,7 +13,7 @@ function sumByName(pairs) {
 // Self times come from the bars of the flame chart, which is what a person sees.
 async function devtools(file) {
   const {analyzeTrace} = await import(require.resolve('@paulirish/trace_engine/analyze-trace.mjs'));
-  const {Renderer, UserTimings} = (await analyzeTrace(file)).parsedTrace.data;
+  const {Flows, Renderer, UserTimings} = (await analyzeTrace(file)).parsedTrace.data;
   const tracks = [...Renderer.processes.values()].flatMap(process => [...process.threads.values()]).map(thread => ({
     name: thread.name,
     self: sumByName(thread.entries.filter(entry => entry.callFrame)
@@ -21,7 +21,8 @@ async function devtools(file) {
   }));
   const markers = [...UserTimings.performanceMeasures, ...UserTimings.performanceMarks]
     .map(({name, dur}) => [name, (dur ?? 0) / 1000]);
-  return {tracks, markers};
+  const arrows = Flows.flows.map(flow => flow.map(({name, tid}) => [name, tid]));
+  return {tracks, markers, arrows};
 }
 
 function* speedscopeSpans({events, unit}, frames) {

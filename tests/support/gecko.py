@@ -83,6 +83,7 @@ _FORMATS = {
     "duration": lambda value: _is_number(value) or re.fullmatch(r"-?\d{10,}(\.\d+)?", value),
     "string": _is_text,
     "file-path": _is_text,
+    "flow-id": _is_integer,
 }
 
 
@@ -185,7 +186,8 @@ def _check_markers(markers, n_strings, meta, schemas, check_stack):
             unfinished.add(name)
         if data is not None:
             _require("type" not in data or data["type"] in schemas, "a marker's type has no schema")
-            fields = {field["key"]: _FORMATS[field["format"]] for field in schemas.get(data.get("type"), [])}
+            fields = {field["key"]: _FORMATS[field["format"]] for field in schemas.get(data.get("type"), [])
+                      if field["format"] != "flow-id" or field["key"] in data}
             _check_members("payload", data, **fields)
             _require(set(data) - set(fields) <= {"type", "cause", "stack"}, "a payload has keys outside its schema")
             check_stack(data)

@@ -12,6 +12,7 @@ typedef struct
   guint32 index;
   GPtrArray *keys; /* as the payloads spell them */
   GprofValue *values;
+  gboolean has_flow_ids; /* as against flows that are integers */
 } Schema;
 
 typedef struct
@@ -68,6 +69,9 @@ read_schema (GprofReader *self, const GprofJsonValue *row)
 
       if (!read_field_type (self, gprof_json_member (&cursor.item, "format"), &field.type))
         continue;
+      schema->has_flow_ids |= field.type == GPROF_FIELD_FLOW;
+      if (field.type == GPROF_FIELD_INTEGER && gprof_json_member (&cursor.item, "gprofFlow").node != NULL)
+        field.type = GPROF_FIELD_FLOW;
       /* With one key for many fields, a few bytes of payload could fill any amount of memory. */
       if (g_ptr_array_find_with_equal_func (schema->keys, key, g_str_equal, NULL))
         gprof_json_fail (cursor.item, _ ("an earlier field has the same key"));
@@ -129,6 +133,14 @@ read_value (GprofJsonValue value, GprofFieldType type)
     }
 }
 
+static GprofValue
+read_flow_id (GprofReader *self, GprofJsonValue value)
+{
+  return (GprofValue){ value.node != NULL
+                           ? g_ascii_strtoll (gprof_read_listed_text (value, self->strings), NULL, 10)
+                           : 0 };
+}
+
 static void
 read_payload (GprofReader *self, const GprofJsonValue *data, GHashTable *schemas, GprofMarker *marker)
 {
@@ -152,7 +164,13 @@ read_payload (GprofReader *self, const GprofJsonValue *data, GHashTable *schemas
   const GprofField *fields =
       gprof_profile_get_schema (gprof_builder_peek (self->builder), schema->index)->fields;
   for (guint i = 0; i < schema->keys->len; i++)
-    schema->values[i] = read_value (gprof_json_member (data, schema->keys->pdata[i]), fields[i].type);
+    {
+      GprofJsonValue value = gprof_json_member (data, schema->keys->pdata[i]);
+
+      schema->values[i] = fields[i].type == GPROF_FIELD_FLOW && schema->has_flow_ids
+                              ? read_flow_id (self, value)
+                              : read_value (value, fields[i].type);
+    }
   marker->schema = schema->index;
   marker->values = schema->values;
 }

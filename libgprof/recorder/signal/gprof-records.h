@@ -61,7 +61,7 @@ _Static_assert((uint64_t) GPROF_MAX_INTERVAL_NAMES << GPROF_SERIAL_BITS <= UINT6
 
 /* A schema is its name, then for each field a line with a type letter, the key, a tab and the label. The
  * letters are in the order of GprofFieldType. */
-#define GPROF_FIELD_LETTERS "ifbdsp"
+#define GPROF_FIELD_LETTERS "ifbdspw"
 
 /* A frame's low 16 bits are its code, and the rest its value. Only the bytes that the code needs are stored.
  * A code below GPROF_FRAME_MODULE is an index into the table of return addresses. */
