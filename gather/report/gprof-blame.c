@@ -5,6 +5,7 @@
 #include "gprof-blame-private.h"
 
 #include "gather/profile/gprof-index-private.h"
+#include "gprof-stack-walk-private.h"
 
 #define NOTABLE_SHARE 0.08
 
@@ -27,8 +28,7 @@ typedef struct
   /* The first nodes are the causes' roots. */
   GArray *nodes;
   GprofIndex by_function;
-  GHashTable *by_stack[GPROF_N_CAUSES];
-  GArray *pending;
+  GprofStackWalk walk;
 } Tree;
 
 static int
@@ -165,8 +165,9 @@ get_node (Tree *self, guint32 index)
 }
 
 static guint32
-add_child (Tree *self, guint32 parent, guint32 stack)
+add_child (gpointer data, guint32 parent, guint32 stack)
 {
+  Tree *self = data;
   guint32 function = gprof_stack_get_leaf (self->classes, stack);
   GprofFrameClass flags = self->classes->flags[function];
   guint64 key = (guint64) parent << 32 | function;
@@ -183,35 +184,6 @@ add_child (Tree *self, guint32 parent, guint32 stack)
       g_array_append_val (self->nodes, node);
     }
   return index;
-}
-
-static guint32
-add_path (Tree *self, GprofCause cause, guint32 stack)
-{
-  guint32 node = cause;
-
-  if (self->by_stack[cause] == NULL)
-    self->by_stack[cause] = g_hash_table_new (NULL, NULL);
-
-  for (; stack != GPROF_NONE; stack = self->classes->stacks->parents[stack])
-    {
-      gpointer known = g_hash_table_lookup (self->by_stack[cause], GUINT_TO_POINTER (stack));
-
-      if (known != NULL)
-        {
-          node = GPOINTER_TO_UINT (known);
-          break;
-        }
-      g_array_append_val (self->pending, stack);
-    }
-
-  while (self->pending->len > 0)
-    {
-      stack = g_array_index (self->pending, guint32, --self->pending->len);
-      node = add_child (self, node, stack);
-      g_hash_table_insert (self->by_stack[cause], GUINT_TO_POINTER (stack), GUINT_TO_POINTER (node));
-    }
-  return node;
 }
 
 static void
@@ -278,10 +250,8 @@ static void
 tree_clear (Tree *self)
 {
   g_array_unref (self->nodes);
-  g_array_unref (self->pending);
   gprof_index_clear (&self->by_function);
-  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
-    g_clear_pointer (&self->by_stack[cause], g_hash_table_unref);
+  gprof_stack_walk_clear (&self->walk);
 }
 
 GprofBlame *
@@ -292,8 +262,10 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
   gint64 length = 0;
   GArray *weights = self->weights =
       weigh (classes->profile, sample_index, episodes, n_episodes, only_stacks, &length);
-  Tree tree = { classes, g_array_new (FALSE, FALSE, sizeof (Node)), GPROF_INDEX_INIT (1),
-                .pending = g_array_new (FALSE, FALSE, sizeof (guint32)) };
+  Tree tree = { classes,
+                g_array_new (FALSE, FALSE, sizeof (Node)),
+                GPROF_INDEX_INIT (1),
+                { classes->stacks, add_child, &tree } };
 
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
     g_array_append_vals (tree.nodes, &(Node){ 0, GPROF_NONE, GPROF_NONE, GPROF_NONE, cause }, 1);
@@ -302,7 +274,8 @@ gprof_blame_new (const GprofFrameClasses *classes, const GprofSampleIndex *sampl
     {
       GprofWeight *weight = &g_array_index (weights, GprofWeight, i);
       GprofCause cause = weight->cause = gprof_stack_find_cause (classes, weight->stack, weight->state);
-      guint32 node = add_path (&tree, cause, cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
+      guint32 node = gprof_stack_walk_find_node (&tree.walk, cause,
+                                                 cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
 
       weight->has_code =
           weight->stack != GPROF_NONE &&

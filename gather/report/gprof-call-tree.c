@@ -6,6 +6,8 @@
 
 #include "gprof-call-tree-private.h"
 
+#include "gprof-stack-walk-private.h"
+
 #define NOTABLE_SHARE 0.12
 #define MAX_RECURSION_LENGTH 64
 
@@ -15,8 +17,7 @@ typedef struct
   /* The first nodes are the causes' roots. */
   GArray *nodes;
   GprofIndex by_function;
-  GHashTable *by_stack[GPROF_N_CAUSES];
-  GArray *pending;
+  GprofStackWalk walk;
 } Builder;
 
 static GprofCallNode *
@@ -61,10 +62,10 @@ is_telling (const GprofFrameClasses *classes, guint32 stack, gboolean is_outermo
            GPROF_CLASS_NAMELESS);
 }
 
-/* From the node of STACK's caller to that of STACK. */
 static guint32
-step (Builder *self, guint32 parent, guint32 stack)
+step (gpointer data, guint32 parent, guint32 stack)
 {
+  Builder *self = data;
   guint32 function = gprof_stack_get_leaf (self->classes, stack);
   GprofFrameClass flags = self->classes->flags[function];
   GprofCause cause = get_node (self, parent)->cause;
@@ -88,34 +89,6 @@ step (Builder *self, guint32 parent, guint32 stack)
   return node;
 }
 
-static guint32
-add_path (Builder *self, GprofCause cause, guint32 stack)
-{
-  guint32 node = cause;
-  gpointer known;
-
-  if (self->by_stack[cause] == NULL)
-    self->by_stack[cause] = g_hash_table_new (NULL, NULL);
-
-  for (; stack != GPROF_NONE; stack = self->classes->stacks->parents[stack])
-    {
-      if (g_hash_table_lookup_extended (self->by_stack[cause], GUINT_TO_POINTER (stack), NULL, &known))
-        {
-          node = GPOINTER_TO_UINT (known);
-          break;
-        }
-      g_array_append_val (self->pending, stack);
-    }
-
-  while (self->pending->len > 0)
-    {
-      stack = g_array_index (self->pending, guint32, --self->pending->len);
-      node = step (self, node, stack);
-      g_hash_table_insert (self->by_stack[cause], GUINT_TO_POINTER (stack), GUINT_TO_POINTER (node));
-    }
-  return node;
-}
-
 /* Running and waiting for a CPU in the same code belong together. */
 static guint32
 add_weight (Builder *self, const GprofWeight *weight)
@@ -123,10 +96,10 @@ add_weight (Builder *self, const GprofWeight *weight)
   guint32 node;
 
   if (weight->cause != GPROF_CAUSE_CPU_WAIT)
-    node =
-        add_path (self, weight->cause, weight->cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
+    node = gprof_stack_walk_find_node (&self->walk, weight->cause,
+                                       weight->cause == GPROF_CAUSE_UNSAMPLED ? GPROF_NONE : weight->stack);
   else if (weight->has_code)
-    node = add_path (self, GPROF_CAUSE_COMPUTATION, weight->stack);
+    node = gprof_stack_walk_find_node (&self->walk, GPROF_CAUSE_COMPUTATION, weight->stack);
   else
     node = GPROF_CAUSE_CPU_WAIT;
   get_node (self, node)->time += weight->time;
@@ -184,9 +157,10 @@ cut_into_parts (const GprofFrameClasses *classes, GprofCallNode *nodes, guint32 
 void
 gprof_call_tree_init (GprofCallTree *self, const GprofFrameClasses *classes, const GprofBlame *blame)
 {
-  g_autoptr (GArray) pending = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Builder builder = { classes, g_array_new (FALSE, FALSE, sizeof (GprofCallNode)), GPROF_INDEX_INIT (1),
-                      .pending = pending };
+  Builder builder = { classes,
+                      g_array_new (FALSE, FALSE, sizeof (GprofCallNode)),
+                      GPROF_INDEX_INIT (1),
+                      { classes->stacks, step, &builder } };
 
   for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
     g_array_append_vals (builder.nodes,
@@ -201,8 +175,7 @@ gprof_call_tree_init (GprofCallTree *self, const GprofFrameClasses *classes, con
   cut_into_parts (classes, self->nodes, self->n_nodes, blame->time);
 
   gprof_index_clear (&builder.by_function);
-  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
-    g_clear_pointer (&builder.by_stack[cause], g_hash_table_unref);
+  gprof_stack_walk_clear (&builder.walk);
 }
 
 void

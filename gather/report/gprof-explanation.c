@@ -136,7 +136,8 @@ describe_spread (Job *self, guint32 head, const GprofExplanationPart *part)
   gint64 in_innermost = 0, in_own = 0, in_last_library = 0;
 
   for (guint i = 0; i < self->blame->weights->len; i++)
-    if (self->tree.nodes[self->tree.leaves[i]].head == head)
+    if (self->tree.nodes[self->tree.leaves[i]].head == head &&
+        strip_wait (classes, self->weights[i].stack) != GPROF_NONE)
       {
         guint32 stack = strip_wait (classes, self->weights[i].stack);
         guint32 leaf = gprof_stack_get_leaf (classes, stack),
@@ -278,7 +279,7 @@ describe_rest (Job *self, const guint8 *is_shown, gint64 time)
     if (!is_shown[self->tree.nodes[self->tree.leaves[i]].head])
       tally_add (&causes, gprof_cause_describe (self->weights[i].cause), self->weights[i].time);
 
-  for (gint64 left = time; left > MIN_SHOWN_SHARE * time;)
+  for (gint64 left = time, i = 0; left > MIN_SHOWN_SHARE * time && i < causes.shares.len; i++)
     {
       Share share = tally_take (&causes);
 
@@ -308,6 +309,13 @@ sum_time_under (Job *self, guint32 function)
   return time;
 }
 
+/* As GtkCssNode.vfunc@176 is. */
+static gboolean
+is_known_by_offset (GprofProfile *profile, guint32 method)
+{
+  return strchr (gprof_profile_get_function (profile, method)->name, '@') != NULL;
+}
+
 /* Along the calls that have most of the longest cause, and a third of it or more: the application's innermost
  * function, else the innermost method of a type, else the first call of a library. */
 static guint32
@@ -334,7 +342,7 @@ find_clue (Job *self)
       if (gprof_frame_class_is_own (flags))
         own = own == GPROF_NONE || nodes[i].time > nodes[last].time / 2 ? function : own;
       else if (flags & GPROF_CLASS_METHOD)
-        typed = function;
+        typed = is_known_by_offset (self->analysis->profile, function) ? typed : function;
       else if (call == GPROF_NONE && !(flags & GPROF_CLASS_APPLICATION) &&
                gprof_frame_class_is_informative (flags) &&
                gprof_profile_get_function (self->analysis->profile, function)->kind == GPROF_FUNCTION_NATIVE)
@@ -343,13 +351,7 @@ find_clue (Job *self)
     }
   if (own != GPROF_NONE)
     return own;
-  if (typed == GPROF_NONE || call == GPROF_NONE)
-    return MIN (typed, call);
-  /* A method that is known only by its offset tells less than an exported function. */
-  return is_on_behalf ||
-                 strchr (gprof_profile_get_function (self->analysis->profile, typed)->name, '@') != NULL
-             ? call
-             : typed;
+  return typed == GPROF_NONE || (is_on_behalf && call != GPROF_NONE) ? call : typed;
 }
 
 static int

@@ -15,6 +15,7 @@ common_sources += files(
   'gprof-sections-tables.c',
   'gprof-signature.c',
   'gprof-stack-lines.c',
+  'gprof-stack-walk.c',
   'gprof-text-layout.c',
   'gprof-totals.c',
   'gprof-verdict.c',

@@ -271,6 +271,19 @@ test_many_stalls (void)
     g_assert_cmpuint (gprof_report_get_group (report, i)->count, ==, i == 0 ? 30000 : 1);
 }
 
+/* A file from elsewhere may call a sample running whose stack is only a wait. */
+static void
+test_contradictory_sample (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_run (&sketch, 60, "[waiting-for-a-CPU]");
+  sketch_stall (&sketch, 60, "", NULL);
+
+  g_autoptr (GprofReport) report = finish (&sketch);
+  g_assert_cmpuint (gprof_report_get_group (report, 0)->stack, ==, GPROF_NONE);
+}
+
 static void
 test_each (void)
 {
@@ -300,6 +313,7 @@ main (int argc, char **argv)
   g_test_add_func ("/groups/recursion-is-folded", test_recursion);
   g_test_add_func ("/groups/the-slow-type-is-named", test_types);
   g_test_add_func ("/groups/the-rest-is-named", test_rest);
+  g_test_add_func ("/groups/a-sample-that-contradicts-itself", test_contradictory_sample);
   g_test_add_func ("/groups/very-many-stalls", test_many_stalls);
   g_test_add_func ("/groups/stalls-can-be-listed-one-by-one", test_each);
   return g_test_run ();
