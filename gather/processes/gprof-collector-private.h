@@ -36,6 +36,7 @@ typedef struct
   gboolean has_first;   /* whether the first process has sent a ring */
   char failure[256];    /* why it has not, if it said */
   gboolean has_drawn;   /* whether any process has drawn a frame */
+  gboolean is_learning; /* the names of the classes that the first frame made */
   guint32 stall_serial; /* of the latest stall in any process, as in gprof_ring_read_stall() */
   gint64 stall_start;
   gint64 stall_end;

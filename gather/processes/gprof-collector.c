@@ -18,6 +18,8 @@
 #include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-own-threads.h"
 
+/* How long the first frame's classes are waited for. */
+#define LONGEST_LEARNING (250 * GPROF_MS)
 #define UNWATCHED_POLL_MS 250
 #define MAX_CONNECTIONS 64
 #define MAX_FAULTS 16
@@ -114,6 +116,9 @@ read_news (GprofCollector *self, Member *member, const GprofRingHeader *header)
   guint32 serial = gprof_ring_read_stall (header, &start, &end);
 
   news->has_drawn |= header->has_drawn != 0;
+  news->is_learning |= header->learned_until != 0 && header->learned_until < header->startup_end &&
+                       header->startup_end > gprof_now () - LONGEST_LEARNING &&
+                       header->startup_end <= gprof_now ();
   /* A ring's next stall is news even if it began earlier, as another loop's may have. */
   if (serial == 0 || (serial == member->stall_serial && start != news->stall_start) || start < 0 ||
       start > gprof_now ())
@@ -531,6 +536,7 @@ gprof_collector_get_news (GprofCollector *self)
 {
   g_autoptr (GMutexLocker) locker = catch_up (self);
 
+  self->news.is_learning = FALSE;
   for (GList *link = self->live.head; link != NULL; link = link->next)
     read_news (self, link->data, &((Member *) link->data)->view.tables->header);
   self->news.has_first = self->first_arrival != 0;

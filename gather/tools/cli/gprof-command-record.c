@@ -229,7 +229,8 @@ follow_guest (Record *self)
         gprof_collector_set_first_status (self->collector, self->guest.wait_status);
 
       GprofCollectorNews news = gprof_collector_get_news (self->collector);
-      gboolean is_over = has_ended || gprof_now () >= deadline || (self->until != NULL && news.has_drawn);
+      gboolean is_over = has_ended || gprof_now () >= deadline ||
+                         (self->until != NULL && news.has_drawn && !news.is_learning);
       save_stall_if_due (self, &news, is_over);
       if (is_over)
         return news;

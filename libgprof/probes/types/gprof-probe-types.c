@@ -64,18 +64,23 @@ search (int64_t now, bool is_last)
 static bool
 learn (int64_t sleep)
 {
-  static int64_t next_walk;
+  static int64_t next_walk, walk_start;
+  GprofRingHeader *header = &gprof_ring->header;
   int64_t now = gprof_now ();
   bool is_last = sleep == GPROF_WATCHER_ENDS;
+  /* The first frame makes the classes of render nodes, and a recording may end with it. */
+  bool is_awaited = gprof_acquire (&header->has_drawn) &&
+                    gprof_load (&header->learned_until) < gprof_load (&header->startup_end);
   const char *reason;
 
   /* The last call comes when the recording has stopped, and no probe is active. */
-  if ((now < next_walk && sleep < PERIOD) ||
+  if ((now < next_walk && sleep < PERIOD && !is_awaited) ||
       gprof_probe_get_state (GPROF_PROBE_TYPES, &reason) == GPROF_PROBE_STATE_OFF)
     return false;
 
   const GprofMemory *memory = gprof_gobject_begin ();
   bool is_done = true;
+  walk_start = walk_start ?: now;
   if (memory != NULL)
     {
       if (state != GPROF_GOBJECT_FOUND)
@@ -91,6 +96,11 @@ learn (int64_t sleep)
   report (memory != NULL);
   if (is_last)
     gprof_probe_publish (GPROF_PROBE_TYPES);
+  if (is_done)
+    {
+      gprof_release (&header->learned_until, walk_start);
+      walk_start = 0;
+    }
   next_walk = is_done ? now + PERIOD : now;
   return !is_done;
 }

@@ -135,6 +135,7 @@ typedef struct
   _Atomic GprofStringRef handed_over_to; /* the id of a GApplication that was already running */
   _Atomic uint32_t has_loop;
   _Atomic uint32_t has_drawn;
+  _Atomic int64_t learned_until; /* classes made before this are in GprofLearned; zero without that probe */
   _Atomic uint32_t probes[GPROF_MAX_PROBES]; /* the state above the reason's GprofStringRef */
 
   _Atomic uint32_t stall_sequence; /* odd while the next three change */
