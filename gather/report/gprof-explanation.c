@@ -230,7 +230,7 @@ make_part (Job *self, guint32 head)
 {
   const GprofCallNode *nodes = self->tree.nodes;
   GprofExplanationPart *part = gprof_text_allocate (self->out, sizeof *part);
-  const GprofWeight *example = NULL;
+  const GprofWeight none = { .stack = GPROF_NONE }, *example = &none;
   guint32 last = head;
 
   *part = (GprofExplanationPart){ .cause = gprof_cause_get_id (nodes[head].cause),
@@ -245,7 +245,7 @@ make_part (Job *self, guint32 head)
       {
         part->n_samples += self->weights[i].n_samples;
         part->cpu_wait += self->weights[i].cause == GPROF_CAUSE_CPU_WAIT ? self->weights[i].time : 0;
-        if (example == NULL && is_under (nodes, self->tree.leaves[i], last))
+        if (example == &none && is_under (nodes, self->tree.leaves[i], last))
           example = &self->weights[i];
       }
 
