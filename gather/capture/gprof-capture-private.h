@@ -43,6 +43,8 @@ typedef struct
   gboolean has_hold;
   /* Then gprof-collect writes the file, which must be in a folder and have its exporter named. */
   gboolean is_unasked;
+  /* For such a file: the nanoseconds that were recorded since the last. */
+  gint64 recorded;
   GCancellable *cancellable;
 
   /* These are called on any thread. PROGRESS may be NULL, and its STAGE lives for ever. DONE is called once

@@ -13,6 +13,7 @@
 #include "gprof-memory-private.h"
 #include "gprof-recording-hold-private.h"
 #include "gprof-snapshot-private.h"
+#include "gprof-stall-metadata-private.h"
 #include "gprof-summary-private.h"
 #include "gprof-thread-private.h"
 #include "gprof-worker-private.h"
@@ -188,6 +189,7 @@ save (Capture *self, GError **error)
                                      account_for_names };
   if (self->request.is_unasked)
     {
+      gprof_add_stall_metadata (recording, self->output.program, self->request.recorded);
       if (gprof_delegate_save (recording, &options, error))
         return NULL;
       add_note (

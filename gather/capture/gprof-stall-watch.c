@@ -22,6 +22,8 @@ static gboolean is_running;
 static _Atomic gboolean is_capturing;
 static gboolean has_main_thread_exited;
 static GprofStallTrigger trigger;
+/* The time that the watch has run since the last file. It does not run during a pause. */
+static _Atomic gint64 recorded;
 
 static char *
 dup_folder (void)
@@ -67,6 +69,7 @@ capture_stall (gint64 since)
         .options = options,
         .since = since,
         .is_unasked = TRUE,
+        .recorded = atomic_exchange (&recorded, 0),
         .done = finish_capture,
         .data = GPROF_STALL_REASON,
     });
@@ -109,12 +112,18 @@ wait_and_poll (gboolean *is_due, gint64 *since)
 static gpointer
 watch (gpointer unused)
 {
+  gint64 counted_until = gprof_now ();
+
   for (gboolean goes_on = TRUE; goes_on;)
     {
       gboolean is_due;
       gint64 since;
 
       goes_on = wait_and_poll (&is_due, &since);
+
+      gint64 now = gprof_now ();
+      recorded += now - counted_until;
+      counted_until = now;
       if (is_due)
         capture_stall (since);
     }

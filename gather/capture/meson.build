@@ -12,4 +12,11 @@ library_sources += files(
   'gprof-thread.c',
   'gprof-worker.c',
 )
-common_sources += files('gprof-build-profile.c', 'gprof-delegate.c', 'gprof-save.c', 'gprof-stall-saver.c', 'gprof-store.c')
+common_sources += files(
+  'gprof-build-profile.c',
+  'gprof-delegate.c',
+  'gprof-save.c',
+  'gprof-stall-metadata.c',
+  'gprof-stall-saver.c',
+  'gprof-store.c',
+)

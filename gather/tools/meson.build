@@ -1,6 +1,6 @@
 # No application loads these.
 tool_sources = []
-foreach name : ['read', 'combine', 'json', 'compare']
+foreach name : ['read', 'combine', 'json', 'compare', 'triage']
   subdir(name)
 endforeach
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "gather/capture/gprof-stall-metadata-private.h"
 #include "gather/capture/gprof-stall-saver-private.h"
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/processes/gprof-collector-private.h"
@@ -45,6 +46,8 @@ typedef struct
   GprofGuest guest;
   GprofCollector *collector;
   GprofStallTrigger stalls;
+  /* When the last stall file was taken, or the guest was started. */
+  gint64 last_saved;
   GprofCollectorNews news;
   gboolean has_profile;
 } Record;
@@ -186,8 +189,13 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
                                   .exporter = GPROF_DEFAULT_EXPORTER,
                                   g_variant_ref_sink (options),
                                   GPROF_SINK_COMPRESS };
+  gint64 now = gprof_now ();
+  GprofRecording *recording = copy_rings (self, since);
+
+  gprof_add_stall_metadata (recording, self->name, now - self->last_saved);
+  self->last_saved = now;
   g_autoptr (GprofProfile) profile = gprof_save_recording (
-      copy_rings (self, since), &(GprofSaveOptions){ { .since = since }, &output, 1 }, NULL, &error);
+      recording, &(GprofSaveOptions){ { .since = since }, &output, 1 }, NULL, &error);
   if (profile == NULL)
     gprof_cli_say ("%s", error->message);
   else if (!self->quiet)
@@ -317,6 +325,7 @@ record (Record *self)
   /* Without its thread, the collector still takes the rings in at the end. */
   gprof_collector_start (self->collector, self->guest.pid, NULL);
 
+  self->last_saved = gprof_now ();
   self->news = follow_guest (self);
   GprofRecording *recording = copy_rings (self, 0);
   gboolean is_cut_short = !self->guest.has_ended;

@@ -2,6 +2,8 @@
 
 #include "gprof-combine-notes-private.h"
 
+#include "gather/capture/gprof-stall-metadata-private.h"
+
 typedef struct
 {
   GprofNote note;
@@ -105,6 +107,9 @@ gprof_combine_notes (GprofBuilder *builder, const GprofCombineInput *inputs, gui
           const GprofNote *note = gprof_profile_get_note (input->profile, i);
           g_autofree char *identity = identify (note, note->process, note->text);
 
+          /* One file's time would be taken for that of all their stalls. */
+          if (note->kind == GPROF_NOTE_METADATA && g_str_equal (note->key, GPROF_RECORDED_KEY))
+            continue;
           if (note->process != GPROF_NONE)
             add_to_process (&self, input, *note, note->process);
           else
