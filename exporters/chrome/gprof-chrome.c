@@ -98,7 +98,8 @@ write_notice (Chrome *self, const char *name, gint64 time, const char *text)
 }
 
 static void
-write_node (Chrome *self, guint32 parent_id, const char *name, const char *url, guint32 line)
+write_node (Chrome *self, guint32 parent_id, const char *name, const char *url, guint32 line,
+            gboolean is_script)
 {
   guint32 id = self->next_node_id++;
 
@@ -109,6 +110,8 @@ write_node (Chrome *self, guint32 parent_id, const char *name, const char *url, 
   put_json (self->out, "callFrame", "{");
   put_text (self->out, "functionName", name);
   put_text (self->out, "url", url);
+  if (is_script)
+    put_text (self->out, "codeType", "JS");
   put_integer (self->out, "scriptId", 0);
   put_integer (self->out, "columnNumber", -1);
   put_integer (self->out, "lineNumber", (gint64) line - 1);
@@ -120,18 +123,20 @@ write_function_node (Chrome *self, guint32 parent_id, guint32 index)
 {
   const char *url = "";
   guint32 line = 0;
+  gboolean is_script = FALSE;
 
   if (index < gprof_profile_get_n_functions (self->profile))
     {
       const GprofFunction *function = gprof_profile_get_function (self->profile, index);
 
       line = function->line;
+      is_script = function->kind == GPROF_FUNCTION_SCRIPT;
       if (function->file != NULL)
         url = function->file;
       else if (function->library != GPROF_NONE)
         url = gprof_profile_get_library (self->profile, function->library)->path;
     }
-  write_node (self, parent_id, self->names.functions[index], url, line);
+  write_node (self, parent_id, self->names.functions[index], url, line, is_script);
 }
 
 /* Writes the nodes from the root to LEAF that the thread does not have yet. */
@@ -227,8 +232,8 @@ write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
   gprof_write (self->out, "\"nodes\":[");
   self->root_id = self->next_node_id;
   guint32 gap_id = self->root_id + 1;
-  write_node (self, 0, "(root)", "", 0);
-  write_node (self, self->root_id, "(idle)", "", 0);
+  write_node (self, 0, "(root)", "", 0, FALSE);
+  write_node (self, self->root_id, "(idle)", "", 0, FALSE);
   for (guint32 i = first; i < samples->length; i++)
     if (is_shown (self, samples, i))
       write_path (self, gprof_call_tree_find (&self->calls, samples->stacks[i]), path);

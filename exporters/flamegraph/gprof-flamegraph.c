@@ -76,6 +76,8 @@ name_kind (const GprofFunction *function)
                                                  : "blocked";
     case GPROF_FUNCTION_CUT:
       return "cut";
+    case GPROF_FUNCTION_SCRIPT:
+      return "script";
     }
   return "native";
 }

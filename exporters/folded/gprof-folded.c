@@ -31,6 +31,19 @@ escape_final_numbers (GStrv names)
     }
 }
 
+/* The suffix by which flame graph scripts know, and colour, code that is not native. */
+static void
+mark_scripts (GStrv names, GprofProfile *profile)
+{
+  for (guint32 i = 0; i < gprof_profile_get_n_functions (profile); i++)
+    if (gprof_profile_get_function (profile, i)->kind == GPROF_FUNCTION_SCRIPT)
+      {
+        g_autofree char *name = names[i];
+
+        names[i] = g_strconcat (name, "_[j]", NULL);
+      }
+}
+
 /* Writes and empties the tally. PREFIX begins each line. */
 static void
 write_lines (Folded *self, const char *prefix)
@@ -83,6 +96,7 @@ write_folded (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GE
   Folded self = { gprof_writer_new (stream, job) };
 
   gprof_names_init (&self.names, profile, ";");
+  mark_scripts (self.names.functions, profile);
   escape_final_numbers (self.names.functions);
   gprof_call_tree_init (&self.calls, profile, NULL);
   gprof_tally_init (&self.tally, self.calls.tree.nodes->len);

@@ -42,6 +42,7 @@ struct _GeckoCategories
   GeckoStrings names; /* the frames', then the markers' own */
   GeckoStrings subcategories[N_FRAME_CATEGORIES];
   Place *libraries;
+  Place scripts;
 };
 
 static Category
@@ -78,6 +79,11 @@ gecko_categories_new (GprofProfile *profile)
           (Place){ category, gecko_strings_add (&self->subcategories[category], library->name) };
     }
 
+  for (guint32 i = 0; i < gprof_profile_get_n_functions (profile); i++)
+    if (gprof_profile_get_function (profile, i)->kind == GPROF_FUNCTION_SCRIPT)
+      self->scripts = (Place){ CATEGORY_APPLICATION,
+                               gecko_strings_add (&self->subcategories[CATEGORY_APPLICATION], "Scripts") };
+
   for (guint32 thread = 0; thread < gprof_profile_get_n_threads (profile); thread++)
     for (guint32 i = 0; i < gprof_profile_get_thread (profile, thread)->n_markers; i++)
       gecko_strings_add (&self->names, gprof_profile_get_marker (profile, thread, i)->category);
@@ -106,6 +112,8 @@ place_frame (Gecko *self, guint32 frame)
                                                         : CATEGORY_BLOCKED };
   if (function->kind == GPROF_FUNCTION_LABEL)
     return (Place){ CATEGORY_LABEL };
+  if (function->kind == GPROF_FUNCTION_SCRIPT)
+    return self->categories->scripts;
   return function->library != GPROF_NONE ? self->categories->libraries[function->library]
                                          : (Place){ CATEGORY_OTHER };
 }

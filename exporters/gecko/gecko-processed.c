@@ -218,7 +218,8 @@ put_functions (Gecko *self, GeckoStrings *strings, GeckoStrings *files)
     put_integer (out, NULL, gprof_profile_get_function (profile, i)->is_learned);
   PUT_ARRAY (out, "gprofType", i, length)
     put_text (out, NULL, gprof_profile_get_function (profile, i)->type_name);
-  put_constant_column (out, "isJS", length, "false");
+  PUT_ARRAY (out, "isJS", i, length)
+    put_boolean (out, NULL, gprof_profile_get_function (profile, i)->kind == GPROF_FUNCTION_SCRIPT);
   put_constant_column (out, "relevantForJS", length, "false");
   put_constant_column (out, "columnNumber", length, "null");
   put_constant_column (out, "originalLocation", length, "null");

@@ -148,12 +148,16 @@ put_stacks (Raw *self)
 static const char *
 locate (Raw *self, const GprofFunction *function)
 {
-  if (function->library == GPROF_NONE)
+  gboolean is_script = function->kind == GPROF_FUNCTION_SCRIPT && function->file != NULL;
+
+  if (function->library == GPROF_NONE && !is_script)
     return function->name;
 
+  /* The viewer tells scripts from native code by these forms. */
   g_autofree char *location =
-      g_strdup_printf ("%s (in %s)", function->name,
-                       gprof_profile_get_library (self->gecko->profile, function->library)->name);
+      is_script ? g_strdup_printf ("%s (%s:%u)", function->name, function->file, function->line)
+                : g_strdup_printf ("%s (in %s)", function->name,
+                                   gprof_profile_get_library (self->gecko->profile, function->library)->name);
   return g_string_chunk_insert_const (self->locations, location);
 }
 

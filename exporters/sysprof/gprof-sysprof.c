@@ -63,6 +63,22 @@ add_name (Sysprof *self, const char *name)
   return address;
 }
 
+/* A capture has no other place for a script's file. */
+static SysprofCaptureAddress
+add_function (Sysprof *self, guint32 index)
+{
+  const GprofFunction *function = index < gprof_profile_get_n_functions (self->profile)
+                                      ? gprof_profile_get_function (self->profile, index)
+                                      : NULL;
+
+  if (function == NULL || function->kind != GPROF_FUNCTION_SCRIPT || function->file == NULL)
+    return add_name (self, self->names.functions[index]);
+
+  g_autofree char *name =
+      g_strdup_printf ("%s (%s:%u)", self->names.functions[index], function->file, function->line);
+  return add_name (self, name);
+}
+
 static void
 add_mark (Sysprof *self, gint32 pid, gint64 start, gint64 end, const char *group, const char *name,
           const char *message)
@@ -98,7 +114,7 @@ trace_path (Sysprof *self, guint32 node)
       guint32 function = gprof_tree_get (&self->calls.tree, node).key;
 
       if (self->function_addresses[function] == 0)
-        self->function_addresses[function] = add_name (self, self->names.functions[function]);
+        self->function_addresses[function] = add_function (self, function);
       self->path[depth++] = self->function_addresses[function];
     }
   return depth;

@@ -51,7 +51,12 @@ guint32 gprof_builder_add_frame (GprofBuilder *self, const GprofFrame *frame);
 guint32 gprof_builder_add_stack (GprofBuilder *self, guint32 parent, guint32 frame);
 guint32 gprof_builder_add_schema (GprofBuilder *self, const GprofSchema *schema);
 
-/* A frame that has only a name: a label or a cut. */
+/* The script functions, without a file, that stand for what an interpreter does. Stored profiles have these.
+ */
+#define GPROF_FUNCTION_NAME_COLLECTING "[collecting garbage]"
+#define GPROF_FUNCTION_NAME_GIL "[waiting for the GIL]"
+
+/* A frame that has only a name, such as a label or a cut. */
 guint32 gprof_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind, const char *name);
 /* The leaf of a sample that was not running. SYSTEM_CALL may be NULL, and counts only for a blocked one. */
 guint32 gprof_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, const char *system_call);

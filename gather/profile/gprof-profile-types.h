@@ -141,6 +141,8 @@ typedef struct
  * @GPROF_FUNCTION_LABEL: a name that the application pushed
  * @GPROF_FUNCTION_WAIT: the leaf of a sample that was not running, such as `[blocked in read]`
  * @GPROF_FUNCTION_CUT: the root of a stack whose outer frames are missing, such as `[truncated]`
+ * @GPROF_FUNCTION_SCRIPT: a Python or JavaScript function; without a file, something that its interpreter
+ *   does, such as `[collecting garbage]` (since 1.1)
  *
  * What a function in a stack stands for.
  *
@@ -152,6 +154,7 @@ typedef enum
   GPROF_FUNCTION_LABEL,
   GPROF_FUNCTION_WAIT,
   GPROF_FUNCTION_CUT,
+  GPROF_FUNCTION_SCRIPT,
 } GprofFunctionKind;
 
 /**

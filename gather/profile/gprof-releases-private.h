@@ -49,6 +49,7 @@ typedef struct
 /* A row for each value that came later, and one of release 0 at the end. */
 static const GprofAddition gprof_additions[] = {
   { GPROF_ENUM_FIELD_TYPE, GPROF_FIELD_FLOW, 1, GPROF_FIELD_INTEGER },
+  { GPROF_ENUM_FUNCTION_KIND, GPROF_FUNCTION_SCRIPT, 1, GPROF_FUNCTION_LABEL },
   { 0 },
 };
 

@@ -66,6 +66,45 @@ add_library (GprofDecoder *self, guint module)
 }
 
 static guint32
+add_engine_frame (GprofDecoder *self, GprofRawFrame frame)
+{
+  return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_SCRIPT,
+                                        frame == GPROF_FRAME_COLLECTING ? GPROF_FUNCTION_NAME_COLLECTING
+                                        : frame == GPROF_FRAME_WAITING_FOR_GIL ? GPROF_FUNCTION_NAME_GIL
+                                        : frame == GPROF_FRAME_SCRIPT_UNNAMED  ? "[unnamed script function]"
+                                                                               : "[script frames missing]");
+}
+
+/* NULL unless the table has SIZE bytes there. */
+static const char *
+find_script_entry (const GprofRingCopy *ring, GprofScriptRef reference, gsize size)
+{
+  gsize offset = (gsize) reference * GPROF_SCRIPT_ALIGNMENT;
+
+  return reference != 0 && offset + size <= ring->header.scripts_used ? ring->scripts + offset : NULL;
+}
+
+static guint32
+add_script_frame (GprofDecoder *self, GprofScriptRef reference)
+{
+  const char *entry = find_script_entry (self->ring, reference, sizeof (GprofScriptPlace));
+  GprofScriptPlace place = { 0 };
+
+  if (entry != NULL)
+    memcpy (&place, entry, sizeof place);
+
+  GprofFunction function = { find_script_entry (self->ring, place.name, 1),
+                             find_script_entry (self->ring, place.file, 1),
+                             MIN (place.first_line, G_MAXINT32), GPROF_NONE, GPROF_FUNCTION_SCRIPT };
+  if (function.name == NULL || function.file == NULL)
+    return add_engine_frame (self, GPROF_FRAME_SCRIPT_UNNAMED);
+  return gprof_builder_add_frame (self->builder,
+                                  &(GprofFrame){ GPROF_NO_ADDRESS,
+                                                 gprof_builder_add_function (self->builder, &function, 0),
+                                                 GPROF_NONE, MIN (place.line, G_MAXINT32) });
+}
+
+static guint32
 add_frame (GprofDecoder *self, GprofRawFrame frame)
 {
   guint16 code = frame;
@@ -80,6 +119,10 @@ add_frame (GprofDecoder *self, GprofRawFrame frame)
     }
   if (code == GPROF_FRAME_ADDRESS)
     return gprof_builder_add_address_frame (self->builder, GPROF_NONE, value);
+  if (code == GPROF_FRAME_SCRIPT)
+    return add_script_frame (self, value);
+  if (code == GPROF_FRAME_ENGINE)
+    return add_engine_frame (self, frame);
   if (code == GPROF_FRAME_LABEL)
     {
       const char *name = gprof_ring_copy_get_string (self->ring, (GprofStringRef) value);

@@ -48,6 +48,7 @@ typedef struct
   GHashTable *interval_names; /* by index; few are used, and a collector keeps thousands of copies */
   char *strings;
   GprofLearnedCopy learned;
+  char *scripts;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
   gboolean lacks_memory; /* so all records are counted as lost */

@@ -336,6 +336,7 @@ bring_into_range (GprofRingHeader *header)
   header->n_modules = MIN (header->n_modules, GPROF_MAX_MODULES);
   header->n_returns = MIN (header->n_returns, GPROF_MAX_RETURNS);
   header->strings_used = MIN (header->strings_used, GPROF_STRINGS_SIZE);
+  header->scripts_used = MIN (header->scripts_used, GPROF_SCRIPTS_SIZE);
 }
 
 static gint64
@@ -384,6 +385,7 @@ gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
                            GUINT_TO_POINTER (gprof_load (&ring->interval_names[i])));
   self->strings = copy_table (self, ring->strings, self->header.strings_used);
   copy_learned (self, &ring->learned);
+  self->scripts = copy_table (self, ring->scripts, self->header.scripts_used);
   return self;
 }
 
@@ -413,6 +415,7 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   g_free (self->learned.functions);
   g_free (self->learned.types);
   g_free (self->learned.text);
+  g_free (self->scripts);
   g_free (self->chunks);
   gprof_array_clear (&self->data);
   g_aligned_free (self);
@@ -470,6 +473,7 @@ gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel)
   gprof_channel_pass_block (channel, &self->module_is_replaced, self->header.n_modules);
   gprof_channel_pass_block (channel, &self->returns, self->header.n_returns * sizeof *self->returns);
   gprof_channel_pass_block (channel, &self->strings, self->header.strings_used);
+  gprof_channel_pass_block (channel, &self->scripts, self->header.scripts_used);
   gprof_channel_pass_block (channel, &self->chunks, self->n_chunks * sizeof *self->chunks);
 
   gsize total = 0;

@@ -41,6 +41,12 @@ static const GprofNote loss_notes[GPROF_N_LOSSES] = {
   LOSS (GPROF_LOSS_HISTORY_FULL, GPROF_NOTE_LOST_DETAIL, "history-full",
         N_ ("Only 16 counters have a history. Readings of the others last only as long as the ring has them, "
             "and their growth is not reported.")),
+  LOSS (GPROF_LOSS_SCRIPT_FRAMES, GPROF_NOTE_LOST_DETAIL, "script-frames-missing",
+        N_ ("Stacks had script frames that could not be read just then, or more than 1,024. They show "
+            "[script frames missing].")),
+  LOSS (GPROF_LOSS_SCRIPT_NAMES_FULL, GPROF_NOTE_LOST_DETAIL, "script-names-full",
+        N_ ("Script functions and lines filled their table. Stacks show later ones as [unnamed script "
+            "function].")),
   LOSS (GPROF_LOSS_OVERTAKEN, GPROF_NOTE_LOST_RECORDS, "overtaken",
         N_ ("Records were recycled while the ring was being copied. A larger buffer (--buffer-size, "
             "GPROF_BUFFER_SIZE) leaves more time.")),
@@ -87,6 +93,9 @@ static const char *const warnings[GPROF_N_WARNINGS][2] = {
                                  N_ ("The limit on timers and pending signals (ulimit -i) is low, and most "
                                      "of it "
                                      "was left to the program. Some threads’ CPU time is unsampled.") },
+  [GPROF_WARNING_UNKNOWN_INTERPRETER] = { "unknown-interpreter",
+                                          N_ ("The profiler does not know this version or build of the "
+                                              "interpreter, so stacks lack the script’s functions.") },
 };
 
 static void
@@ -136,7 +145,7 @@ gprof_describe_memory (const GprofRingHeader *header, GprofNoteFunc func, gpoint
                               N_ ("The ring's tables of threads, modules and return addresses") },
     [GPROF_MEMORY_RULES] = { "rule-cache", N_ ("The cache of unwind rules") },
     [GPROF_MEMORY_THREADS] = { "threads", N_ ("The state of each thread, and the writers' scratch space") },
-    [GPROF_MEMORY_STRINGS] = { "strings", N_ ("The names of markers, labels and modules") },
+    [GPROF_MEMORY_STRINGS] = { "strings", N_ ("The names of markers, labels, modules and script functions") },
   };
 
   func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, "ring/reserved",

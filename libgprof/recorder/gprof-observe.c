@@ -61,6 +61,7 @@ gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *ob
       observation->registers = walk.registers;
       walk.fp_is_unknown = true;
       walk.labels = &thread->labels;
+      walk.tid = tid;
       observation->depth = walk.registers.pc != 0 ? gprof_walk (&walk, frames) : 0;
       gprof_proc_close (walk.memory.fd);
     }

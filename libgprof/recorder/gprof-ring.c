@@ -81,16 +81,19 @@ inherit_tables (GprofRing *ring, const GprofRing *old)
   uint32_t n_returns = old != NULL ? gprof_acquire (&old->header.n_returns) : 1;
   uint32_t n_modules = old != NULL ? gprof_acquire (&old->header.n_modules) : 1;
   uint32_t strings_used = old != NULL ? gprof_acquire (&old->header.strings_used) : GPROF_STRING_ALIGNMENT;
+  uint32_t scripts_used = old != NULL ? gprof_acquire (&old->header.scripts_used) : GPROF_SCRIPT_ALIGNMENT;
 
   gprof_store (&ring->header.n_returns, n_returns);
   gprof_store (&ring->header.n_modules, n_modules);
   gprof_store (&ring->header.strings_used, strings_used);
+  gprof_store (&ring->header.scripts_used, scripts_used);
   if (old == NULL)
     return;
 
   memcpy (ring->returns, old->returns, n_returns * sizeof *ring->returns);
   memcpy (ring->modules, old->modules, n_modules * sizeof *ring->modules);
   memcpy (ring->strings, old->strings, strings_used);
+  memcpy (ring->scripts, old->scripts, scripts_used);
   for (unsigned i = 0; i < GPROF_MAX_INTERVAL_NAMES; i++)
     if (gprof_load (&old->interval_names[i]) != 0)
       gprof_store (&ring->interval_names[i], gprof_load (&old->interval_names[i]));

@@ -115,7 +115,8 @@ gprof_usage_measure_recorder (void)
   gprof_store (&memory[GPROF_MEMORY_THREADS],
                other_statics + count_resident (gprof_writer, sizeof *gprof_writer) + WATCHER_STACK_IN_USE);
   gprof_store (&memory[GPROF_MEMORY_STRINGS],
-               string_index + count_resident (gprof_ring->strings, sizeof gprof_ring->strings));
+               string_index + count_resident (gprof_ring->strings,
+                                              sizeof gprof_ring->strings + sizeof gprof_ring->scripts));
 }
 
 /* The process's own figures leave ours out, or a ring that fills would pass for a leak. */

@@ -20,6 +20,8 @@
 #define GPROF_MAX_LEARNED_FUNCTIONS 16384
 #define GPROF_STRINGS_SIZE (256 * 1024)
 #define GPROF_STRING_ALIGNMENT 4
+#define GPROF_SCRIPTS_SIZE (512 * 1024)
+#define GPROF_SCRIPT_ALIGNMENT 8
 #define GPROF_HISTORY_LENGTH 256
 #define GPROF_HISTORY_COUNTERS 16
 #define GPROF_FINGERPRINT_SIZE 512
@@ -27,6 +29,16 @@
 
 /* A string's offset in the table, in units of its alignment. Zero says that the table has not got it. */
 typedef uint16_t GprofStringRef;
+/* Likewise for the table of scripts, which holds texts and places. */
+typedef uint16_t GprofScriptRef;
+
+typedef struct
+{
+  GprofScriptRef name;
+  GprofScriptRef file;
+  uint32_t first_line;
+  uint32_t line;
+} GprofScriptPlace;
 
 typedef enum
 {
@@ -43,6 +55,8 @@ typedef enum
   GPROF_LOSS_NAMES_FULL,
   GPROF_LOSS_MODULES_FULL,
   GPROF_LOSS_HISTORY_FULL,
+  GPROF_LOSS_SCRIPT_FRAMES,
+  GPROF_LOSS_SCRIPT_NAMES_FULL,
   /* Only a reader counts these. */
   GPROF_LOSS_OVERTAKEN,
   GPROF_LOSS_DAMAGED,
@@ -63,6 +77,7 @@ typedef enum
   GPROF_WARNING_NO_GTK_MARKS,
   GPROF_WARNING_THREADS_FULL,
   GPROF_WARNING_FEW_TIMERS,
+  GPROF_WARNING_UNKNOWN_INTERPRETER,
   GPROF_N_WARNINGS,
 } GprofWarning;
 
@@ -147,6 +162,7 @@ typedef struct
   _Atomic uint32_t n_modules;
   _Atomic uint32_t n_returns;
   _Atomic uint32_t strings_used;
+  _Atomic uint32_t scripts_used;
   _Atomic uint64_t seal_count;
   _Atomic uint64_t memory[GPROF_N_MEMORY_PARTS]; /* bytes in use */
   GprofLossCount losses[GPROF_N_LOSSES];
@@ -327,6 +343,7 @@ typedef struct
   _Atomic uint32_t interval_names[GPROF_MAX_INTERVAL_NAMES];
   GprofLearned learned;
   char strings[GPROF_STRINGS_SIZE];
+  char scripts[GPROF_SCRIPTS_SIZE];
 } GprofRing;
 
 #define GPROF_RING_TABLES_SIZE ((sizeof (GprofRing) + 0xffff) & ~(size_t) 0xffff)

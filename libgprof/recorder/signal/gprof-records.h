@@ -72,6 +72,12 @@ typedef uint64_t GprofRawFrame;
 #define GPROF_FRAME_LABEL 0xf001
 #define GPROF_FRAME_TRUNCATED 0xf002
 #define GPROF_FRAME_INCOMPLETE 0xf003
+#define GPROF_FRAME_SCRIPT 0xf004 /* the value is the GprofScriptRef of a GprofScriptPlace */
+#define GPROF_FRAME_ENGINE 0xf005 /* what an interpreter has or does that is no function: one of these */
+#define GPROF_FRAME_SCRIPT_MISSING gprof_raw_frame (GPROF_FRAME_ENGINE, 0)
+#define GPROF_FRAME_SCRIPT_UNNAMED gprof_raw_frame (GPROF_FRAME_ENGINE, 1)
+#define GPROF_FRAME_COLLECTING gprof_raw_frame (GPROF_FRAME_ENGINE, 2)
+#define GPROF_FRAME_WAITING_FOR_GIL gprof_raw_frame (GPROF_FRAME_ENGINE, 3)
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a frame is stored as its low bytes");
 

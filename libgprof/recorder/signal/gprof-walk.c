@@ -4,6 +4,7 @@
 
 #include "gprof-recovery.h"
 #include "gprof-ring-writer.h"
+#include "gprof-script.h"
 
 uintptr_t gprof_fiber_return;
 
@@ -134,12 +135,44 @@ innermost_label_sp (const GprofLabels *labels, uint32_t n_labels)
   return n_labels > 0 ? gprof_load (&labels->entries[n_labels - 1].sp) : UINTPTR_MAX;
 }
 
+/* Labels and script frames that are yet to be put among the native frames. */
+typedef struct
+{
+  uint32_t n_labels;
+  uint16_t next_script;
+  uint16_t n_scripts;
+} Pending;
+
+static inline uintptr_t
+innermost_script_sp (const GprofWalk *walk, Pending pending)
+{
+  return pending.next_script < pending.n_scripts ? walk->cache->scripts.frames[pending.next_script].anchor
+                                                 : UINTPTR_MAX;
+}
+
+static __attribute__ ((noinline, cold)) GprofStepResult
+resume_after_generated_code (GprofWalk *walk)
+{
+  const GprofScriptStack *stack = &walk->cache->scripts;
+
+  for (uint32_t i = 0; i < stack->n_resumes; i++)
+    if (stack->resumes[i].sp > walk->registers.sp)
+      {
+        walk->registers = stack->resumes[i];
+        walk->at_return = true;
+        walk->fp_is_unknown = walk->sp_is_too_low = false;
+        return GPROF_STEP_DONE;
+      }
+  return GPROF_STEP_FAILED;
+}
+
 uint32_t
 gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
 {
   const GprofMapping *mapping = &no_mapping;
-  uint32_t n_labels = walk->labels != NULL ? gprof_acquire (&walk->labels->depth) : 0;
-  GprofRawFrame *out = frames, *end = frames + GPROF_MAX_DEPTH;
+  Pending pending = { walk->labels != NULL ? gprof_acquire (&walk->labels->depth) : 0, 0,
+                      gprof_script_read_stack (walk) };
+  GprofRawFrame *out = frames, *end = frames + GPROF_MAX_DEPTH - pending.n_scripts;
   GprofRawFrame frame;
   GprofStepResult result;
 
@@ -147,7 +180,9 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
   do
     {
       if (walk->at_return && !walk->fp_is_unknown && !walk->sp_is_too_low)
-        out = step_quickly (walk, mapping, out, end, innermost_label_sp (walk->labels, n_labels));
+        out = step_quickly (walk, mapping, out, end,
+                            GPROF_MIN (innermost_label_sp (walk->labels, pending.n_labels),
+                                       innermost_script_sp (walk, pending)));
       result = step_slowly (walk, &mapping, &frame);
       if (frame != 0 && out == end)
         {
@@ -155,13 +190,33 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
           break;
         }
 
-      /* A label lies just inside the function that pushed it: the first whose frame reaches above it. */
-      for (; n_labels > 0 &&
-             (result != GPROF_STEP_DONE || walk->registers.sp > innermost_label_sp (walk->labels, n_labels));
-           end++)
-        *out++ = gprof_raw_frame (GPROF_FRAME_LABEL, gprof_load (&walk->labels->entries[--n_labels].name));
+      /* A label or a script frame lies just inside the first function whose frame reaches above it. */
+      for (;; end++)
+        {
+          uintptr_t label_sp = innermost_label_sp (walk->labels, pending.n_labels);
+          uintptr_t script_sp = innermost_script_sp (walk, pending);
+
+          if (result == GPROF_STEP_DONE && script_sp < GPROF_MIN (label_sp, walk->registers.sp))
+            *out++ = walk->cache->scripts.frames[pending.next_script++].frame;
+          else if (pending.n_labels > 0 && (result != GPROF_STEP_DONE || walk->registers.sp > label_sp))
+            *out++ = gprof_raw_frame (GPROF_FRAME_LABEL,
+                                      gprof_load (&walk->labels->entries[--pending.n_labels].name));
+          else
+            break;
+        }
       if (frame != 0)
         *out++ = frame;
+
+      if (GPROF_UNLIKELY (result != GPROF_STEP_DONE && pending.n_scripts > 0))
+        {
+          if (result == GPROF_STEP_FAILED)
+            result = resume_after_generated_code (walk);
+          /* These are callers of the last frame that could be reached. */
+          for (; innermost_script_sp (walk, pending) <
+                 (result == GPROF_STEP_DONE ? walk->registers.sp : UINTPTR_MAX);
+               end++)
+            *out++ = walk->cache->scripts.frames[pending.next_script++].frame;
+        }
     }
   while (result == GPROF_STEP_DONE);
 
@@ -210,6 +265,7 @@ gprof_walk_count_loss (const GprofRawFrame *frames, uint32_t depth)
 {
   GprofRawFrame root = depth > 0 ? frames[depth - 1] : 0;
 
+  gprof_script_count_losses (frames, depth);
   if (root == GPROF_FRAME_TRUNCATED)
     gprof_ring_count_loss (gprof_ring, GPROF_LOSS_STACK_TOO_DEEP, 1, 0);
   else if (root == GPROF_FRAME_MODULES_FULL)

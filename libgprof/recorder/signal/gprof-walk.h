@@ -20,6 +20,34 @@ typedef struct
   GprofLabel entries[GPROF_MAX_LABELS];
 } GprofLabels;
 
+#define GPROF_MAX_SCRIPT_FRAMES 1024
+#define GPROF_SCRIPT_SCRATCH_SIZE (16 * 1024)
+
+typedef enum
+{
+  GPROF_SCRIPT_PYTHON,
+  GPROF_SCRIPT_JAVASCRIPT,
+  GPROF_N_SCRIPT_LANGUAGES,
+} GprofScriptLanguage;
+
+typedef struct
+{
+  uintptr_t anchor;
+  GprofRawFrame frame;
+} GprofScriptFrame;
+
+/* What the readers of gprof-script.h fill in. */
+typedef struct
+{
+  uint32_t depth;
+  /* Where a walk that fails in generated code can go on: return addresses, innermost first. */
+  uint32_t n_resumes;
+  GprofRegisters resumes[16];
+  uintptr_t readable_pages[64];
+  GprofScriptFrame frames[GPROF_MAX_SCRIPT_FRAMES];
+  _Alignas(16) uint8_t scratch[GPROF_N_SCRIPT_LANGUAGES][GPROF_SCRIPT_SCRATCH_SIZE];
+} GprofScriptStack;
+
 /* An ordinary rule, unpacked. */
 typedef struct
 {
@@ -39,6 +67,7 @@ typedef struct
   /* By stack pointer. Most frames are still where they were, and their rules are close together here, and can
    * be fetched before the return address is known. */
   GprofRecentRule recent[256];
+  GprofScriptStack scripts;
 } GprofWalkCache;
 
 typedef struct
@@ -49,6 +78,7 @@ typedef struct
   bool fp_is_unknown;
   bool sp_is_too_low; /* after a step by a frame record that need not end its frame */
   bool in_handler;
+  int32_t tid; /* of the thread, if it is not the caller */
   GprofMemory memory;
   GprofWalkCache *cache;
   const GprofLabels *labels;
@@ -66,5 +96,5 @@ bool gprof_walk_step (GprofWalk *walk, const GprofMapping **mapping, bool *is_ro
 /* The frame for the start of a function. */
 GprofRawFrame gprof_walk_describe (GprofWalk *walk, uintptr_t function);
 
-/* Counts the loss that a walk's last frame stands for, if any. */
+/* Counts the losses that a walk's placeholders stand for, if any. */
 void gprof_walk_count_loss (const GprofRawFrame *frames, uint32_t depth);
