@@ -41,6 +41,7 @@ subdir('hazards')
 # These time stalls and need tail calls. A leak check also stops the process, which shows as a gap.
 if sanitizer == 'none'
   subdir('loop')
+  subdir('scripts')
 endif
 subdir('install')
 subdir('manual')

@@ -6,6 +6,7 @@ recorder_probe_sources = files(
   'types/gprof-gobject.c',
   'types/gprof-probe-types.c',
   'types/gprof-type-walk.c',
+  'gprof-probe-python.c',
 )
 library_probe_sources = files(
   'gprof-probe-frames.c',

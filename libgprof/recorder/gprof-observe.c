@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 
 #include "gprof-proc.h"
 
@@ -54,7 +55,9 @@ gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *ob
   if (sp == NULL)
     return false;
 
-  observation->system_call = GPROF_MAX (strtol (text, NULL, 10) + 1, 0);
+  char *arguments;
+  observation->system_call = GPROF_MAX (strtol (text, &arguments, 10) + 1, 0);
+  cache.scripts.futex = observation->system_call == SYS_futex + 1 ? strtoull (arguments, NULL, 16) : 0;
   if (begin_walk (&walk))
     {
       walk.registers = (GprofRegisters){ strtoull (pc, NULL, 16), strtoull (sp, NULL, 16), 0 };

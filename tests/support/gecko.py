@@ -22,10 +22,12 @@ NOTE_KINDS = ("metadata", "warning", "memory", "lost-records", "lost-detail")
 ENDINGS = ("none", "unknown", "exit", "signal")
 UNITS = ("number", "bytes", "percent")
 LEAD_IN = 4
+SCRIPT = 4  # a kind of function
 
 # Times are in milliseconds. A sample ends at its time.
 Sample = collections.namedtuple("Sample", "time ms state stack event_delay")
 Marker = collections.namedtuple("Marker", "name category start end phase schema data stack")
+ScriptFrame = collections.namedtuple("ScriptFrame", "name file first_line line")
 Note = collections.namedtuple("Note", "kind process key text count bytes")
 Process = collections.namedtuple("Process", "name pid parent_pid command_line ending ending_code ticks threads")
 Series = collections.namedtuple("Series", "name process unit is_history times values")
@@ -209,10 +211,11 @@ def _check_shared(shared, n_libraries, categories):
                                host=_NULL, type=_equal(1))
     n_symbols = _check_table("nativeSymbols", shared["nativeSymbols"], libIndex=_below(n_libraries), name=string,
                              address=_is_integer, functionSize=_or(None, _is_integer))
-    n_functions = _check_table("funcTable", shared["funcTable"], name=string, isJS=_equal(False),
+    n_functions = _check_table("funcTable", shared["funcTable"], name=string, isJS=lambda value: type(value) is bool,
                                relevantForJS=_equal(False), resource=_or(-1, _below(n_resources)),
                                source=_or(None, _below(n_sources)), lineNumber=_LINE, columnNumber=_NULL,
-                               originalLocation=_NULL, gprofKind=_below(4))
+                               originalLocation=_NULL, gprofKind=_below(SCRIPT + 1))
+    _require(shared["funcTable"]["isJS"] == [kind == SCRIPT for kind in shared["funcTable"]["gprofKind"]], "isJS contradicts the kind")
     n_frames = _check_table("frameTable", shared["frameTable"], address=_is_integer, inlineDepth=_at_least(0),
                             func=_below(n_functions), nativeSymbol=_or(None, _below(n_symbols)),
                             innerWindowID=_NULL, originalLocation=_NULL)
@@ -430,6 +433,19 @@ class Profile:
                 row = shared["stackTable"]["prefix"][row]
             self._names[stack] = tuple(reversed(names))
         return self._names[stack]
+
+    def script_stacks(self):
+        """The script frames of every stack that has some, root first, as a set."""
+        shared, stacks = self.json["shared"], []
+        frames, functions, strings = shared["frameTable"], shared["funcTable"], shared["stringArray"]
+        for prefix, frame in zip(shared["stackTable"]["prefix"], shared["stackTable"]["frame"]):
+            stack, function = () if prefix is None else stacks[prefix], frames["func"][frame]
+            if functions["isJS"][function]:
+                source = functions["source"][function]
+                file = None if source is None else strings[shared["sources"]["filename"][source]]
+                stack += (ScriptFrame(strings[functions["name"][function]], file, functions["lineNumber"][function], frames["line"][frame]),)
+            stacks.append(stack)
+        return set(stacks) - {()}
 
     def thread(self, name):
         """The only thread of that name."""

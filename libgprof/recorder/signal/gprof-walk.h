@@ -39,6 +39,7 @@ typedef struct
 /* What the readers of gprof-script.h fill in. */
 typedef struct
 {
+  uintptr_t futex; /* from the watcher: what the thread waits on, or 0 */
   uint32_t depth;
   /* Where a walk that fails in generated code can go on: return addresses, innermost first. */
   uint32_t n_resumes;
