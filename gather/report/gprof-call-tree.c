@@ -127,7 +127,7 @@ cut_into_parts (const GprofFrameClasses *classes, GprofCallNode *nodes, guint32 
       n_notable[parent]++;
       may_divide[i] |=
           gprof_frame_class_is_own (flags) || (flags & GPROF_CLASS_APPLICATION && parent < GPROF_N_CAUSES) ||
-          gprof_profile_get_function (classes->profile, nodes[i].function)->kind != GPROF_FUNCTION_NATIVE;
+          !gprof_function_is_code (gprof_profile_get_function (classes->profile, nodes[i].function));
       may_divide[parent] |= may_divide[i];
     }
 

@@ -146,7 +146,9 @@ describe_spread (Job *self, guint32 head, const GprofExplanationPart *part)
         gint64 time = self->weights[i].time;
 
         in_innermost += leaf == innermost ? time : 0;
-        in_own += gprof_frame_class_is_own (classes->flags[leaf]) ? time : 0;
+        if (gprof_frame_class_is_own (classes->flags[leaf]) ||
+            (classes->has_scripts && classes->flags[leaf] & GPROF_CLASS_INTERPRETER))
+          in_own += time;
         in_last_library += library == last_library ? time : 0;
         if (library != GPROF_NONE)
           tally_add (&libraries, gprof_profile_get_library (profile, library)->name, time);
@@ -345,7 +347,7 @@ find_clue (Job *self)
         typed = is_known_by_offset (self->analysis->profile, function) ? typed : function;
       else if (call == GPROF_NONE && !(flags & GPROF_CLASS_APPLICATION) &&
                gprof_frame_class_is_informative (flags) &&
-               gprof_profile_get_function (self->analysis->profile, function)->kind == GPROF_FUNCTION_NATIVE)
+               gprof_function_is_code (gprof_profile_get_function (self->analysis->profile, function)))
         call = function;
       is_on_behalf |= call == GPROF_NONE && flags & GPROF_CLASS_APPLICATION && !(flags & GPROF_CLASS_MAIN);
     }

@@ -20,10 +20,13 @@ typedef enum
   GPROF_CLASS_PLUMBING = 1 << 4,
   /* Has no symbol. */
   GPROF_CLASS_UNNAMED = 1 << 5,
-  /* Part of an interpreter, whose names say nothing about the script that it runs. */
+  /* Part of an interpreter or its bindings. It is the application only in a profile without script frames. */
   GPROF_CLASS_INTERPRETER = 1 << 6,
   /* Has no symbol, but a name from its type. */
   GPROF_CLASS_METHOD = 1 << 7,
+  /* Stand for what an interpreter is doing. */
+  GPROF_CLASS_COLLECTING = 1 << 8,
+  GPROF_CLASS_GIL = 1 << 9,
   GPROF_CLASS_NAMELESS = GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER,
 } GprofFrameClass;
 
@@ -31,6 +34,8 @@ typedef enum
 {
   GPROF_CAUSE_COMPUTATION,
   GPROF_CAUSE_CPU_WAIT,
+  GPROF_CAUSE_COLLECTING,
+  GPROF_CAUSE_GIL,
   GPROF_CAUSE_DBUS,
   GPROF_CAUSE_DISPLAY,
   GPROF_CAUSE_CHILD,
@@ -55,7 +60,8 @@ typedef struct
   GprofProfile *profile;
   const GprofStacks *stacks;
   /* GprofFrameClass for each function. */
-  guint8 *flags;
+  guint16 *flags;
+  gboolean has_scripts;
   /* Whether samples were left out on purpose. */
   gboolean is_selection;
 } GprofFrameClasses;
@@ -78,6 +84,14 @@ gprof_frame_class_is_own (GprofFrameClass flags)
          !(flags & (GPROF_CLASS_MAIN | GPROF_CLASS_NAMELESS | GPROF_CLASS_METHOD));
 }
 
+/* Whether somebody wrote it, unlike a label, a wait or a placeholder. */
+static inline gboolean
+gprof_function_is_code (const GprofFunction *function)
+{
+  return function->kind == GPROF_FUNCTION_NATIVE ||
+         (function->kind == GPROF_FUNCTION_SCRIPT && function->file != NULL);
+}
+
 /* The index of STACK's innermost function. */
 static inline guint32
 gprof_stack_get_leaf (const GprofFrameClasses *self, guint32 stack)
@@ -94,6 +108,7 @@ guint32 gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack);
 gboolean gprof_stack_is_library_call (const GprofFrameClasses *self, guint32 stack);
 GprofCause gprof_stack_find_cause (const GprofFrameClasses *self, guint32 stack, GprofSampleState state);
 
+gboolean gprof_library_is_interpreter (const GprofLibrary *library);
 gboolean gprof_function_is_unnamed (GprofProfile *profile, const GprofFunction *function);
 /* Judges by the name alone, for a callback that has no frame. */
 gboolean gprof_name_is_toolkit (const char *name);

@@ -4,14 +4,18 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-builder-private.h"
 #include "gather/profile/gprof-kinds-private.h"
 #include "gather/profile/gprof-select-private.h"
 
 #define SOURCE_DISPATCH "GSource.dispatch"
+#define MAX_BINDING_DEPTH 32
 
 /* Lists for gprof_name_is_listed(). */
 static const char toolkit_names[] = "g_* gtk_* gdk_* gsk_* _gtk_* _gdk_*";
-static const char interpreters[] = "python* libpython* _gi.* _gi_cairo.* gjs* libgjs.* libmozjs-*";
+static const char interpreters[] = "python* libpython* _gi.* _gi_cairo.* _ctypes.* gjs* libgjs.* libmozjs-*";
+static const char call_libraries[] = "libffi.* libgirepository-*";
+static const char binding_files[] = "<frozen* *-packages/gi/* resource:///org/gnome/gjs/* self-hosted";
 static const char loop_names[] = "g_main_loop_run g_main_context_iterat* g_application_run gtk_main";
 static const char dispatch_names[] = "g_main_context_dispatch* g_main_dispatch";
 static const char wait_names[] = "g_poll poll ppoll __ppoll* __poll* syscall";
@@ -30,6 +34,8 @@ static const struct
 } causes[GPROF_N_CAUSES] = {
   [GPROF_CAUSE_COMPUTATION] = { "computation", N_ ("on the CPU") },
   [GPROF_CAUSE_CPU_WAIT] = { "cpu-wait", N_ ("waiting for a CPU") },
+  [GPROF_CAUSE_COLLECTING] = { "garbage-collection", N_ ("collecting garbage") },
+  [GPROF_CAUSE_GIL] = { "gil", N_ ("waiting for the GIL") },
   [GPROF_CAUSE_DBUS] = { "dbus", N_ ("waiting in a synchronous D-Bus call"),
                          "g_dbus_connection_send_message_with_reply_sync g_dbus_connection_call_sync* "
                          "g_dbus_connection_call_with_unix_fd_list_sync g_dbus_connection_flush_sync "
@@ -104,18 +110,47 @@ gprof_function_is_unnamed (GprofProfile *profile, const GprofFunction *function)
          g_str_has_prefix (function->name + strlen (library), "+0x");
 }
 
-static GprofFrameClass
-classify (GprofProfile *profile, const GprofFunction *function, const gboolean *is_toolkit)
+gboolean
+gprof_library_is_interpreter (const GprofLibrary *library)
 {
+  return has_name (interpreters, library->name);
+}
+
+static GprofFrameClass
+classify_script (const GprofFunction *function)
+{
+  const char *file = function->file;
+
+  if (file == NULL)
+    return g_str_equal (function->name, GPROF_FUNCTION_NAME_GIL) ? GPROF_CLASS_GIL | GPROF_CLASS_PLUMBING
+           : g_str_equal (function->name, GPROF_FUNCTION_NAME_COLLECTING) ? GPROF_CLASS_COLLECTING
+                                                                          : 0;
+  if (gprof_name_is_listed (binding_files, file, strlen (file)))
+    return GPROF_CLASS_INTERPRETER | GPROF_CLASS_PLUMBING;
+  /* Python's standard library is a library like GLib. */
+  if (strstr (file, "/python3.") != NULL && strstr (file, "-packages/") == NULL)
+    return 0;
+  return GPROF_CLASS_APPLICATION | (g_str_equal (function->name, "main") ? GPROF_CLASS_MAIN : 0);
+}
+
+static GprofFrameClass
+classify (const GprofFrameClasses *self, const GprofFunction *function, const gboolean *is_toolkit)
+{
+  GprofProfile *profile = self->profile;
   const char *name = function->name;
   GprofFrameClass flags = gprof_function_is_unnamed (profile, function) ? GPROF_CLASS_UNNAMED : 0;
 
   if (function->type_name != NULL && !g_str_equal (name, SOURCE_DISPATCH))
     flags |= GPROF_CLASS_METHOD;
+  if (function->kind == GPROF_FUNCTION_SCRIPT)
+    return classify_script (function);
+  /* Code outside of every library is then an engine's. */
   if (function->library == GPROF_NONE)
-    return flags;
+    return self->has_scripts && flags & GPROF_CLASS_UNNAMED ? flags | GPROF_CLASS_INTERPRETER : flags;
 
   const char *library = gprof_profile_get_library (profile, function->library)->name;
+  if (self->has_scripts && (has_name (interpreters, library) || has_name (call_libraries, library)))
+    return (flags & GPROF_CLASS_UNNAMED) | GPROF_CLASS_INTERPRETER | GPROF_CLASS_PLUMBING;
   if (!is_toolkit[function->library] && !g_str_equal (name, "_start"))
     return flags | GPROF_CLASS_APPLICATION | (g_str_equal (name, "main") ? GPROF_CLASS_MAIN : 0) |
            (has_name (interpreters, library) ? GPROF_CLASS_INTERPRETER : 0);
@@ -186,12 +221,14 @@ gprof_frame_classes_init (GprofFrameClasses *self, GprofProfile *profile)
     is_toolkit[i] = gprof_library_is_in_family (gprof_profile_get_library (profile, i), GPROF_FAMILY_TOOLKIT);
 
   *self = (GprofFrameClasses){
-    g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint8, n_functions),
+    g_object_ref (profile), gprof_profile_get_stacks (profile), g_new (guint16, n_functions), FALSE,
     gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_SELECTION_KEY) != NULL ||
         gprof_profile_lookup_metadata (profile, GPROF_NONE, GPROF_EARLIER_TIME_KEY) != NULL
   };
   for (guint32 i = 0; i < n_functions; i++)
-    self->flags[i] = classify (profile, gprof_profile_get_function (profile, i), is_toolkit);
+    self->has_scripts |= gprof_profile_get_function (profile, i)->kind == GPROF_FUNCTION_SCRIPT;
+  for (guint32 i = 0; i < n_functions; i++)
+    self->flags[i] = classify (self, gprof_profile_get_function (profile, i), is_toolkit);
   find_unnamed_dispatchers (self);
 }
 
@@ -238,7 +275,7 @@ gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack)
       if (flags & GPROF_CLASS_APPLICATION)
         return flags & GPROF_CLASS_MAIN && outermost != GPROF_NONE ? outermost : stack;
       if (gprof_frame_class_is_informative (flags) &&
-          gprof_profile_get_function (self->profile, function)->kind == GPROF_FUNCTION_NATIVE)
+          gprof_function_is_code (gprof_profile_get_function (self->profile, function)))
         outermost = stack;
     }
   return outermost;
@@ -249,9 +286,26 @@ gprof_stack_is_library_call (const GprofFrameClasses *self, guint32 stack)
 {
   guint32 function = gprof_stack_get_leaf (self, stack), caller = self->stacks->parents[stack];
 
+  if (self->flags[function] & GPROF_CLASS_INTERPRETER)
+    return FALSE;
+  /* A script calls through its interpreter. */
+  for (guint depth = 0; self->has_scripts && caller != GPROF_NONE && depth < MAX_BINDING_DEPTH &&
+                        self->flags[gprof_stack_get_leaf (self, caller)] & GPROF_CLASS_INTERPRETER;
+       depth++)
+    caller = self->stacks->parents[caller];
   return caller != GPROF_NONE && self->flags[gprof_stack_get_leaf (self, caller)] & GPROF_CLASS_APPLICATION &&
          !(self->flags[function] & GPROF_CLASS_APPLICATION) &&
-         gprof_profile_get_function (self->profile, function)->kind == GPROF_FUNCTION_NATIVE;
+         gprof_function_is_code (gprof_profile_get_function (self->profile, function));
+}
+
+static gboolean
+is_collecting (const GprofFrameClasses *self, guint32 stack)
+{
+  for (guint depth = 0; self->has_scripts && stack != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH;
+       stack = self->stacks->parents[stack], depth++)
+    if (self->flags[gprof_stack_get_leaf (self, stack)] & GPROF_CLASS_COLLECTING)
+      return TRUE;
+  return FALSE;
 }
 
 static GprofCause
@@ -298,6 +352,8 @@ find_cause_of_block (const GprofFrameClasses *self, guint32 stack)
 
       if (self->flags[function] & GPROF_CLASS_DISPATCH)
         break;
+      if (self->flags[function] & GPROF_CLASS_GIL)
+        return GPROF_CAUSE_GIL;
       for (GprofCause cause = 0; cause < best; cause++)
         if (has_name (causes[cause].functions, name))
           best = cause;
@@ -311,7 +367,9 @@ gprof_stack_find_cause (const GprofFrameClasses *self, guint32 stack, GprofSampl
   switch (state)
     {
     case GPROF_SAMPLE_RUNNING:
-      return stack == GPROF_NONE ? GPROF_CAUSE_UNSAMPLED : GPROF_CAUSE_COMPUTATION;
+      return stack == GPROF_NONE           ? GPROF_CAUSE_UNSAMPLED
+             : is_collecting (self, stack) ? GPROF_CAUSE_COLLECTING
+                                           : GPROF_CAUSE_COMPUTATION;
     case GPROF_SAMPLE_RUNNABLE:
       return GPROF_CAUSE_CPU_WAIT;
     case GPROF_SAMPLE_IDLE:

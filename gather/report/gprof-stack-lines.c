@@ -52,7 +52,7 @@ rank_calls (GprofAnalysis *analysis, const GprofCall *calls, guint length, gint6
       const GprofFunction *function = gprof_profile_get_function (analysis->profile, index);
       GprofFrameClass flags = classes->flags[index];
 
-      if (gprof_frame_class_is_own (flags) || function->kind != GPROF_FUNCTION_NATIVE)
+      if (gprof_frame_class_is_own (flags) || !gprof_function_is_code (function))
         ranks[last_own = i] = RANK_OWN;
       else if (flags & GPROF_CLASS_APPLICATION)
         ranks[i] = flags & GPROF_CLASS_METHOD ? RANK_OWN : RANK_NAMELESS;

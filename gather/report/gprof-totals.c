@@ -2,10 +2,13 @@
 
 #include "gprof-totals-private.h"
 
+#include "gprof-frame-classes-private.h"
+
 typedef struct
 {
   GprofCpuTime below;
   guint32 group;
+  guint32 script; /* the stack that ends in the script function which the interpreter is running here */
   guint32 first_child;
   guint32 next_sibling;
 } Node;
@@ -69,17 +72,32 @@ gprof_totals_new (GprofProfile *profile, const guint32 *groups, guint32 n_groups
   g_autofree Node *nodes = g_new (Node, stacks->length);
   g_autofree guint32 *depths = g_new0 (guint32, n_groups);
   GprofTotal *totals = g_new0 (GprofTotal, n_groups);
+  g_autofree guint8 *is_interpreter = g_new (guint8, gprof_profile_get_n_libraries (profile));
 
+  for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
+    is_interpreter[i] = gprof_library_is_interpreter (gprof_profile_get_library (profile, i));
   for (guint32 i = 0; i < stacks->length; i++)
     {
-      guint32 function = gprof_profile_get_frame (profile, stacks->frames[i])->function;
+      guint32 index = gprof_profile_get_frame (profile, stacks->frames[i])->function,
+              parent = stacks->parents[i];
+      const GprofFunction *function = gprof_profile_get_function (profile, index);
+      gboolean is_engine = function->library != GPROF_NONE ? is_interpreter[function->library]
+                                                           : function->kind == GPROF_FUNCTION_NATIVE;
 
-      nodes[i] = (Node){ { 0 }, groups != NULL ? groups[function] : function, GPROF_NONE, GPROF_NONE };
+      nodes[i] = (Node){ { 0 }, groups != NULL ? groups[index] : index, GPROF_NONE, GPROF_NONE, GPROF_NONE };
+      if (function->kind == GPROF_FUNCTION_SCRIPT)
+        nodes[i].script = i;
+      else if (is_engine && parent != GPROF_NONE)
+        nodes[i].script = nodes[parent].script;
     }
   weigh_stacks (profile, nodes);
   for (guint32 i = 0; i < stacks->length; i++)
-    if (nodes[i].group != GPROF_NONE)
-      add (&totals[nodes[i].group].self, nodes[i].below);
+    {
+      guint32 group = nodes[nodes[i].script != GPROF_NONE ? nodes[i].script : i].group;
+
+      if (group != GPROF_NONE)
+        add (&totals[group].self, nodes[i].below);
+    }
 
   for (guint32 i = stacks->length; i-- > 0;)
     if (stacks->parents[i] == GPROF_NONE)

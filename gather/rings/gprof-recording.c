@@ -4,6 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gather/profile/gprof-kinds-private.h"
 #include "gather/profile/gprof-profile-private.h"
 #include "gather/profile/gprof-suspends-private.h"
 #include "gprof-decoder-private.h"
@@ -238,12 +239,39 @@ gprof_quote_arguments (char **arguments)
   return g_string_free (line, FALSE);
 }
 
+/* An interpreter's process is named after the script or module that it was given. */
+static char *
+name_process (char **arguments)
+{
+  g_autofree char *program = g_path_get_basename (arguments[0] ?: "[unknown]");
+  gboolean is_python = gprof_name_is_listed ("python python3 python3.*", program, strlen (program));
+  gboolean is_gjs = gprof_name_is_listed ("gjs gjs-console", program, strlen (program));
+
+  for (char **next = arguments + 1; (is_python || is_gjs) && *next != NULL; next++)
+    {
+      const char *argument = *next,
+                 *takes_value =
+                     is_python ? "-W -X" : "-I --include-path -C --coverage-prefix --coverage-output";
+
+      if (*argument != '-')
+        return g_path_get_basename (argument);
+      /* The script is then the next argument's text, or the input. */
+      if (gprof_name_is_listed ("- -c* --command*", argument, strlen (argument)) ||
+          (argument[1] != '-' && g_str_has_suffix (argument, "c")))
+        break;
+      if (is_python && argument[1] == 'm' && argument[2] != '\0')
+        return g_strdup (argument + 2);
+      next += next[1] != NULL && gprof_name_is_listed (takes_value, argument, strlen (argument));
+    }
+  return g_steal_pointer (&program);
+}
+
 static guint32
 add_process (Job *job, GPtrArray *rings)
 {
   const GprofRingCopy *last = ring_at (rings, rings->len - 1);
   g_autofree char *id = make_process_id (job, last);
-  g_autofree char *name = g_path_get_basename (last->arguments[0] ?: "[unknown]");
+  g_autofree char *name = name_process (last->arguments);
   g_autofree char *command_line = gprof_quote_arguments (last->arguments);
   gint64 start = get_since (rings, 0) - job->decoder.origin,
          end = get_until (rings, rings->len - 1) - job->decoder.origin;

@@ -45,6 +45,22 @@ def stalls():
     run_in_main_loop(on_compute, on_doze)
 
 
+def attach():
+    import gi
+
+    gi.require_version("Gprof", "1")
+    from gi.repository import Gio, GLib, Gprof
+
+    Gprof.attach(None)
+    profiler = Gprof.Profiler.get_default()
+    profiler.start()
+    compute(0.2)
+    Gprof.mark_with_stack("scene", "here")
+    loop = GLib.MainLoop()
+    Gprof.gather_async(profiler, None, Gio.File.new_for_path("attached.json"), None, None, lambda *result: loop.quit())
+    loop.run()
+
+
 def sixty():
     compute(0.006)
 

@@ -39,7 +39,8 @@ CALLS = {
 def definitions():
     """The first and last line of each function of the scenes, by its plain name."""
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef)
-    return {node.name: (node.lineno, node.end_lineno) for node in ast.walk(ast.parse(SCENES.read_text())) if isinstance(node, kinds)}
+    nodes = ast.walk(ast.parse(SCENES.read_text()))
+    return {node.name: (node.lineno, node.end_lineno) for node in nodes if isinstance(node, kinds)}
 
 
 def has_in_order(stack, *names):
@@ -67,23 +68,30 @@ class Python(recording.TestCase):
     def test_stalls_name_their_function_its_caller_and_its_file(self, tick):
         profile = self.play("stalls", tick=tick)
         self.assertEqual(profile.metadata("probe/python"), "on")
-        self.assertAlmostEqual(ms_in(profile.main, "running", "stalls", "g_main_context_dispatch", "on_compute", "compute"), 300, delta=60)
-        self.assertGreater(ms_in(profile.main, "blocked", "stalls", "g_main_context_dispatch", "on_doze", "doze"), 240)
+        loop = ("stalls", "g_main_context_iteration")
+        self.assertAlmostEqual(ms_in(profile.main, "running", *loop, "on_compute", "compute"), 300, delta=60)
+        self.assertGreater(ms_in(profile.main, "blocked", *loop, "on_doze", "doze"), 240)
         line = SCENES.read_text().split("# sleeps here")[0].count("\n") + 1
         self.assertIn(("doze", str(SCENES), line - 1, line), frames_named(profile, "doze"))
+
+        report = self.gprofctl("report", profile.path).stdout
+        self.assertRegex(report, r"^python-scenes.py \(")
+        self.assertRegex(report, r"(?s)callback on_compute.* compute +python-scenes.py:\d+\n")
+        self.assertRegex(report, rf"callback on_doze.*\n.*in a sleep\n(.*\n)?.* doze +python-scenes.py:{line}\b")
 
     @recording.with_each_tick
     def test_shares_are_right(self, tick):
         profile = self.play("shares", tick=tick)
         seen = {name: ms_in(profile.main, "running", name) for name in profile.figures}
         for name, own in profile.figures.items():
-            self.assertAlmostEqual(seen[name] / sum(seen.values()), own / sum(profile.figures.values()), delta=0.05, msg=name)
+            self.assertAlmostEqual(seen[name] / sum(seen.values()), own / sum(profile.figures.values()), delta=0.05)
 
     def test_a_callback_from_c_is_in_order(self):
         main = self.play("sort").main
         for state in ("running", "blocked"):
             self.assertGreater(ms_in(main, state, "compare"), 50)
-            self.assertEqual(ms_in(main, state, "compare"), ms_in(main, state, "Py_BytesMain", "sort", "ffi_call", "qsort_r", "compare"))
+            in_order = ms_in(main, state, "Py_BytesMain", "sort", "ffi_call", "qsort_r", "compare")
+            self.assertEqual(ms_in(main, state, "compare"), in_order)
 
     def test_odd_names_and_deep_stacks_are_kept_or_counted(self):
         profile = self.play("oddities")
@@ -103,6 +111,9 @@ class Python(recording.TestCase):
         self.assertGreater(ms_in(profile.main, "running", "on_collect", COLLECTING), 200)
         self.assertGreater(ms_in(profile.main, "blocked", "on_contend", GIL), 200)
         self.assertGreater(ms_in(profile.main, "blocked", "on_contend") - ms_in(profile.main, "blocked", GIL), 50)
+        report = self.gprofctl("report", profile.path).stdout
+        self.assertRegex(report, r"callback on_collect.*\n(.*\n){0,8}.*\) collecting garbage")
+        self.assertRegex(report, r"callback on_contend.*\n(.*\n){0,8}.*\) waiting for the GIL")
 
     def test_another_threads_collection_is_not_ours(self):
         main = self.play("collect_beside").main
@@ -117,7 +128,8 @@ class Python(recording.TestCase):
             caller, frame = (None, *stack)[-2:]
             if made := re.fullmatch(r"made_(\d+)", frame.name):
                 driver, n_made = int(made[1]) % 3, n_made + 1
-                self.assertEqual((caller.name, frame.file, frame.first_line), (f"drive_{driver}", f"made-{made[1]}", driver + 1))
+                self.assertEqual((caller.name, frame.file, frame.first_line),
+                                 (f"drive_{driver}", f"made-{made[1]}", driver + 1))
             elif frame.file == str(SCENES) and (plain := frame.name.split(".")[-1]) in lines:
                 seen.add(frame.name)
                 self.assertEqual(frame.first_line, lines[plain][0], frame)
@@ -126,9 +138,17 @@ class Python(recording.TestCase):
                     self.assertIn(frame.name, CALLS[caller.name], stack)
         self.assertGreater(n_made, 30)
         self.assertLessEqual({"generator", "thrower", "Thing.__init__", "use_asyncio", "mapped"}, seen)
-        self.assertEqual([sum(ms_in(thread, "running", "churn") for thread in process.threads) > 50 for process in profile.processes], [True] * 4)
+        self.assertEqual([ms_in(recording.main_thread(profile, i), "running", "churn") > 50 for i in range(4)],
+                         [True] * 4)
         total = sum(thread.cpu_ms for thread in profile.threads)
         self.assertLess(sum(ms_in(thread, "running", MISSING) for thread in profile.threads), 0.03 * total)
+
+    def test_a_script_that_attaches_has_its_frames_in_samples_and_markers(self):
+        env = {"GI_TYPELIB_PATH": tap.BUILD_DIR / "gather/bindings", "LD_LIBRARY_PATH": tap.BUILD_DIR / "gather"}
+        self.command(sys.executable, SCENES, "attach", env=env)
+        main = gecko.load(self.dir / "attached.json").threads[0]
+        self.assertGreater(ms_in(main, "running", "attach", "compute"), 100)
+        self.assertTrue(has_in_order(main.markers_named("here")[0].stack, "<module>", "attach", "ffi_call"))
 
     def test_it_can_be_switched_off(self):
         profile = self.play("sort", "--probes=-python")
@@ -136,7 +156,8 @@ class Python(recording.TestCase):
         self.assertGreater(ms_in(profile.main, "running", "qsort_r"), 50)
 
     def test_an_interpreter_that_is_loaded_late_is_found(self):
-        library = self.command(PYTHON, "-c", "import sysconfig as s; print('%s/libpython%s.so.1.0' % tuple(s.get_config_vars('LIBDIR', 'VERSION')))")
+        query = "import sysconfig as s; print('%s/libpython%s.so.1.0' % tuple(s.get_config_vars('LIBDIR', 'VERSION')))"
+        library = self.command(PYTHON, "-c", query)
         script = "def embedded():\n  sum(range(20000000))\nembedded()"
         profile = self.record(BUILT / "python-host", library.stdout.strip(), script)
         self.assertGreater(ms_in(recording.main_thread(profile), "running", "run_script", "<module>", "embedded"), 20)
@@ -159,8 +180,8 @@ class Python(recording.TestCase):
         self.assertRegex(convert("p.folded", "--exporter=folded"), r";sort_\[j\];.*;qsort_r;.*;compare_\[j\];")
         chrome = convert("chrome.json", "--exporter=chrome")
         frames = [json.loads(frame) for frame in re.findall(r'"callFrame":({[^}]*})', chrome)]
-        self.assertEqual({(frame["functionName"], frame.get("codeType")) for frame in frames if frame["functionName"] in ("compare", "qsort_r")},
-                         {("compare", "JS"), ("qsort_r", None)})
+        types = {frame["functionName"]: frame.get("codeType") for frame in frames}
+        self.assertEqual((types["compare"], types["qsort_r"]), ("JS", None))
         self.assertIn('"name":"compare","kind":"script"', convert("p.html"))
 
 

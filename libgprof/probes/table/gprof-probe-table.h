@@ -9,7 +9,7 @@
   ROW (GPROF_PROBE_MAIN_LOOP, gprof_probe_main_loop, "main-loop", true, LIBRARY)                             \
   ROW (GPROF_PROBE_FRAMES, gprof_probe_frames, "frames", true, LIBRARY)                                      \
   ROW (GPROF_PROBE_GTK_MARKS, gprof_probe_gtk_marks, "gtk-marks", false, RECORDER)                           \
-  ROW (GPROF_PROBE_TYPES, gprof_probe_types, "types", true, RECORDER) \
+  ROW (GPROF_PROBE_TYPES, gprof_probe_types, "types", true, RECORDER)                                        \
   ROW (GPROF_PROBE_PYTHON, gprof_probe_python, "python", true, RECORDER)
 
 /* When a probe is called, if it is switched on. */
