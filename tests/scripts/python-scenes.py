@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import gc
 import os
+import signal
 import sys
 import threading
 import time
@@ -111,6 +112,23 @@ def oddities():
     exec(compile("compute(0.1)", "/🐍/" + "x" * 2000, "exec"))
     sys.setrecursionlimit(2000)
     descend(1500)
+
+
+def measure_handler_stack():
+    """Prints how much more of an alternate stack the ticks use than a handler that needs none."""
+    libc, size, on_stack = ctypes.CDLL(None), 1 << 16, 0x08000000
+    stack = ctypes.create_string_buffer(b"\xa5" * size, size)
+    action = (ctypes.c_size_t * 19)(ctypes.cast(libc.getpid, ctypes.c_void_p).value, *[-1] * 16, on_stack)
+    libc.sigaction(signal.SIGUSR1, action, None)
+
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])
+    libc.sigaltstack((ctypes.c_size_t * 3)(ctypes.addressof(stack), 0, size), None)
+    signal.raise_signal(signal.SIGUSR1)
+    kernels = len(stack.raw.lstrip(b"\xa5"))
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
+    churn(0.3)
+    libc.sigaltstack((ctypes.c_size_t * 3)(0, 2, 0), None)
+    print("bytes", len(stack.raw.lstrip(b"\xa5")) - kernels)
 
 
 def many_names():

@@ -150,6 +150,10 @@ class Python(recording.TestCase):
         self.assertGreater(ms_in(main, "running", "attach", "compute"), 100)
         self.assertTrue(has_in_order(main.markers_named("here")[0].stack, "<module>", "attach", "ffi_call"))
 
+    def test_the_handler_still_needs_less_than_a_kilobyte_of_stack(self):
+        profile = self.record(PYTHON, SCENES, "measure_handler_stack", options=["--interval=250us"])
+        self.assertIn(int(profile.result.stdout.split()[1]), range(200, 1024))
+
     def test_it_can_be_switched_off(self):
         profile = self.play("sort", "--probes=-python")
         self.assertEqual((profile.metadata("probe/python"), profile.script_stacks()), ("off", set()))

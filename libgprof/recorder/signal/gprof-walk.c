@@ -166,12 +166,11 @@ resume_after_generated_code (GprofWalk *walk)
   return GPROF_STEP_FAILED;
 }
 
-uint32_t
-gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
+static __attribute__ ((noinline)) uint32_t
+walk_and_merge (GprofWalk *walk, GprofRawFrame *frames, uint32_t n_scripts)
 {
   const GprofMapping *mapping = &no_mapping;
-  Pending pending = { walk->labels != NULL ? gprof_acquire (&walk->labels->depth) : 0, 0,
-                      gprof_script_read_stack (walk) };
+  Pending pending = { walk->labels != NULL ? gprof_acquire (&walk->labels->depth) : 0, 0, n_scripts };
   GprofRawFrame *out = frames, *end = frames + GPROF_MAX_DEPTH - pending.n_scripts;
   GprofRawFrame frame;
   GprofStepResult result;
@@ -226,6 +225,13 @@ gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
              : result == GPROF_STEP_MODULES_FULL ? GPROF_FRAME_MODULES_FULL
                                                  : GPROF_FRAME_INCOMPLETE;
   return out - frames;
+}
+
+/* In two steps, so that their needs of stack do not add up. */
+uint32_t
+gprof_walk (GprofWalk *walk, GprofRawFrame frames[GPROF_MAX_FRAMES])
+{
+  return walk_and_merge (walk, frames, gprof_script_read_stack (walk));
 }
 
 bool
