@@ -3,6 +3,8 @@ test_env.prepend('PYTHONPATH', meson.current_source_dir() / 'support')
 # A test that needs a bus starts its own. None may reach the desktop's, or have one started for its display.
 test_env.set('DBUS_SESSION_BUS_ADDRESS', 'disabled:')
 test_env.set('PYTHONDONTWRITEBYTECODE', '1')
+# Where saving a stall keeps the installation's id.
+test_env.set('XDG_STATE_HOME', meson.current_build_dir() / 'state')
 
 # The system's own, which sees the distribution's modules.
 python = find_program('/usr/bin/python3', 'python3')

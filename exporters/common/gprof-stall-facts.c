@@ -10,12 +10,14 @@
 static guint64
 make_id (GprofProfile *profile, guint32 process, gint64 first, gint64 second)
 {
-  const char *id =
-      process < gprof_profile_get_n_processes (profile) ? gprof_profile_get_process (profile, process)->id : "";
+  const char *id = process < gprof_profile_get_n_processes (profile)
+                       ? gprof_profile_get_process (profile, process)->id
+                       : "";
   g_autofree char *redacted = g_str_has_prefix (id, REDACTED_PREFIX)
                                   ? g_strdup (id + strlen (REDACTED_PREFIX))
                                   : g_compute_checksum_for_string (G_CHECKSUM_SHA256, id, -1);
-  g_autofree char *text = g_strdup_printf ("%.24s/%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, redacted, first, second);
+  g_autofree char *text =
+      g_strdup_printf ("%.24s/%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, redacted, first, second);
   g_autofree char *hash = g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
 
   hash[16] = '\0';

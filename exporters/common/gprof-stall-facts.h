@@ -35,6 +35,6 @@ typedef struct
 GprofFileFacts gprof_file_facts_get (GprofProfile *profile);
 GprofStallFacts gprof_stall_facts_get (GprofProfile *profile, const GprofStall *stall);
 
-/* Where most of STALL's time went, in a line. STACK gets a line for each frame that tells something, innermost
- * first: its name and, after a tab, its place. Free both. */
+/* Where most of STALL's time went, in a line. STACK gets a line for each frame that tells something,
+ * innermost first: its name and, after a tab, its place. Free both. */
 char *gprof_stall_facts_explain (GprofReport *report, const GprofStall *stall, char **stack);

@@ -5,6 +5,8 @@
 #include "gprof-loaded-file-private.h"
 #include "gprof-profile.h"
 
+typedef struct _GprofSymbolCache GprofSymbolCache;
+
 typedef struct
 {
   /* Folders with debug files or unpacked debug packages, searched before the system's; may be NULL. */
@@ -21,6 +23,8 @@ typedef struct
   gboolean skips_dwarf;
   /* For functions that no file names; may be NULL. */
   GprofLearnedNames *learned;
+  /* For one of many profiles; may be NULL. */
+  GprofSymbolCache *cache;
 } GprofSymbolOptions;
 
 /* Copies PROFILE with names, lines and inlined calls for its addresses. It fails only when cancelled: what

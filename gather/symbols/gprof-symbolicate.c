@@ -6,7 +6,7 @@
 
 #include "gather/profile/gprof-copy-private.h"
 #include "gprof-symbol-advice-private.h"
-#include "gprof-symbol-reader-private.h"
+#include "gprof-symbol-cache-private.h"
 #include "libgprof/gprof-paths-private.h"
 
 /* What becomes of one of the source's frames. */
@@ -118,8 +118,12 @@ read_library (Symbolicator *self, guint32 index, GprofPlaces *places)
   if (*library->build_id == '\0' && library->symbols != GPROF_SYMBOLS_NONE)
     return GPROF_SYMBOLS_NONE;
 
-  GprofLibraryReading reading = self->reader->read (self->search, library, places, gprof_check_memory,
-                                                    gprof_monitor_get_cancellable (self->monitor));
+  GCancellable *cancellable = gprof_monitor_get_cancellable (self->monitor);
+  GprofLibraryReading reading =
+      self->options.cache != NULL
+          ? gprof_symbol_cache_read (self->options.cache, self->reader, self->search, library, places,
+                                     cancellable)
+          : self->reader->read (self->search, library, places, gprof_check_memory, cancellable);
   *gprof_builder_get_failed (self->builder) |= reading.lacks_memory;
   report_memory (self, reading.n_bytes_read);
   self->is_gone[index] = reading.is_gone;

@@ -1,4 +1,4 @@
-common_sources += files('gprof-learned-names.c', 'gprof-symbolicate.c', 'gprof-symbol-advice.c')
+common_sources += files('gprof-learned-names.c', 'gprof-symbolicate.c', 'gprof-symbol-advice.c', 'gprof-symbol-cache.c')
 
 symbol_deps = [gio_dep, dependency('libdw'), dependency('libelf'), dependency('liblzma')]
 

@@ -23,3 +23,10 @@ workloads = [
 ]
 test('recordings', python, args: files('test-recordings.py'), suite: 'analysis', protocol: 'tap', env: test_env,
   depends: [exporters, gprofctl, workloads], timeout: 300)
+
+releases = [
+  executable('release-old', 'release.c', c_args: ['-O1', '-g'], dependencies: libgprof_dep),
+  executable('release-new', 'release.c', c_args: ['-O2', '-g'], dependencies: libgprof_dep),
+]
+test('triage', python, args: files('test-triage.py'), suite: 'analysis', protocol: 'tap', env: test_env,
+  depends: [exporters, gprofctl, collect, preload, releases], timeout: 300)

@@ -40,3 +40,4 @@ if gtk_dep.found()
   executable('soak-app', 'soak-app.c', dependencies: [gtk_dep, libgprof_private_dep])
 endif
 benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 300)
+benchmark('triage', python, args: files('bench-triage.py'), env: test_env, depends: [exporters, gprofctl, preload], timeout: 600)

@@ -37,3 +37,16 @@ gprof_cli_read_profile_to_rewrite (const char *operand, GError **error)
         operand);
   return profile;
 }
+
+gboolean
+gprof_cli_check_debug_dirs (char **folders, GError **error)
+{
+  for (; folders != NULL && *folders != NULL; folders++)
+    if (!g_file_test (*folders, G_FILE_TEST_IS_DIR))
+      {
+        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("--debug-dir: “%s” is not a folder"),
+                     *folders);
+        return FALSE;
+      }
+  return TRUE;
+}

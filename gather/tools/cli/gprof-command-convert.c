@@ -6,19 +6,6 @@
 #include "gprof-cli-select.h"
 #include "gprof-commands.h"
 
-static gboolean
-check_folders (char **folders, GError **error)
-{
-  for (; folders != NULL && *folders != NULL; folders++)
-    if (!g_file_test (*folders, G_FILE_TEST_IS_DIR))
-      {
-        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("--debug-dir: “%s” is not a folder"),
-                     *folders);
-        return FALSE;
-      }
-  return TRUE;
-}
-
 /* SYMBOLS is NULL to keep the names as they are. */
 static GprofProfile *
 load (const char *operand, const GprofSelection *selection, const GprofSymbolOptions *symbols, GError **error)
@@ -40,11 +27,7 @@ run (const GprofCommand *self, int argc, char **argv)
   const GOptionEntry entries[] = {
     { "symbolicate", 0, 0, G_OPTION_ARG_NONE, &symbolicate,
       N_ ("Look up names and lines again, on this machine") },
-    { "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs,
-      N_ ("Symbolicate, also with debug files or unpacked debug packages in DIR; may be repeated"),
-      N_ ("DIR") },
-    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &use_debuginfod,
-      N_ ("Symbolicate, also from the servers in DEBUGINFOD_URLS") },
+    GPROF_CLI_SYMBOL_ENTRIES (&debug_dirs, &use_debuginfod),
     { NULL },
   };
   g_autoptr (GprofCliOutput) output = gprof_cli_output_new ();
@@ -55,7 +38,7 @@ run (const GprofCommand *self, int argc, char **argv)
   const GOptionEntry *groups[] = { gprof_cli_output_get_entries (output), select.entries, entries, NULL };
   if (!gprof_cli_parse (self, groups, 1, 1, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
-  if (!gprof_cli_select_check (&select, &error) || !check_folders (debug_dirs, &error) ||
+  if (!gprof_cli_select_check (&select, &error) || !gprof_cli_check_debug_dirs (debug_dirs, &error) ||
       !gprof_cli_output_prepare (output, NULL, &error))
     return gprof_cli_fail (error);
 

@@ -194,8 +194,8 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
 
   gprof_add_stall_metadata (recording, self->name, now - self->last_saved);
   self->last_saved = now;
-  g_autoptr (GprofProfile) profile = gprof_save_recording (
-      recording, &(GprofSaveOptions){ { .since = since }, &output, 1 }, NULL, &error);
+  g_autoptr (GprofProfile) profile =
+      gprof_save_recording (recording, &(GprofSaveOptions){ { .since = since }, &output, 1 }, NULL, &error);
   if (profile == NULL)
     gprof_cli_say ("%s", error->message);
   else if (!self->quiet)

@@ -10,6 +10,7 @@ extern const GprofCommand gprof_command_doctor;
 extern const GprofCommand gprof_command_exporters;
 extern const GprofCommand gprof_command_record;
 extern const GprofCommand gprof_command_report;
+extern const GprofCommand gprof_command_triage;
 extern const GprofCommand gprof_command_open;
 extern const GprofCommand gprof_command_capture;
 extern const GprofCommand gprof_command_list;

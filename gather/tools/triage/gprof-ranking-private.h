@@ -8,13 +8,13 @@
  *
  * Whoever fills it follows these rules, in the terms of exporters/common/gprof-stall-facts.h:
  *
- * - Files with one id are one file, which goes by the least of their names, bytewise.
+ * - Files with one id are one file, with the greatest of their recorded times.
  * - Stalls with one id are copies of one stall. The copy that counts has the greatest
  *   (is_finished, length, covered, signature, file's id), compared in that order, text bytewise. It gives the
  *   stall its length, group, version, installation and value of the key.
  * - A stall is timed if any of its copies is in a file with a recorded time.
  * - A group's worst stall has the greatest (length, id). It gives the group its callback, source, cause,
- *   explanation, stack and best file. */
+ *   explanation, stack and best file, which of equal files is the one with the least name. */
 
 /* The figures of some stalls. */
 typedef struct
@@ -106,13 +106,17 @@ void gprof_ranking_free (GprofRanking *self);
 const char *gprof_ranking_keep (GprofRanking *self, const char *text);
 /* The new group's other strings are empty. */
 GprofRankedGroup *gprof_ranking_add_group (GprofRanking *self, const char *signature);
-/* Sorts groups and values by total, longest first, and versions from old to new. Marks what is new or gone. */
+/* Sorts groups and values by total, longest first, and versions from old to new. Marks what is new or gone.
+ */
 void gprof_ranking_finish (GprofRanking *self);
 
 /* Stalls an hour, or NAN without a recorded time. */
 double gprof_tally_get_rate (const GprofTally *self, gint64 recorded);
 /* “new”, “gone” or NULL. */
 const char *gprof_trend_get_id (GprofTrend trend);
+
+/* Ends LINE, one of a stack's, after the name. Returns the place. */
+char *gprof_split_stack_line (char *line);
 
 /* The writers, for a finished ranking. */
 char *gprof_ranking_text (const GprofRanking *self, const GprofLayout *layout);

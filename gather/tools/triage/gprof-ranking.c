@@ -93,7 +93,8 @@ compare_groups (gconstpointer a, gconstpointer b)
 {
   const GprofRankedGroup *first = *(GprofRankedGroup *const *) a, *second = *(GprofRankedGroup *const *) b;
 
-  return GPROF_COMPARE (second->tally.total, first->tally.total) ?: strcmp (first->signature, second->signature);
+  return GPROF_COMPARE (second->tally.total, first->tally.total)
+             ?: strcmp (first->signature, second->signature);
 }
 
 static GHashTable *
@@ -172,4 +173,14 @@ const char *
 gprof_trend_get_id (GprofTrend trend)
 {
   return trend == GPROF_TREND_NEW ? "new" : trend == GPROF_TREND_GONE ? "gone" : NULL;
+}
+
+char *
+gprof_split_stack_line (char *line)
+{
+  char *tab = strchrnul (line, '\t');
+
+  if (*tab != '\0')
+    *tab++ = '\0';
+  return tab;
 }

@@ -1,1 +1,8 @@
-tool_sources += files('gprof-ranking.c')
+tool_sources += files(
+  'gprof-ranking-html.c',
+  'gprof-ranking-json.c',
+  'gprof-ranking-text.c',
+  'gprof-ranking.c',
+  'gprof-tally.c',
+  'gprof-triage.c',
+)
