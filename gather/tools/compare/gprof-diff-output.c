@@ -16,6 +16,8 @@ typedef enum
   TABLE_TOTAL,
   TABLE_LOOP,
   TABLE_MARKERS,
+  TABLE_GROUPS,
+  TABLE_WAITS,
   N_TABLES,
 } Table;
 
@@ -28,6 +30,8 @@ static const struct
   { "functions_total", N_ ("Functions by total CPU time") },
   { "overall", N_ ("Stalls, frames, start-up and CPU time") },
   { "markers", N_ ("Markers") },
+  { "groups", N_ ("Stalls by group") },
+  { "waits", N_ ("Waits of main threads by cause") },
 };
 
 static Table
@@ -35,6 +39,10 @@ get_table (const GprofChange *change)
 {
   if (change->subject == GPROF_SUBJECT_FUNCTION)
     return change->figure == GPROF_FIGURE_SELF ? TABLE_SELF : TABLE_TOTAL;
+  if (change->subject == GPROF_SUBJECT_GROUP)
+    return TABLE_GROUPS;
+  if (change->subject == GPROF_SUBJECT_WAIT)
+    return TABLE_WAITS;
   return change->subject == GPROF_SUBJECT_MARKER ? TABLE_MARKERS : TABLE_LOOP;
 }
 
@@ -103,9 +111,9 @@ add_row (GprofText *out, GprofDiff *self, const GprofChange *change)
 
   gprof_text_add_row (
       out,
-      !change->is_real ? GPROF_STYLE_PLAIN
-      : size > 0       ? GPROF_STYLE_BAD
-                       : GPROF_STYLE_GOOD,
+      !change->is_real && !change->is_new ? GPROF_STYLE_PLAIN
+      : size > 0                          ? GPROF_STYLE_BAD
+                                          : GPROF_STYLE_GOOD,
       gprof_text_format (out, "%s%s", size > 0 ? "+" : "", format_value (out, change, size)),
       before > 0 ? gprof_text_format (out, "%+.0f%%", 100 * size / before) : _ ("new"),
       format_value (out, change, before), format_value (out, change, change->sides[GPROF_SIDE_AFTER].mean),
@@ -128,13 +136,13 @@ add_table (GprofText *out, GprofDiff *self, Table table)
         continue;
       if (n_rows >= gprof_text_limit (out, G_MAXUINT))
         {
-          n_real_left_out += change->is_real;
+          n_real_left_out += change->is_real || change->is_new;
           continue;
         }
       if (n_rows++ == 0)
         {
           gprof_text_add_heading (out, _ (tables[table].title), NULL);
-          gprof_text_begin_table (out, "rrrrrllf");
+          gprof_text_begin_table (out, table == TABLE_GROUPS ? "rrrrrltf" : "rrrrrllf");
           gprof_text_add_row (out, GPROF_STYLE_FAINT, _ ("change"), "", _ ("before"), _ ("after"),
                               _ ("noise"), "", "", "");
         }
@@ -150,8 +158,22 @@ count_real (GprofDiff *self)
 {
   guint count = 0;
 
-  while (count < self->changes->len && g_array_index (self->changes, GprofChange, count).is_real)
-    count++;
+  for (guint i = 0; i < self->changes->len; i++)
+    count += g_array_index (self->changes, GprofChange, i).is_real;
+  return count;
+}
+
+static guint
+count_new_groups (GprofDiff *self)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < self->changes->len; i++)
+    {
+      const GprofChange *change = &g_array_index (self->changes, GprofChange, i);
+
+      count += change->is_new && change->figure == GPROF_FIGURE_COUNT;
+    }
   return count;
 }
 
@@ -159,20 +181,30 @@ char *
 gprof_diff_text (GprofDiff *self, const GprofLayout *layout)
 {
   GprofText *out = gprof_text_new (layout);
+  guint n_new = count_new_groups (self);
 
   gprof_text_add (out, GPROF_STYLE_PLAIN, _ ("Runs: %u before, %u after. "),
                   self->runs[GPROF_SIDE_BEFORE]->len, self->runs[GPROF_SIDE_AFTER]->len);
-  gprof_text_add (out, GPROF_STYLE_STRONG, "%s",
-                  count_real (self) == 0 ? _ ("No change stands out from the noise.")
-                                         : _ ("Changes that stand out from the noise come first."));
+  if (n_new > 0)
+    gprof_text_add (
+        out, GPROF_STYLE_BAD,
+        g_dngettext (GETTEXT_PACKAGE, "%u group of stalls is new.", "%u groups of stalls are new.", n_new),
+        n_new);
+  else
+    gprof_text_add (out, GPROF_STYLE_STRONG, "%s",
+                    count_real (self) == 0 ? _ ("No change stands out from the noise.")
+                                           : _ ("Changes that stand out from the noise come first."));
   gprof_text_end_line (out);
 
   if (self->warnings->len > 0)
     gprof_text_add_heading (out, _ ("Warnings"), NULL);
   for (guint i = 0; i < self->warnings->len / 2; i++)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2, get_warning (out, self, i));
+  if (n_new > 0)
+    add_table (out, self, TABLE_GROUPS);
   for (Table table = 0; table < N_TABLES; table++)
-    add_table (out, self, table);
+    if (table != TABLE_GROUPS || n_new == 0)
+      add_table (out, self, table);
   gprof_text_end_line (out);
   gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 0, describe_method (out, self));
   return gprof_text_finish (out);
@@ -196,6 +228,8 @@ add_json_change (GprofWriter *json, const GprofChange *change)
   put_number (json, "noise", change->noise.standard_error / scale);
   put_number (json, "p_value", change->noise.p_value);
   put_text (json, "verdict", change->is_real ? "real" : isnan (change->noise.p_value) ? "unknown" : "noise");
+  if (change->subject == GPROF_SUBJECT_GROUP)
+    put_boolean (json, "new", change->is_new);
   end_object (json);
 }
 
@@ -210,6 +244,7 @@ gprof_diff_json (GprofDiff *self)
   put_text (json, "noise", has_spread (self) ? "runs" : "sampling");
   put_text (json, "method", describe_method (out, self));
   put_integer (json, "real_changes", count_real (self));
+  put_integer (json, "new_groups", count_new_groups (self));
   PUT_ARRAY (json, "warnings", i, self->warnings->len / 2)
     put_text (json, NULL, get_warning (out, self, i));
   g_free (gprof_text_finish (out));

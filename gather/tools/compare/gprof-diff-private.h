@@ -34,13 +34,15 @@ typedef struct
   GprofRuns sides[GPROF_N_SIDES];
   GprofNoise noise;
   gboolean is_real;
+  /* Of a group of stalls that no run had before, whatever the noise. */
+  gboolean is_new;
 } GprofChange;
 
 typedef struct
 {
   /* GprofProfile for each run. */
   GPtrArray *runs[GPROF_N_SIDES];
-  /* GprofChange: real ones first, and then largest first. */
+  /* GprofChange: new groups first, then real ones, and then largest first. */
   GArray *changes;
   /* Pairs of an untranslated format and the one string that it takes. */
   GPtrArray *warnings;

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "gather/profile/gprof-index-private.h"
-#include "gather/report/gprof-analysis-private.h"
+#include "gather/report/gprof-groups-private.h"
 
 #define COUNT_RESOLUTION 0.1
 #define TIME_RESOLUTION 20000
@@ -183,11 +183,51 @@ add_marker_set (Comparer *self, GprofSubject subject, const char *name, const Gp
 }
 
 static void
+add_groups (Comparer *self, GprofAnalysis *analysis)
+{
+  GPtrArray *groups = gprof_analysis_get_groups (analysis);
+
+  for (guint i = 0; i < groups->len; i++)
+    {
+      const GprofGroup *group = g_ptr_array_index (groups, i);
+      /* Waiting for a CPU is up to the machine, so it is no news about the program. */
+      GprofChange change = { GPROF_SUBJECT_GROUP, GPROF_FIGURE_COUNT,
+                             intern (self->diff, group->signature.text), .is_telling = TRUE,
+                             .is_new = group->signature.cause != GPROF_CAUSE_CPU_WAIT };
+
+      add_value (self, change, group->stalls->len, 0);
+      change.figure = GPROF_FIGURE_TOTAL;
+      add_value (self, change, group->set.total, 0);
+    }
+}
+
+/* Of main threads alone: other threads wait for work, for as long as the run happens to last. */
+static void
+add_waits (Comparer *self, GprofAnalysis *analysis)
+{
+  g_autoptr (GArray) waits = gprof_analysis_list_waits (analysis);
+  gint64 times[GPROF_N_CAUSES] = { 0 };
+
+  for (guint i = 0; i < waits->len; i++)
+    {
+      const GprofWait *wait = &g_array_index (waits, GprofWait, i);
+
+      if (gprof_profile_get_thread (analysis->profile, wait->thread)->is_main)
+        times[wait->cause] += wait->time;
+    }
+  for (GprofCause cause = 0; cause < GPROF_N_CAUSES; cause++)
+    if (times[cause] > 0)
+      add_figure (self, GPROF_SUBJECT_WAIT, GPROF_FIGURE_TOTAL, gprof_cause_get_id (cause), times[cause]);
+}
+
+static void
 add_run (Comparer *self, GprofProfile *run)
 {
   g_autoptr (GprofAnalysis) analysis = gprof_analysis_new (run);
 
   add_functions (self, analysis);
+  add_groups (self, analysis);
+  add_waits (self, analysis);
   self->n_watching[self->side] += analysis->watches_loop;
   if (analysis->watches_loop)
     add_marker_set (self, GPROF_SUBJECT_STALLS, NULL, &analysis->stalls);
@@ -220,18 +260,22 @@ add_run (Comparer *self, GprofProfile *run)
 /* A sum is zero in a run that lacks it; a percentile, or what was not watched, is not there at all. Returns
  * whether there is something to compare. */
 static gboolean
-complete (GprofDiff *self, GprofChange *change)
+complete (Comparer *self, GprofChange *change)
 {
   gboolean is_sum = change->figure <= GPROF_FIGURE_TOTAL && change->subject != GPROF_SUBJECT_STALLS &&
                     (change->subject != GPROF_SUBJECT_FRAMES || change->figure == GPROF_FIGURE_COUNT);
 
   for (GprofSide side = 0; side < GPROF_N_SIDES; side++)
     {
-      while (is_sum && change->sides[side].n_runs < self->runs[side]->len)
+      guint n_runs =
+          change->subject == GPROF_SUBJECT_GROUP ? self->n_watching[side] : self->diff->runs[side]->len;
+
+      while (is_sum && change->sides[side].n_runs < n_runs)
         gprof_runs_add (&change->sides[side], 0, 0);
       if (change->sides[side].n_runs == 0)
         return FALSE;
     }
+  change->is_new &= change->sides[GPROF_SIDE_BEFORE].mean == 0;
   return change->sides[GPROF_SIDE_BEFORE].mean > 0 || change->sides[GPROF_SIDE_AFTER].mean > 0;
 }
 
@@ -287,7 +331,7 @@ compare_changes (gconstpointer a, gconstpointer b)
   const GprofChange *first = a, *second = b;
 
   /* Of a function and its callers, which change alike, the function has the lowest level. */
-  return GPROF_COMPARE (second->is_real, first->is_real)
+  return GPROF_COMPARE (second->is_new, first->is_new) ?: GPROF_COMPARE (second->is_real, first->is_real)
              ?: GPROF_COMPARE (fabs (gprof_change_get_size (second)), fabs (gprof_change_get_size (first)))
              ?: GPROF_COMPARE (get_level (first), get_level (second));
 }
@@ -317,7 +361,7 @@ gprof_diff_new (GPtrArray *before, GPtrArray *after)
                                                                                    : GPROF_SIDE_AFTER));
 
   for (guint i = 0; i < self->changes->len; i++)
-    if (complete (self, &g_array_index (self->changes, GprofChange, i)))
+    if (complete (&comparer, &g_array_index (self->changes, GprofChange, i)))
       g_array_index (self->changes, GprofChange, n_kept++) = g_array_index (self->changes, GprofChange, i);
   g_array_set_size (self->changes, n_kept);
   judge (self->changes);

@@ -11,6 +11,8 @@ typedef enum
   GPROF_SUBJECT_MARKER,
   GPROF_SUBJECT_FUNCTION,
   GPROF_SUBJECT_GROUP,
+  /* Compared, but no limit can name it. */
+  GPROF_SUBJECT_WAIT,
 } GprofSubject;
 
 typedef enum

@@ -34,7 +34,7 @@ static const struct
 const char *
 gprof_subject_get_id (GprofSubject subject)
 {
-  return subjects[subject].id;
+  return subject == GPROF_SUBJECT_WAIT ? "wait" : subjects[subject].id;
 }
 
 const char *
