@@ -7,9 +7,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "gather/export/gprof-sink-private.h"
 #include "gather/symbols/gprof-symbol-cache-private.h"
-#include "gather/tools/read/gprof-read-private.h"
+#include "gprof-find-files-private.h"
 #include "gprof-tally-private.h"
 
 typedef struct
@@ -20,81 +19,25 @@ typedef struct
   /* Passes warnings on, but no one file's progress. */
   GprofMonitor warner;
   GPtrArray *paths;
-  GHashTable *visited_folders;
   GPtrArray *files;
   GArray *copies;
 } Triage;
 
 static void
-skip (Triage *self, const char *path, const char *reason)
+skip (gpointer data, const char *path, const char *reason)
 {
+  Triage *self = data;
   GprofSkippedFile file = { gprof_ranking_keep (self->ranking, path),
                             gprof_ranking_keep (self->ranking, reason) };
 
   g_array_append_val (self->ranking->skipped, file);
 }
 
-static int
-compare_paths (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *) a, *(char *const *) b);
-}
-
-static void find_files (Triage *self, const char *path);
-
-static void
-find_in_folder (Triage *self, const char *path)
-{
-  g_autoptr (GPtrArray) children = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GError) error = NULL;
-  GDir *folder = g_dir_open (path, 0, &error);
-
-  if (folder == NULL)
-    {
-      skip (self, path, error->message);
-      return;
-    }
-  /* A file that is still being written has a hidden name. */
-  for (const char *name; (name = g_dir_read_name (folder)) != NULL;)
-    if (*name != '.')
-      g_ptr_array_add (children, g_build_filename (path, name, NULL));
-  g_dir_close (folder);
-
-  g_ptr_array_sort (children, compare_paths);
-  for (guint i = 0; i < children->len; i++)
-    find_files (self, children->pdata[i]);
-}
-
-static void
-find_files (Triage *self, const char *path)
-{
-  struct stat status;
-
-  if (stat (path, &status) != 0)
-    skip (self, path, g_strerror (errno));
-  else if (S_ISREG (status.st_mode))
-    g_ptr_array_add (self->paths, g_strdup (path));
-  else if (!S_ISDIR (status.st_mode))
-    skip (self, path, _ ("It is neither a file nor a folder"));
-  else if (g_hash_table_add (self->visited_folders, g_strdup_printf ("%ju/%ju", (uintmax_t) status.st_dev,
-                                                                     (uintmax_t) status.st_ino)))
-    find_in_folder (self, path);
-}
-
-static GprofProfile *
-read_file (const char *path, GError **error)
-{
-  g_autoptr (GFile) file = gprof_local_file_new (path);
-  g_autoptr (GInputStream) stream = G_INPUT_STREAM (g_file_read (file, NULL, error));
-
-  return stream != NULL ? gprof_read_profile_from_stream (stream, NULL, error) : NULL;
-}
-
 static GprofProfile *
 load (Triage *self, const char *path)
 {
   g_autoptr (GError) error = NULL;
-  GprofProfile *profile = read_file (path, &error);
+  GprofProfile *profile = gprof_read_found_file (path, &error);
 
   if (profile != NULL && self->symbols.cache != NULL)
     {
@@ -207,7 +150,7 @@ announce_addresses (Triage *self, const GprofMonitor *monitor)
 {
   for (guint i = 0; i < self->paths->len; i++)
     {
-      g_autoptr (GprofProfile) profile = read_file (self->paths->pdata[i], NULL);
+      g_autoptr (GprofProfile) profile = gprof_read_found_file (self->paths->pdata[i], NULL);
 
       gprof_monitor_progress (monitor, "symbolicate", (double) i / self->paths->len);
       if (profile != NULL)
@@ -219,21 +162,17 @@ GprofRanking *
 gprof_triage (char **paths, const char *key, const GprofSymbolOptions *symbols, const GprofMonitor *monitor)
 {
   g_autoptr (GprofSymbolCache) cache = symbols != NULL ? gprof_symbol_cache_new () : NULL;
-  g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (g_free);
-  g_autoptr (GHashTable) visited = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GPtrArray) files = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GArray) copies = g_array_new (FALSE, FALSE, sizeof (GprofStallCopy));
   Triage self = { gprof_ranking_new (key),
                   symbols != NULL ? *symbols : (GprofSymbolOptions){ 0 },
                   { .warn = monitor->warn, .data = monitor->data },
-                  found,
-                  visited,
-                  files,
+                  .files = files,
                   copies };
 
   self.symbols.cache = cache;
-  for (; *paths != NULL; paths++)
-    find_files (&self, *paths);
+  g_autoptr (GPtrArray) found = gprof_find_files (paths, skip, &self);
+  self.paths = found;
   if (cache != NULL)
     announce_addresses (&self, monitor);
   for (guint i = 0; i < found->len; i++)

@@ -1,4 +1,5 @@
 tool_sources += files(
+  'gprof-find-files.c',
   'gprof-ranking-html.c',
   'gprof-ranking-json.c',
   'gprof-ranking-text.c',
