@@ -7,6 +7,7 @@ foreach name : [
   'flamegraph',
   'folded',
   'pprof',
+  'stalls',
   'sysprof',
   'text',
 ]

@@ -1,0 +1,1 @@
+exporter_sources = files('gprof-stalls.c')
