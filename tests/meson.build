@@ -33,6 +33,7 @@ endif
 subdir('profile')
 subdir('symbols')
 subdir('analysis')
+subdir('fleet')
 subdir('gecko')
 subdir('fuzz')
 subdir('bindings')

@@ -17,5 +17,6 @@ libgprof_private_dep = declare_dependency(
   dependencies: [exporter_common_dep, common_deps, json_dep],
 )
 
+subdir('fleet')
 subdir('cli')
 subdir('collect')

@@ -1,10 +1,12 @@
 /* gprofctl triage: ranks the stalls of many files. */
 
 #include "gather/export/gprof-sink-private.h"
+#include "gather/tools/fleet/gprof-query-private.h"
 #include "gather/tools/triage/gprof-triage-private.h"
 #include "gprof-cli-input.h"
 #include "gprof-cli-progress.h"
 #include "gprof-cli-report.h"
+#include "gprof-cli-server.h"
 #include "gprof-commands.h"
 
 /* Any other name is likely to be an input that lost its place on the command line. */
@@ -57,6 +59,14 @@ print_ranking (GprofRanking *ranking, GFile *page, gboolean as_json, guint rows,
   return gprof_cli_print (stdout, text ?: "", error);
 }
 
+static GprofRanking *
+ask_server (const GprofServerOptions *options, const char *key, GError **error)
+{
+  g_autoptr (GprofServer) server = gprof_server_new (options, error);
+
+  return server != NULL ? gprof_query_ranking (server, key, error) : NULL;
+}
+
 static int
 run (const GprofCommand *self, int argc, char **argv)
 {
@@ -65,6 +75,7 @@ run (const GprofCommand *self, int argc, char **argv)
   g_autofree char *key = NULL, *page_path = NULL;
   gboolean as_json = FALSE, use_debuginfod = FALSE;
   int rows = GPROF_DEFAULT_ROWS;
+  g_auto (GprofServerOptions) server = { .retries = GPROF_CLI_DEFAULT_RETRIES };
   const GOptionEntry entries[] = {
     { "by", 0, 0, G_OPTION_ARG_FILENAME, &key, N_ ("Also split each group by this metadata"), N_ ("KEY") },
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, N_ ("Print JSON, for scripts") },
@@ -72,11 +83,19 @@ run (const GprofCommand *self, int argc, char **argv)
       N_ ("FILE") },
     GPROF_CLI_ROWS_ENTRY (&rows),
     GPROF_CLI_SYMBOL_ENTRIES (&debug_dirs, &use_debuginfod),
+    { "from", 0, 0, G_OPTION_ARG_STRING, &server.url, N_ ("Rank what was uploaded to this server, not files"),
+      "URL" },
+    GPROF_CLI_SERVER_ENTRIES (&server),
     { NULL },
   };
 
-  if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, NULL }, 1, G_MAXINT, &argc, &argv))
+  if (!gprof_cli_parse (self, (const GOptionEntry *[]){ entries, NULL }, 0, G_MAXINT, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
+  if (server.url != NULL ? argc > 1 || debug_dirs != NULL || use_debuginfod : argc < 2)
+    {
+      gprof_cli_say (_ ("Give either files and folders, or --from URL. Only files can be symbolicated"));
+      return GPROF_CLI_EXIT_USAGE;
+    }
 
   g_autoptr (GFile) page = page_path != NULL ? gprof_local_file_new (page_path) : NULL;
   if (!gprof_cli_check_rows (rows, &error) || !gprof_cli_check_debug_dirs (debug_dirs, &error) ||
@@ -85,9 +104,12 @@ run (const GprofCommand *self, int argc, char **argv)
 
   const GprofSymbolOptions symbols = { (const char *const *) debug_dirs, use_debuginfod,
                                        .owns_environment = TRUE };
-  g_autoptr (GprofRanking) ranking = gprof_triage (
-      argv + 1, key, debug_dirs != NULL || use_debuginfod ? &symbols : NULL, gprof_cli_get_monitor ());
-  return print_ranking (ranking, page, as_json, rows, &error) ? 0 : gprof_cli_fail (error);
+  g_autoptr (GprofRanking) ranking =
+      server.url != NULL
+          ? ask_server (&server, key, &error)
+          : gprof_triage (argv + 1, key, debug_dirs != NULL || use_debuginfod ? &symbols : NULL,
+                          gprof_cli_get_monitor ());
+  return ranking != NULL && print_ranking (ranking, page, as_json, rows, &error) ? 0 : gprof_cli_fail (error);
 }
 
 const GprofCommand gprof_command_triage = {
@@ -96,6 +118,7 @@ const GprofCommand gprof_command_triage = {
   N_ ("Rank the stalls of many profiles by cause, and mark what is new"),
   "  gprofctl triage stalls\n"
   "  gprofctl triage stalls --by installation-id --json\n"
+  "  gprofctl triage --from https://stalls.example.org/ --credentials reader.txt\n"
   "  gprofctl triage stalls --debug-dir unpacked -o stalls.html",
   run,
 };

@@ -11,6 +11,7 @@ extern const GprofCommand gprof_command_exporters;
 extern const GprofCommand gprof_command_record;
 extern const GprofCommand gprof_command_report;
 extern const GprofCommand gprof_command_triage;
+extern const GprofCommand gprof_command_upload;
 extern const GprofCommand gprof_command_open;
 extern const GprofCommand gprof_command_capture;
 extern const GprofCommand gprof_command_list;

@@ -11,12 +11,25 @@ const bool gprof_private_writes_no_shutdown_profile = true;
 
 static const GprofCommand *const commands[] = {
   /* In the order of the help. */
-  &gprof_command_record,    &gprof_command_capture, &gprof_command_list,
-  &gprof_command_status,    &gprof_command_start,   &gprof_command_stop,
-  &gprof_command_pause,     &gprof_command_resume,  &gprof_command_memory,
-  &gprof_command_open,      &gprof_command_report,  &gprof_command_diff,
-  &gprof_command_triage,    &gprof_command_convert, &gprof_command_combine,
-  &gprof_command_exporters, &gprof_command_doctor,  NULL,
+  &gprof_command_record,
+  &gprof_command_capture,
+  &gprof_command_list,
+  &gprof_command_status,
+  &gprof_command_start,
+  &gprof_command_stop,
+  &gprof_command_pause,
+  &gprof_command_resume,
+  &gprof_command_memory,
+  &gprof_command_open,
+  &gprof_command_report,
+  &gprof_command_diff,
+  &gprof_command_triage,
+  &gprof_command_upload,
+  &gprof_command_convert,
+  &gprof_command_combine,
+  &gprof_command_exporters,
+  &gprof_command_doctor,
+  NULL,
 };
 
 static void
