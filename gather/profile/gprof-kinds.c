@@ -33,6 +33,10 @@ gprof_marker_has_kind (const GprofMarker *marker, GprofMarkerKind kind)
       return is_named (marker, GPROF_CATEGORY_LOOP, GPROF_NAME_STALL);
     case GPROF_MARKER_KIND_DISPATCH:
       return is_named (marker, GPROF_CATEGORY_LOOP, GPROF_NAME_DISPATCH);
+    case GPROF_MARKER_KIND_DISPATCHES:
+      return is_named (marker, GPROF_CATEGORY_LOOP, GPROF_NAME_DISPATCHES);
+    case GPROF_MARKER_KIND_STARVATION:
+      return is_named (marker, GPROF_CATEGORY_LOOP, GPROF_NAME_STARVATION);
     case GPROF_MARKER_KIND_FRAME:
       return is_named (marker, GPROF_CATEGORY_GTK, GPROF_NAME_FRAME);
     case GPROF_MARKER_KIND_UPDATE:

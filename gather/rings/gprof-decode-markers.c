@@ -27,6 +27,7 @@ gprof_decode_markers_begin (GprofDecoder *self)
   self->interval_ids = GPROF_INDEX_INIT_FALLIBLE (1, gprof_builder_get_failed (self->builder));
   self->intervals = GPROF_ARRAY_INIT (HeldMarker, gprof_builder_get_failed (self->builder));
   self->stalls = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
+  self->starvations = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
   self->gaps = g_array_new (FALSE, FALSE, sizeof (Gap));
 }
 
@@ -203,6 +204,17 @@ is_stall_so_far (const GprofMarker *marker)
          g_str_equal (marker->category, GPROF_CATEGORY_LOOP);
 }
 
+/* A starvation is cut at the gaps, as a stall is. */
+static void
+add_or_hold (GprofDecoder *self, GprofDecodedThread *thread, GprofMarker marker, guint n_values)
+{
+  if (marker.phase != GPROF_MARKER_INSTANT && gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STARVATION))
+    g_array_append_vals (self->starvations, (HeldMarker[]){ hold (self, thread->index, marker, n_values) },
+                         1);
+  else
+    add_marker (self, thread->index, marker);
+}
+
 gboolean
 gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record, guint32 stack)
 {
@@ -231,14 +243,30 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
                                     gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_PAUSED)))
     g_array_append_vals (self->gaps, &(Gap){ marker.start, marker.end }, 1);
 
+  if (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_DISPATCHES))
+    thread->summed_until = MAX (thread->summed_until, marker.end);
+  if (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STARVATION))
+    thread->last_starvation_start = MAX (thread->last_starvation_start, marker.start);
+
   if (shape == GPROF_SHAPE_BEGIN)
     begin_interval (self, id, hold (self, thread->index, marker, n_values));
   else if (shape == GPROF_SHAPE_SPAN &&
            (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STALL) || is_stall_so_far (&marker)))
     g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
   else
-    add_marker (self, thread->index, marker);
+    add_or_hold (self, thread, marker, n_values);
   return TRUE;
+}
+
+void
+gprof_decode_add_loop_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofMarker marker,
+                              const char *schema, GprofRawFrame callback)
+{
+  marker.stack = callback != 0 ? gprof_decode_push_frame (self, GPROF_NONE, callback) : GPROF_NONE;
+  marker.schema = find_schema (self, schema);
+  if (marker.schema != GPROF_NONE)
+    add_or_hold (self, thread, marker,
+                 gprof_profile_get_schema (gprof_builder_peek (self->builder), marker.schema)->n_fields);
 }
 
 void
@@ -377,6 +405,8 @@ gprof_decode_markers_end (GprofDecoder *self)
   g_array_sort (self->stalls, compare_stalls);
   for (guint next = 0; next < self->stalls->len && !*gprof_builder_get_failed (self->builder);)
     add_stall (self, (HeldMarker[]){ merge_accounts (self, &next) });
+  for (guint i = 0; i < self->starvations->len && !*gprof_builder_get_failed (self->builder); i++)
+    add_stall (self, &g_array_index (self->starvations, HeldMarker, i));
 
   if (header->exec_time != 0 && header->whole_since == 0)
     add_from_header (self, GPROF_CATEGORY_PROCESS, GPROF_NAME_STARTUP, self->since, header->startup_end,
@@ -389,5 +419,6 @@ gprof_decode_markers_end (GprofDecoder *self)
   gprof_index_clear (&self->interval_ids);
   gprof_array_clear (&self->intervals);
   g_array_unref (self->stalls);
+  g_array_unref (self->starvations);
   g_array_unref (self->gaps);
 }

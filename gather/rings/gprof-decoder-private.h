@@ -23,6 +23,9 @@ typedef struct
   gboolean has_markers; /* or counters */
   guint32 index;        /* in the profile */
   GprofArray samples;
+  /* How far the records have told of its loop. */
+  gint64 summed_until;
+  gint64 last_starvation_start;
 } GprofDecodedThread;
 
 /* A process, which has one ring for each program that it has run. */
@@ -58,6 +61,7 @@ typedef struct
   GprofIndex interval_ids;
   GprofArray intervals; /* by number in interval_ids */
   GArray *stalls;
+  GArray *starvations;
   GArray *gaps;
 } GprofDecoder;
 
@@ -86,8 +90,14 @@ gboolean gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, Gp
                               guint32 stack);
 gboolean gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record);
 void gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread);
+/* Adds MARKER with that schema, and with CALLBACK, which may be 0, as its stack. */
+void gprof_decode_add_loop_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofMarker marker,
+                                   const char *schema, GprofRawFrame callback);
 void gprof_decode_markers_end (GprofDecoder *self);
 const char *gprof_decode_string (GprofDecoder *self, GprofCursor *cursor);
+
+/* gprof-decode-loops.c. After the records. */
+void gprof_decode_open_loop (GprofDecoder *self, GprofDecodedThread *thread);
 
 /* gprof-decode-series.c */
 GHashTable *gprof_decode_counters_new (void);

@@ -27,6 +27,19 @@ typedef struct
   guint32 text_length;
 } GprofLearnedCopy;
 
+/* Parts of the loops' entries, each with its thread's serial. */
+typedef struct
+{
+  guint32 thread;
+  GprofDispatchSum sum;
+} GprofSumCopy;
+
+typedef struct
+{
+  guint32 thread;
+  GprofOpenStarvation starvation;
+} GprofStarvationCopy;
+
 /* The used parts of a ring, in private memory. The ring may have been anybody's: the counts here are those of
  * the arrays, the header's times are in range and text ends in NUL, but nothing else has been checked.
  * A new pointer also needs a line in gprof_ring_copy_pass(). */
@@ -42,6 +55,10 @@ typedef struct
   guint32 history_counters[GPROF_HISTORY_COUNTERS];
   GprofHistoryRow *history;
   GprofThreadEntry *threads;
+  GprofSumCopy *sums;
+  GprofStarvationCopy *starvations;
+  guint32 n_sums;
+  guint32 n_starvations;
   GprofModuleEntry *modules;
   guint8 *module_is_replaced;
   guint64 *returns;

@@ -187,6 +187,35 @@ copy_learned (GprofRingCopy *self, const GprofLearned *table)
   self->header.losses[GPROF_LOSS_LEARNED_FULL].count = gprof_load (&table->n_lost);
 }
 
+static gsize
+measure_loop (const void *head)
+{
+  return MIN (((const GprofLoopEntry *) head)->n_sums, GPROF_MAX_SUMS) * sizeof (GprofDispatchSum);
+}
+
+static void
+copy_loops (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
+{
+  g_autofree GprofLoopEntry *loop = g_new (GprofLoopEntry, 1);
+
+  for (guint i = 0; i < GPROF_MAX_LOOPS; i++)
+    {
+      if ((gprof_acquire (&ring->header.used_loops) >> i & 1) == 0 ||
+          !copy_consistently (retries, loop, &ring->loops[i], offsetof (GprofLoopEntry, sums), measure_loop))
+        continue;
+
+      guint count = measure_loop (loop) / sizeof (GprofDispatchSum);
+      self->sums = g_renew (GprofSumCopy, self->sums, self->n_sums + count);
+      for (guint j = 0; j < count; j++)
+        self->sums[self->n_sums++] = (GprofSumCopy){ loop->thread, loop->sums[j] };
+      if (loop->starvation.start == 0)
+        continue;
+      self->starvations = g_renew (GprofStarvationCopy, self->starvations, self->n_starvations + 1);
+      self->starvations[self->n_starvations++] = (GprofStarvationCopy){ loop->thread, loop->starvation };
+    }
+  self->size += self->n_sums * sizeof *self->sums + self->n_starvations * sizeof *self->starvations;
+}
+
 static void
 lose_chunk (GprofRingCopy *self, GprofLoss cause, ListedChunk *listed)
 {
@@ -366,6 +395,7 @@ gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
   /* In this order, a thread that ends meanwhile is in its entry or in a record, and the tables hold all that
    * the records refer to. */
   guint32 n_threads = copy_threads (self, ring, &retries);
+  copy_loops (self, ring, &retries);
   copy_descriptions (self, ring, &retries);
   copy_chunks (self, view);
   self->header.losses[GPROF_LOSS_TORN].count = retries.n_torn;
@@ -407,6 +437,8 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   g_free (self->metadata);
   g_free (self->history);
   g_free (self->threads);
+  g_free (self->sums);
+  g_free (self->starvations);
   g_free (self->modules);
   g_free (self->module_is_replaced);
   g_free (self->returns);
@@ -469,6 +501,8 @@ gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel)
   pass_interval_names (channel, self);
   gprof_channel_pass_block (channel, &self->history, self->history_length * sizeof *self->history);
   gprof_channel_pass_block (channel, &self->threads, self->header.n_threads * sizeof *self->threads);
+  gprof_channel_pass_block (channel, &self->sums, self->n_sums * sizeof *self->sums);
+  gprof_channel_pass_block (channel, &self->starvations, self->n_starvations * sizeof *self->starvations);
   gprof_channel_pass_block (channel, &self->modules, self->header.n_modules * sizeof *self->modules);
   gprof_channel_pass_block (channel, &self->module_is_replaced, self->header.n_modules);
   gprof_channel_pass_block (channel, &self->returns, self->header.n_returns * sizeof *self->returns);

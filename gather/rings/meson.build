@@ -3,6 +3,7 @@ common_sources += files(
   'gprof-chunk-reader.c',
   'gprof-decode-frames.c',
   'gprof-decode-learned.c',
+  'gprof-decode-loops.c',
   'gprof-decode-markers.c',
   'gprof-decode-overlaps.c',
   'gprof-decode-ring.c',

@@ -279,7 +279,9 @@ static guint32
 find_callback_field (GprofProfile *profile, const GprofMarker *marker)
 {
   if (!gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STALL) &&
-      !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH))
+      !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH) &&
+      !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCHES) &&
+      !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STARVATION))
     return GPROF_NONE;
 
   const GprofValue *value =

@@ -7,6 +7,7 @@
 #include "../recorder/gprof-events.h"
 #include "../recorder/gprof-loop.h"
 #include "../recorder/gprof-probes.h"
+#include "gprof-callbacks.h"
 
 #define USUAL_REFRESH_INTERVAL 16667
 /* Frames between two descriptions of the window, whose renderer and scale can change. */
@@ -62,6 +63,7 @@ find_gtk (void)
   gtk.get_display = dlsym (library, "gtk_widget_get_display");
   gtk.get_renderer = dlsym (library, "gtk_native_get_renderer");
   gtk.get_refresh_info = dlsym (library, "gdk_frame_clock_get_refresh_info");
+  gprof_callbacks_learn_gdk (dlsym (library, "gdk_threads_add_timeout"));
   dlerror ();
   return is_found = TRUE;
 }

@@ -8,7 +8,9 @@
 #include "../gprof-calibration-private.h"
 #include "../recorder/gprof-loop.h"
 #include "../recorder/gprof-probes.h"
+#include "gprof-callbacks.h"
 #include "gprof-patch.h"
+#include "gprof-ready-sources.h"
 
 #define CALLER_SP() ((uintptr_t) __builtin_dwarf_cfa ())
 /* A context with more sources than this is searched on fewer turns, for the same cost. */
@@ -20,6 +22,7 @@ static GPROF_THREAD_LOCAL struct
   gpointer about_to_dispatch;
   gboolean is_searching;
   guint n_turns_to_skip;
+  GprofReadySearch *ready_search;
 } this_thread;
 
 static void
@@ -52,23 +55,39 @@ unref_empty (gpointer source)
   gprof_loop_end_dispatch (CALLER_SP (), source);
 }
 
-/* With the context locked. This is what g_source_set_callback_indirect() does, which would take the lock. */
-static G_GNUC_NO_INLINE void
-give_empty_callbacks (GMainContext *context)
+/* This is what g_source_set_callback_indirect() does, which would take the lock. */
+static void
+give_empty_callback (GSource *source)
 {
   static GSourceCallbackFuncs empty_funcs = { ref_empty, unref_empty, get_empty };
+
+  if (source->callback_funcs == NULL && (g_atomic_int_get (&source->flags) & G_HOOK_FLAG_ACTIVE) != 0 &&
+      source->source_funcs->dispatch != NULL)
+    {
+      source->callback_data = source;
+      source->callback_funcs = &empty_funcs;
+    }
+}
+
+/* With the context locked. */
+static G_GNUC_NO_INLINE void
+visit_sources (GMainContext *context)
+{
+  GprofReadySearch *search = this_thread.ready_search;
+  gint64 now = search != NULL ? g_get_monotonic_time () : 0;
   guint n_sources = 0;
 
   for (GList *link = G_STRUCT_MEMBER (GList *, context, gprof_calibration.source_lists_offset); link != NULL;
        link = link->next)
     for (GSource *source = G_STRUCT_MEMBER (GSource *, link->data, gprof_calibration.first_source_offset);
          source != NULL; source = source->next, n_sources++)
-      if (source->callback_funcs == NULL && (g_atomic_int_get (&source->flags) & G_HOOK_FLAG_ACTIVE) != 0 &&
-          source->source_funcs->dispatch != NULL)
-        {
-          source->callback_data = source;
-          source->callback_funcs = &empty_funcs;
-        }
+      {
+        give_empty_callback (source);
+        if (search != NULL)
+          gprof_ready_search_consider (search, source, now);
+      }
+  if (search != NULL)
+    gprof_starvation_note_search (search->found);
   this_thread.n_turns_to_skip = n_sources / SOURCES_PER_TURN;
 }
 
@@ -79,7 +98,7 @@ got_callback (gpointer data, GSource *source, GSourceFunc callback, gpointer *us
     begin_dispatch (data, source, callback, sp);
   else
     {
-      give_empty_callbacks (source->context);
+      visit_sources (source->context);
       *user_data = &this_thread.is_searching;
     }
 }
@@ -94,7 +113,8 @@ got_callback (gpointer data, GSource *source, GSourceFunc callback, gpointer *us
   static void get_##kind (gpointer data, GSource *source, GSourceFunc *callback, gpointer *user_data)        \
   {                                                                                                          \
     original_##kind.get (data, source, callback, user_data);                                                 \
-    got_callback (data, source, *callback, user_data, CALLER_SP ());                                         \
+    got_callback (data, source, gprof_callbacks_find_##kind (data, source, *callback, *user_data),           \
+                  user_data, CALLER_SP ());                                                                  \
   }                                                                                                          \
   static void unref_##kind (gpointer data)                                                                   \
   {                                                                                                          \
@@ -125,6 +145,8 @@ install (void)
   /* Never called: any function does. */
   g_source_set_callback (plain, G_SOURCE_FUNC (install), NULL, NULL);
   g_source_set_closure (closure, g_cclosure_new (G_CALLBACK (install), NULL, NULL));
+  gprof_callbacks_learn_closures ();
+  gprof_ready_sources_set_up ();
   if (plain->callback_funcs == closure->callback_funcs ||
       !wrap (plain->callback_funcs, &original_plain, &plain_wrappers) ||
       !wrap (closure->callback_funcs, &original_closure, &closure_wrappers))
@@ -151,14 +173,19 @@ after_poll (void *context)
     g_once_init_leave (&can_search, install () + 1);
   if (can_search == 1)
     return;
-  if (this_thread.n_turns_to_skip > 0)
+
+  GprofReadySearch search = { 0 };
+  gboolean wants_ready = gprof_starvation_wants_search (&search.passed_priority, &search.waiter);
+  if (!wants_ready && this_thread.n_turns_to_skip > 0)
     {
       this_thread.n_turns_to_skip--;
       return;
     }
+  this_thread.ready_search = wants_ready ? &search : NULL;
   this_thread.is_searching = TRUE;
   g_main_context_find_source_by_user_data (context, &this_thread.is_searching);
   this_thread.is_searching = FALSE;
+  this_thread.ready_search = NULL;
 }
 
 const GprofProbe gprof_probe_main_loop = { { [GPROF_HOOK_AFTER_POLL] = after_poll } };

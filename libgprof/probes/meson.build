@@ -9,6 +9,8 @@ recorder_probe_sources = files(
   'gprof-probe-python.c',
 )
 library_probe_sources = files(
+  'gprof-callbacks.c',
   'gprof-probe-frames.c',
   'gprof-probe-main-loop.c',
+  'gprof-ready-sources.c',
 )

@@ -5,6 +5,9 @@
 #include <errno.h>
 
 #include "gprof-events.h"
+#include "gprof-loop-sums.h"
+#include "gprof-recorder.h"
+#include "gprof-starvation.h"
 #include "gprof-threads.h"
 #include "signal/gprof-handler.h"
 
@@ -38,11 +41,26 @@ name_dispatch (const GprofTimedDispatch *dispatch, GprofCulpritName *name)
   gprof_sources_copy_name (gprof_load (&dispatch->source), name->source);
 }
 
+/* How long the innermost dispatch has been that, within this turn. */
+static int64_t
+measure_stretch (const GprofLoopState *loop, int64_t now)
+{
+  return now - GPROF_MAX (turn.weighed_until, gprof_load (&loop->turn_start));
+}
+
+/* A dispatch that runs a loop has the time between that loop's dispatches and its polls. */
+static void
+note_nested_poll (GprofTimedDispatch *outer, int64_t turn_start, int64_t now)
+{
+  if (turn_start > 0)
+    outer->own_time += now - GPROF_MAX (turn.weighed_until, turn_start);
+}
+
 /* A stall is blamed on the dispatch that was the innermost for the longest stretch of its turn. */
 static void
 weigh (GprofLoopState *loop, const GprofTimedDispatch *dispatch, int64_t now)
 {
-  int64_t duration = now - GPROF_MAX (turn.weighed_until, gprof_load (&loop->turn_start));
+  int64_t duration = measure_stretch (loop, now);
 
   turn.total_duration += duration;
   if (duration > SHORTEST_CULPRIT && duration > turn.longest_duration)
@@ -110,6 +128,7 @@ note_stall (GprofThread *thread, int64_t start, int64_t end)
   if (count > 0 && is_innermost (thread, &loop->timed[count - 1]))
     weigh (loop, &loop->timed[count - 1], end);
   write_stall (loop, GPROF_NAME_STALL, start, end);
+  gprof_starvation_note_stall (start, end);
 
   gprof_release (&loop->stall_end, end);
   gprof_wake_watcher ();
@@ -137,6 +156,8 @@ gprof_loop_begin_poll (void)
                (uintptr_t) __builtin_dwarf_cfa () +
                    (count > 0 ? gprof_load (&thread->loop.timed[count - 1].callback) : 0));
   gprof_store (&thread->loop.turn_start, -now);
+  if (count > 0)
+    note_nested_poll (&thread->loop.timed[count - 1], start, now);
   if (GPROF_UNLIKELY (start == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
   else if (GPROF_UNLIKELY (is_stall (start, now)))
@@ -168,7 +189,10 @@ gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uin
   gprof_store (&thread->loop.idle, idle < 0 ? idle + now : idle);
   gprof_store (&thread->loop.record, record);
   add_context (&thread->loop, context);
-  drop_abandoned (&thread->loop, dispatcher_sp);
+  uint32_t count = drop_abandoned (&thread->loop, dispatcher_sp);
+  if (count > 0)
+    note_nested_poll (&thread->loop.timed[count - 1], start, now);
+  gprof_starvation_begin_turn (context, start, now);
   /* The watch may begin after a poll, as it does in a guest. */
   if (GPROF_UNLIKELY (start == 0))
     gprof_store (&gprof_ring->header.has_loop, true);
@@ -204,6 +228,7 @@ gprof_loop_begin_dispatch (const GprofSource *source, uintptr_t callback, uintpt
   /* What an outer dispatch did before it ran this loop belongs to an earlier turn. */
   uint32_t count = drop_abandoned (loop, sp);
   turn.weighed_until = gprof_fast_clock_read (&turn.clock);
+  gprof_starvation_begin_dispatch (source);
   if (count == GPROF_LENGTH (loop->timed))
     return;
 
@@ -212,6 +237,7 @@ gprof_loop_begin_dispatch (const GprofSource *source, uintptr_t callback, uintpt
   gprof_store (&dispatch->source, source);
   gprof_store (&dispatch->callback, callback);
   dispatch->token = token;
+  dispatch->own_time = 0;
   dispatch->start = turn.weighed_until;
   gprof_release (&loop->n_timed, count + 1);
 }
@@ -249,10 +275,25 @@ gprof_loop_end_dispatch (uintptr_t sp, const void *token)
   /* Otherwise an inner one was jumped out of, at a time that only the watcher can know. */
   if (level == count)
     weigh (loop, dispatch, now);
+  if (gprof_load (&gprof_recorder_is_recording))
+    {
+      int64_t time = dispatch->own_time + measure_stretch (loop, now);
+
+      gprof_starvation_end_dispatch (gprof_loop_sums_add (gprof_this_thread, dispatch, time, now), time);
+    }
   turn.weighed_until = now;
   if (GPROF_UNLIKELY (now - dispatch->start > DISPATCH_THRESHOLD))
     write_dispatch (loop, dispatch, now);
   gprof_release (&loop->n_timed, level - 1);
+}
+
+void
+gprof_loop_end_thread (void)
+{
+  if (gprof_this_thread == NULL || !gprof_load (&gprof_recorder_is_recording))
+    return;
+  gprof_starvation_end ();
+  gprof_loop_sums_release (gprof_this_thread);
 }
 
 void

@@ -23,6 +23,9 @@ GPROF_RECORDER_API void gprof_loop_begin_dispatch (const GprofSource *source, ui
                                                    uintptr_t sp, const void *token);
 GPROF_RECORDER_API void gprof_loop_end_dispatch (uintptr_t sp, const void *token);
 
+/* As the calling thread exits. */
+void gprof_loop_end_thread (void);
+
 /* Start-up ends with the first frame; until there is one, with the first time that the loop has nothing to
  * do. */
 GPROF_RECORDER_API void gprof_loop_note_first_wait (void);

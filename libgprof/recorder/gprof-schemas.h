@@ -13,6 +13,12 @@
 #define GPROF_SCHEMA_STALL GPROF_NAME_STALL GPROF_SCHEMA_SOURCE
 #define GPROF_SCHEMA_DISPATCH                                                                                \
   GPROF_NAME_DISPATCH GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("i", GPROF_KEY_PRIORITY, "Priority")
+#define GPROF_SCHEMA_DISPATCHES                                                                              \
+  GPROF_NAME_DISPATCHES GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("i", GPROF_KEY_COUNT, "Count")               \
+      GPROF_SCHEMA_FIELD ("d", GPROF_KEY_TIME, "Time")
+#define GPROF_SCHEMA_STARVATION                                                                              \
+  GPROF_NAME_STARVATION GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("s", GPROF_KEY_WAITER, "Kept waiting")       \
+      GPROF_SCHEMA_FIELD ("i", GPROF_KEY_PRIORITY, "Its priority")
 #define GPROF_SCHEMA_FRAME                                                                                   \
   GPROF_NAME_FRAME GPROF_SCHEMA_FIELD ("i", GPROF_KEY_LATE, "Late")                                          \
       GPROF_SCHEMA_FIELD ("d", GPROF_KEY_BUDGET, "Budget")

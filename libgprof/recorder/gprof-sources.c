@@ -55,6 +55,13 @@ gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_
 }
 
 bool
+gprof_sources_has_name (const GprofSource *source, const char name[GPROF_SOURCE_NAME_SIZE])
+{
+  /* A name is cut no earlier than this. */
+  return strncmp (source->name ?: name_kind (source->source_funcs), name, GPROF_MAX_NAME - 3) == 0;
+}
+
+bool
 gprof_sources_fetch (int memory, const void *address, void *out, size_t size)
 {
   return address != NULL && syscall (SYS_pread64, memory, out, size, address) == (long) size;

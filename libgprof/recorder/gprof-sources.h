@@ -64,6 +64,8 @@ void gprof_sources_learn_kind (const void *funcs, const void *dispatch);
 
 /* On the thread that is dispatching SOURCE. */
 void gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE]);
+/* Likewise: whether NAME is what that would copy. */
+bool gprof_sources_has_name (const GprofSource *source, const char name[GPROF_SOURCE_NAME_SIZE]);
 
 /* For other threads. MEMORY is /proc/self/mem, so nothing faults, but the caller must check afterwards that
  * the dispatch is still going on: only that keeps a source alive. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "gprof-account.h"
+#include "gprof-loop.h"
 #include "gprof-own-threads.h"
 #include "gprof-proc.h"
 #include "gprof-ticks.h"
@@ -235,6 +236,7 @@ thread_exited (void *unused)
 {
   GprofThread *thread = gprof_this_thread;
 
+  gprof_loop_end_thread ();
   if (thread != NULL)
     {
       lock ();

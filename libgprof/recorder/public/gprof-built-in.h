@@ -20,6 +20,12 @@
  *   `GPROF_KEY_LENGTH`, which the time line leaves out
  * @GPROF_MARKER_KIND_LOG: a log message; it has the text fields `GPROF_KEY_LEVEL`, `GPROF_KEY_DOMAIN` and
  *   `GPROF_KEY_TEXT`
+ * @GPROF_MARKER_KIND_DISPATCHES: the sum of one source's calls, short ones included, in about a quarter of a
+ *   second; it has `GPROF_KEY_SOURCE`, `GPROF_KEY_CALLBACK`, the integer `GPROF_KEY_COUNT` and the duration
+ *   `GPROF_KEY_TIME`
+ * @GPROF_MARKER_KIND_STARVATION: a time in which a ready source was kept waiting; `GPROF_KEY_SOURCE` and
+ *   `GPROF_KEY_CALLBACK` name what had most of the loop, and the text `GPROF_KEY_WAITER` and
+ *   `GPROF_KEY_PRIORITY` the source that waited
  *
  * A marker that libgprof records by itself. Ask for one with [method@Gprof.Marker.has_kind], and read its
  * fields with [method@Gprof.Profile.lookup_value].
@@ -39,6 +45,8 @@ typedef enum
   GPROF_MARKER_KIND_STOPPED,
   GPROF_MARKER_KIND_SUSPENDED,
   GPROF_MARKER_KIND_LOG,
+  GPROF_MARKER_KIND_DISPATCHES,
+  GPROF_MARKER_KIND_STARVATION,
 } GprofMarkerKind;
 
 /* Each category, the names in it, and the keys of their fields. Saved files hold them, so none may change. */
@@ -47,9 +55,14 @@ typedef enum
 #define GPROF_CATEGORY_LOOP "Main loop"
 #define GPROF_NAME_STALL "Stall"
 #define GPROF_NAME_DISPATCH "Dispatch"
+#define GPROF_NAME_DISPATCHES "Dispatches"
+#define GPROF_NAME_STARVATION "Starvation"
 #define GPROF_KEY_SOURCE "source"
 #define GPROF_KEY_CALLBACK "callback"
 #define GPROF_KEY_PRIORITY "priority"
+#define GPROF_KEY_COUNT "count"
+#define GPROF_KEY_TIME "busy"
+#define GPROF_KEY_WAITER "waiter"
 
 #define GPROF_CATEGORY_GTK "GTK"
 #define GPROF_NAME_FRAME "Frame"

@@ -12,6 +12,8 @@
 #define GPROF_MAX_CHUNKS 1024
 #define GPROF_MAX_LANES 64
 #define GPROF_MAX_THREADS 2048
+#define GPROF_MAX_LOOPS 16
+#define GPROF_MAX_SUMS 32
 #define GPROF_MAX_MODULES 4096
 #define GPROF_MAX_PROBES 16
 #define GPROF_MAX_RETURNS 32768
@@ -159,6 +161,7 @@ typedef struct
   _Atomic int64_t stall_end;
 
   _Atomic uint32_t n_threads;
+  _Atomic uint32_t used_loops; /* a bit for each entry that ever was */
   _Atomic uint32_t n_modules;
   _Atomic uint32_t n_returns;
   _Atomic uint32_t strings_used;
@@ -257,6 +260,39 @@ typedef struct
   GprofOpenWait wait;
 } GprofThreadEntry;
 
+/* The latest dispatches of one source and callback, from the start of the first to the end of the last. */
+typedef struct
+{
+  int64_t start;
+  int64_t end;
+  int64_t time;
+  int64_t count;
+  uint64_t address; /* the callback's, for the writer */
+  uint64_t callback;
+  char source[GPROF_SOURCE_NAME_SIZE];
+} GprofDispatchSum;
+
+/* A ready source's wait that is past the threshold, as far as it has been seen. */
+typedef struct
+{
+  int64_t start; /* zero when there is none */
+  int64_t end;
+  int64_t priority;
+  uint64_t callback;
+  char source[GPROF_SOURCE_NAME_SIZE];
+  char waiter[GPROF_SOURCE_NAME_SIZE];
+} GprofOpenStarvation;
+
+/* What a thread with a main loop has not yet written as markers. */
+typedef struct
+{
+  _Atomic uint32_t sequence; /* rises by two when the sums are emptied */
+  _Atomic uint32_t thread;   /* its serial; zero in a free entry */
+  _Atomic uint32_t n_sums;
+  GprofOpenStarvation starvation;
+  GprofDispatchSum sums[GPROF_MAX_SUMS];
+} GprofLoopEntry;
+
 typedef enum
 {
   GPROF_HISTORY_ANONYMOUS,
@@ -337,6 +373,7 @@ typedef struct
   GprofHistory history;
   GprofChunk chunks[GPROF_MAX_CHUNKS];
   GprofThreadEntry threads[GPROF_MAX_THREADS];
+  GprofLoopEntry loops[GPROF_MAX_LOOPS];
   GprofModuleEntry modules[GPROF_MAX_MODULES]; /* from index 1 */
   uint64_t returns[GPROF_MAX_RETURNS];         /* frames, from index 1 */
   /* A hash table, from index 1. Each has a name's GprofStringRef above its category's, or zero. */

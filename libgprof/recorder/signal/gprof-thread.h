@@ -33,6 +33,7 @@ typedef struct
   _Atomic uintptr_t callback;
   const void *token;
   int64_t start;
+  int64_t own_time; /* before the latest poll of a loop that it runs */
 } GprofTimedDispatch;
 
 /* A thread's watched main loops. It writes this, except where noted, and the handler and the watcher read it.
