@@ -56,7 +56,10 @@ typedef struct
   GprofMarkerSet late_frames;
   GprofMarkerSet startups;
   GprofMarkerSet pauses;
-  GprofMarkerSet dispatches;
+  GprofMarkerSet stops;
+  GprofMarkerSet starvations;
+  /* Of dispatches. Their lengths mean nothing, so they are not among the markers. */
+  GprofMarkerSet sums;
   /* Of frames: update, layout and paint. */
   GprofMarkerSet phases[3];
   /* GprofMarkerSet for each name, longest in total first. */
@@ -76,12 +79,14 @@ GArray *gprof_analysis_list_growth (GprofAnalysis *self);
 /* The indices of the functions that have any CPU time of that kind, most first. */
 GArray *gprof_analysis_rank_functions (GprofAnalysis *self, const GprofTotal *totals, gboolean by_total);
 
-/* Whether SET, one of the markers, is just the stalls, the frames, the start-ups or the pauses again. */
+/* Whether SET, one of the markers, is just the stalls, starvations, frames, start-ups or pauses again. */
 gboolean gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set);
 /* Whether NOTE says that some of the run is missing from the profile. */
 gboolean gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads);
 /* Whether the profiler was paused, also where a selection has left the pause's marker out. */
 gboolean gprof_analysis_was_paused (GprofAnalysis *self);
+/* Whether any starvation could have been seen. */
+gboolean gprof_analysis_watches_sources (GprofAnalysis *self);
 /* The text in a marker's field, or empty. */
 const char *gprof_analysis_get_text (GprofAnalysis *self, const GprofMarker *marker, const char *key);
 /* The application's callback in STALL, else the toolkit's, else empty. */

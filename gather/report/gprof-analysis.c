@@ -18,7 +18,9 @@ static const struct
   { GPROF_NAME_FRAME, offsetof (GprofAnalysis, late_frames) },
   { GPROF_NAME_STARTUP, offsetof (GprofAnalysis, startups) },
   { GPROF_NAME_PAUSED, offsetof (GprofAnalysis, pauses) },
-  { GPROF_NAME_DISPATCH, offsetof (GprofAnalysis, dispatches) },
+  { GPROF_NAME_STOPPED, offsetof (GprofAnalysis, stops) },
+  { GPROF_NAME_STARVATION, offsetof (GprofAnalysis, starvations) },
+  { GPROF_NAME_DISPATCHES, offsetof (GprofAnalysis, sums) },
   { GPROF_NAME_UPDATE, offsetof (GprofAnalysis, phases[0]) },
   { GPROF_NAME_LAYOUT, offsetof (GprofAnalysis, phases[1]) },
   { GPROF_NAME_PAINT, offsetof (GprofAnalysis, phases[2]) },
@@ -158,8 +160,10 @@ add_marker (GprofAnalysis *self, GHashTable *by_name, GprofEpisode episode)
     g_array_append_val (self->startups.episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_PAUSED))
     g_array_append_val (self->pauses.episodes, episode);
-  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH))
-    g_array_append_val (self->dispatches.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STOPPED))
+    g_array_append_val (self->stops.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STARVATION))
+    g_array_append_val (self->starvations.episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_UPDATE))
     g_array_append_val (self->phases[0].episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_LAYOUT))
@@ -190,8 +194,12 @@ collect_markers (GprofAnalysis *self)
     for (guint32 i = 0; i < gprof_profile_get_thread (self->profile, t)->n_markers; i++)
       {
         const GprofMarker *marker = gprof_profile_get_marker (self->profile, t, i);
+        GprofEpisode episode = { t, { marker->start, marker->end }, marker };
 
-        add_marker (self, by_name, (GprofEpisode){ t, { marker->start, marker->end }, marker });
+        if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCHES))
+          g_array_append_val (self->sums.episodes, episode);
+        else
+          add_marker (self, by_name, episode);
       }
 
   for (guint i = 0; i < G_N_ELEMENTS (built_in_sets); i++)
@@ -402,7 +410,8 @@ gprof_analysis_rank_functions (GprofAnalysis *self, const GprofTotal *totals, gb
 gboolean
 gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set)
 {
-  const GprofMarkerSet *const built_in[] = { &self->stalls, &self->frames, &self->startups, &self->pauses };
+  const GprofMarkerSet *const built_in[] = { &self->stalls, &self->starvations, &self->frames,
+                                             &self->startups, &self->pauses };
 
   for (guint i = 0; i < G_N_ELEMENTS (built_in); i++)
     if (g_str_equal (set->name, built_in[i]->name))
@@ -432,6 +441,15 @@ gprof_analysis_was_paused (GprofAnalysis *self)
         return TRUE;
     }
   return self->pauses.episodes->len > 0;
+}
+
+gboolean
+gprof_analysis_watches_sources (GprofAnalysis *self)
+{
+  for (guint32 i = 0; self->watches_loop && i < gprof_profile_get_n_processes (self->profile); i++)
+    if (g_strcmp0 (gprof_profile_lookup_metadata (self->profile, i, "probe/main-loop"), "on") == 0)
+      return TRUE;
+  return self->starvations.episodes->len > 0;
 }
 
 const char *

@@ -162,7 +162,9 @@ add_report (GprofText *out, GprofAnalysis *analysis)
     }
 
   gprof_section_stalls (out, analysis);
+  gprof_section_starvation (out, analysis);
   gprof_section_frames (out, analysis);
+  gprof_section_loops (out, analysis);
   gprof_section_startup (out, analysis);
   gprof_section_functions (out, analysis);
   gprof_section_waits (out, analysis);

@@ -14,6 +14,8 @@ find_stretch (GprofAnalysis *analysis, guint32 thread)
   GprofSaturation best = { thread }, run = { thread };
   gint64 begin = G_MININT64, covered = 0;
   double best_score = 0, score = 0;
+  /* What a thread does after it has left its loop is no load on that. */
+  gint64 last = analysis->sums.episodes->len > 0 ? gprof_loop_find_span (analysis, thread).end : G_MAXINT64;
 
   for (guint i = 0; i < analysis->startups.episodes->len; i++)
     if (g_array_index (analysis->startups.episodes, GprofEpisode, i).thread == thread)
@@ -24,7 +26,7 @@ find_stretch (GprofAnalysis *analysis, guint32 thread)
       gint64 end = samples->times[i], start = MAX (begin, end - samples->durations[i]);
       gboolean is_idle = samples->states[i] == GPROF_SAMPLE_IDLE;
 
-      if (end <= begin || samples->event_delays[i] == GPROF_NONE)
+      if (end <= begin || start >= last || samples->event_delays[i] == GPROF_NONE)
         continue;
       /* Samples lie only roughly where their time was, so a short gap between two means nothing. */
       if (score <= 0 || start - run.span.end > MIN_LENGTH / 4)
@@ -45,51 +47,13 @@ find_stretch (GprofAnalysis *analysis, guint32 thread)
   return best;
 }
 
-typedef struct
-{
-  const char *source;
-  const char *callback;
-  gint64 time;
-  guint count;
-} Source;
-
-/* A dispatch that holds others runs a nested loop, and is passed over. */
 static void
 find_busiest_source (GprofAnalysis *analysis, GprofSaturation *self)
 {
-  g_auto (GprofIndex) index = GPROF_INDEX_INIT (2);
-  g_auto (GprofArray) sources = GPROF_ARRAY_INIT (Source, NULL);
-  GArray *dispatches = analysis->dispatches.episodes;
-  gint64 next_start = G_MAXINT64;
+  g_auto (GprofLoopTime) loop = gprof_loop_time_measure (analysis, self->thread, self->span);
 
-  for (guint i = dispatches->len; i-- > 0;)
-    {
-      const GprofEpisode *dispatch = &g_array_index (dispatches, GprofEpisode, i);
-      gint64 time = MIN (dispatch->span.end, self->span.end) - MAX (dispatch->span.start, self->span.start);
-      gboolean is_outer = dispatch->span.end > next_start;
-
-      if (dispatch->thread != self->thread)
-        continue;
-      next_start = dispatch->span.start;
-      if (is_outer || time <= 0)
-        continue;
-
-      Source key = { gprof_analysis_get_text (analysis, dispatch->marker, GPROF_KEY_SOURCE),
-                     gprof_analysis_get_text (analysis, dispatch->marker, GPROF_KEY_CALLBACK) };
-      guint32 row = gprof_index_add_row (
-          &index, (const guint64[]){ (gsize) key.source, (gsize) key.callback }, &sources, &key);
-      Source *source = &gprof_array_index (&sources, Source, row);
-
-      source->time += time;
-      source->count++;
-      if (source->time > self->source_time)
-        {
-          self->source = source->source;
-          self->callback = source->callback;
-          self->source_time = source->time;
-          self->n_dispatches = source->count;
-        }
-    }
+  if (loop.sources->len > 0 && !gprof_analysis_is_in_pieces (analysis))
+    self->busiest = g_array_index (loop.sources, GprofSourceTime, 0);
 }
 
 gboolean

@@ -159,9 +159,8 @@ compare_lengths (gconstpointer a, gconstpointer b)
   return GPROF_COMPARE (gprof_episode_get_length (b), gprof_episode_get_length (a));
 }
 
-/* Longest first, and as many as fit in a table's rows. */
-static GArray *
-choose_longest (GprofText *out, GArray *episodes, guint rows_for_each)
+GArray *
+gprof_choose_longest (GprofText *out, GArray *episodes, guint rows_for_each)
 {
   GArray *longest = g_array_copy (episodes);
 
@@ -186,7 +185,7 @@ gprof_describe_stalls (GprofText *out, GprofAnalysis *analysis)
 void
 gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stalls)
 {
-  g_autoptr (GArray) longest = choose_longest (out, stalls, 1);
+  g_autoptr (GArray) longest = gprof_choose_longest (out, stalls, 1);
 
   for (guint i = 0; i < longest->len; i++)
     add_stall (out, analysis, &g_array_index (longest, GprofEpisode, i),
@@ -272,7 +271,7 @@ gprof_section_frames (GprofText *out, GprofAnalysis *analysis)
 void
 gprof_section_startup (GprofText *out, GprofAnalysis *analysis)
 {
-  g_autoptr (GArray) longest = choose_longest (out, analysis->startups.episodes, 4);
+  g_autoptr (GArray) longest = gprof_choose_longest (out, analysis->startups.episodes, 4);
 
   for (guint i = 0; i < longest->len; i++)
     {
@@ -283,6 +282,7 @@ gprof_section_startup (GprofText *out, GprofAnalysis *analysis)
           out, _ ("Start-up"),
           gprof_text_format (out, "%s%s", gprof_describe_length (out, startup),
                              gprof_describe_thread (out, analysis->profile, startup->thread)));
+      gprof_section_startup_phases (out, analysis, startup);
       gprof_section_blame (out, analysis, blame, 4);
     }
   gprof_text_add_rest (out, analysis->startups.episodes->len - longest->len);

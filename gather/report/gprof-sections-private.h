@@ -4,6 +4,8 @@
 
 /* The parts of the text report. One that has nothing to say adds nothing. */
 void gprof_section_stalls (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_starvation (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_loops (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_frames (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_startup (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_functions (GprofText *out, GprofAnalysis *analysis);
@@ -15,6 +17,8 @@ void gprof_section_growth (GprofText *out, GprofAnalysis *analysis);
 
 /* The longest of STALLS, an array of GprofEpisode. */
 void gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stalls);
+void gprof_section_list_starvations (GprofText *out, GprofAnalysis *analysis, GArray *starvations);
+void gprof_section_startup_phases (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *startup);
 /* One group of stalls, with its explanation. */
 void gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
 /* Up to MAX_PARTS of BLAME, each with its stack. */
@@ -22,8 +26,14 @@ void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBl
 /* The frames of STACK that a developer needs, innermost first. */
 void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
 
+/* A copy of EPISODES, longest first, with as many as fit in a table's rows. */
+GArray *gprof_choose_longest (GprofText *out, GArray *episodes, guint rows_for_each);
+
 /* These return strings that last as long as the page. */
 const char *gprof_describe_stalls (GprofText *out, GprofAnalysis *analysis);
+const char *gprof_describe_starvation (GprofText *out, GprofAnalysis *analysis,
+                                       const GprofEpisode *starvation);
+const char *gprof_describe_source (GprofText *out, const char *source, const char *callback);
 const char *gprof_describe_frames (GprofText *out, GprofAnalysis *analysis);
 const char *gprof_describe_growth (GprofText *out, GprofAnalysis *analysis, const GprofGrowth *growth);
 const char *gprof_describe_length (GprofText *out, const GprofEpisode *episode);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gprof-groups-private.h"
+#include "gprof-loop-time-private.h"
 
 /* One to three GprofFinding, what cost most first. Their words last as long as OUT. */
 GArray *gprof_verdict_new (GprofText *out, GprofAnalysis *analysis);
@@ -11,11 +12,8 @@ typedef struct
   guint32 thread;
   GprofSpan span;
   gint64 idle;
-  /* The source that had most of it, or NULL, with the time and number of its dispatches. */
-  const char *source;
-  const char *callback;
-  gint64 source_time;
-  guint n_dispatches;
+  /* The source that had most of it, or zeros. */
+  GprofSourceTime busiest;
 } GprofSaturation;
 
 /* Finds the longest, and returns whether there is one. */

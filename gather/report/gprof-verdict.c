@@ -226,6 +226,28 @@ find_late_frames (Verdict *self)
 }
 
 static void
+find_starvation (Verdict *self)
+{
+  const GprofMarkerSet *set = &self->analysis->starvations;
+  guint count = set->episodes->len;
+
+  if (count == 0)
+    return;
+
+  const char *longest =
+      gprof_describe_starvation (self->out, self->analysis, gprof_marker_set_find_longest (set));
+  add (self, set->total,
+       (GprofFinding){
+           "starvation",
+           count == 1
+               ? gprof_text_format (self->out, _ ("A source was starved for %s."), longest)
+               : gprof_text_format (self->out,
+                                    _ ("Sources were starved %u times, for %s in all, and at worst for %s."),
+                                    count, format_duration (self, set->total), longest),
+           set->total, GPROF_NONE });
+}
+
+static void
 find_saturation (Verdict *self)
 {
   GprofText *out = self->out;
@@ -236,12 +258,13 @@ find_saturation (Verdict *self)
     return;
 
   gint64 length = found.span.end - found.span.start;
-  gboolean has_source = found.source_time > length / 3 && found.n_dispatches >= MIN_DISPATCHES;
+  gboolean has_source = found.busiest.time > length / 3 && found.busiest.count >= MIN_DISPATCHES;
   const char *culprit = "";
   guint32 index = GPROF_NONE;
 
-  /* Other sentences tell more about frames, and about a few long stalls. */
-  if (gprof_marker_set_measure_overlap (&analysis->late_frames, found.thread, found.span) > length / 2 ||
+  /* Other sentences tell more about starvation, frames and a few long stalls. */
+  if (gprof_marker_set_measure_overlap (&analysis->starvations, found.thread, found.span) > length / 2 ||
+      gprof_marker_set_measure_overlap (&analysis->late_frames, found.thread, found.span) > length / 2 ||
       (!has_source &&
        gprof_marker_set_measure_overlap (&analysis->stalls, found.thread, found.span) > length / 2))
     return;
@@ -251,24 +274,15 @@ find_saturation (Verdict *self)
       const GprofGroup *group = g_ptr_array_index (self->groups, i);
       const GprofMarker *stall = gprof_marker_set_find_longest (&group->set)->marker;
 
-      if (g_str_equal (group->source, found.source) &&
-          g_str_equal (gprof_analysis_get_text (analysis, stall, GPROF_KEY_CALLBACK), found.callback))
+      if (g_str_equal (group->source, found.busiest.source) &&
+          g_str_equal (gprof_analysis_get_text (analysis, stall, GPROF_KEY_CALLBACK), found.busiest.callback))
         self->told_groups[index = i] = TRUE;
     }
   if (has_source)
-    {
-      /* An offset tells less than the source's name does. */
-      GprofGroup origin = { .callback = strstr (found.callback, "+0x") != NULL &&
-                                                gprof_name_is_toolkit (found.callback)
-                                            ? ""
-                                            : found.callback,
-                            .source = found.source };
-      const char *name = gprof_describe_group_origin (out, &origin);
-
-      culprit = gprof_text_format (out, _ ("; %s of that time went to %s, in %u dispatches"),
-                                   gprof_text_format_share (out, found.source_time, length),
-                                   *name != '\0' ? name : _ ("sources without a name"), found.n_dispatches);
-    }
+    culprit = gprof_text_format (out, _ ("; %s of that time went to %s, in %u dispatches"),
+                                 gprof_text_format_share (out, found.busiest.time, length),
+                                 gprof_describe_source (out, found.busiest.source, found.busiest.callback),
+                                 (guint) found.busiest.count);
   add (self, length,
        (GprofFinding){
            "saturated",
@@ -375,9 +389,9 @@ GArray *
 gprof_verdict_new (GprofText *out, GprofAnalysis *analysis)
 {
   /* What the user felt comes before find_absence(), and what only explains it after. */
-  static void (*const finders[]) (Verdict *) = { find_freeze,      find_saturation, find_late_frames,
-                                                 find_stalls,      find_absence,    find_software_gl,
-                                                 find_busy_machine };
+  static void (*const finders[]) (Verdict *) = { find_freeze,      find_starvation,  find_saturation,
+                                                 find_late_frames, find_stalls,      find_absence,
+                                                 find_software_gl, find_busy_machine };
   GPtrArray *groups = gprof_analysis_get_groups (analysis);
   g_autoptr (GArray) candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
   g_autofree guint8 *told_groups = g_new0 (guint8, groups->len);

@@ -135,14 +135,19 @@ mark_loop (Sketch *self, const char *name, double milliseconds, const char *sour
            const char *callback_frame)
 {
   static const GprofField fields[] = { { "source", NULL, GPROF_FIELD_STRING },
-                                       { "callback", NULL, GPROF_FIELD_STRING } };
+                                       { "callback", NULL, GPROF_FIELD_STRING },
+                                       { "count", NULL, GPROF_FIELD_INTEGER },
+                                       { "busy", NULL, GPROF_FIELD_DURATION } };
   const char *colon = callback_frame != NULL ? strchr (callback_frame, ':') : NULL;
-  const GprofValue values[] = { { .text = source }, { .text = colon != NULL ? colon + 1 : callback_frame } };
+  const GprofValue values[] = { { .text = source },
+                                { .text = colon != NULL ? colon + 1 : callback_frame },
+                                { .integer = 1 },
+                                { .integer = MS (milliseconds) } };
 
   add_marker (self,
               (GprofMarker){ name, "Main loop", .phase = GPROF_MARKER_INTERVAL,
                              .stack = sketch_stack (self, callback_frame), .values = values },
-              milliseconds, &(GprofSchema){ name, 2, fields });
+              milliseconds, &(GprofSchema){ name, g_str_equal (name, "Stall") ? 2 : 4, fields });
 }
 
 void
@@ -154,7 +159,7 @@ sketch_stall (Sketch *self, double milliseconds, const char *source, const char 
 void
 sketch_dispatch (Sketch *self, double milliseconds, const char *source, const char *callback_frame)
 {
-  mark_loop (self, "Dispatch", milliseconds, source, callback_frame);
+  mark_loop (self, "Dispatches", milliseconds, source, callback_frame);
 }
 
 void

@@ -4,11 +4,12 @@ loop_programs = {
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
   'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
   'hangs': {'sources': 'hangs.c'},
+  'busy': {'sources': 'busy.c'},
   'probes': {'sources': 'probes.c'},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
   'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
-loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes']
+loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes', 'busy']
 if gtk_dep.found()
   loop_programs += {
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},

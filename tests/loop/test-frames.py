@@ -49,6 +49,17 @@ class Gtk4(scenes.TestCase):
         self.assertGreaterEqual(stall["duration_ms"], profile.clocks["on_clicked"].wall)
         self.assertNear(ms_in(profile.main, "on_clicked", "blocked"), 400, scenes.watcher_delay(profile))
 
+    @in_ways(SOME_WAYS)
+    def test_start_up_ends_with_a_frame_and_callbacks_have_their_own_names(self, way):
+        profile = self.play(way, f"windows{self.version}", "phases", self.display())
+        report = self.report()
+        startup, = report["startup"]["list"]
+        phases = {row["phase"]: row["duration_ms"] for row in startup["phases"]}
+        self.assertEqual((list(phases), startup["ended_by"]), (["loading", "initialising", "window", "first-frame"], "first-frame"))
+        self.assertGreaterEqual(phases["initialising"], 0.85 * profile.clocks["play_phases"].wall)
+        self.assertGreaterEqual(phases["first-frame"], 25)
+        self.assertIn("finish", [row["callback"] for row in report["loops"][0]["sources"]])
+
 
 class Gtk3(Gtk4):
     version, renderer = 3, "Cairo"

@@ -113,6 +113,27 @@ play_slow_draw (void)
 }
 
 static void
+play_phases (void)
+{
+  TIMED (init (); work_burn_ms (100));
+  /* Frames are seen from the loop's first turn. */
+  g_main_context_iteration (NULL, FALSE);
+  is_slow = TRUE;
+  show_window ();
+  while (!is_done)
+    g_main_context_iteration (NULL, TRUE);
+
+  is_done = FALSE;
+#if GTK_MAJOR_VERSION == 3
+  gdk_threads_add_timeout (0, finish, NULL);
+#else
+  g_timeout_add (0, finish, NULL);
+#endif
+  while (!is_done)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+static void
 show_child (void)
 {
   const char *argv[] = { "sh", "-c", "echo \"variable=$SYSPROF_CONTROL_FD\"; ls -l /proc/self/fd/", NULL };
@@ -146,6 +167,7 @@ main (int argc, char **argv)
   static const Scene scenes[] = {
     { "click", play_click },
     { "slow-draw", play_slow_draw },
+    { "phases", play_phases },
     { "careless", play_careless },
     { NULL },
   };

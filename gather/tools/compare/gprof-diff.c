@@ -242,7 +242,7 @@ add_run (Comparer *self, GprofProfile *run)
     {
       const GprofMarkerSet *set = g_ptr_array_index (analysis->markers, i);
 
-      if (!gprof_analysis_sums_up (analysis, set))
+      if (!gprof_analysis_sums_up (analysis, set) || g_str_equal (set->name, GPROF_NAME_STARVATION))
         add_marker_set (self, GPROF_SUBJECT_MARKER, set->name, set);
     }
 

@@ -196,6 +196,24 @@ measure_stalls (Trial *self)
 }
 
 static void
+measure_starvation (Trial *self)
+{
+  GprofAnalysis *analysis = self->analysis;
+
+  if (!gprof_analysis_watches_sources (analysis))
+    {
+      self->doubt =
+          _ ("starvation shows only in a main loop that is watched for stalls, with the probe main-loop.");
+      return;
+    }
+
+  measure_markers (self, &analysis->starvations);
+  if (self->set->episodes->len == 0 && self->limit->figure == GPROF_FIGURE_WORST && self->limit->value > 0)
+    widen (self, 0, gprof_analysis_get_stall_threshold (analysis) - 1,
+           _ ("waits under the stall threshold were not recorded. Set GPROF_STALL lower."));
+}
+
+static void
 measure_named_marker (Trial *self)
 {
   for (guint i = 0; i < self->analysis->markers->len; i++)
@@ -288,6 +306,9 @@ measure (Trial *self)
     case GPROF_SUBJECT_GROUP:
       measure_stalls (self);
       break;
+    case GPROF_SUBJECT_STARVATION:
+      measure_starvation (self);
+      break;
     case GPROF_SUBJECT_FRAMES:
       measure_present (self, &analysis->frames, _ ("no frame was drawn."));
       break;
@@ -359,6 +380,8 @@ add_blame (Trial *self)
 
   if (self->set == &self->analysis->stalls)
     gprof_section_list_stalls (self->out, self->analysis, episodes);
+  else if (self->set == &self->analysis->starvations)
+    gprof_section_list_starvations (self->out, self->analysis, episodes);
   else
     {
       g_autoptr (GprofBlame) blame =

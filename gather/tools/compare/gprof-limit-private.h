@@ -11,6 +11,7 @@ typedef enum
   GPROF_SUBJECT_MARKER,
   GPROF_SUBJECT_FUNCTION,
   GPROF_SUBJECT_GROUP,
+  GPROF_SUBJECT_STARVATION,
   /* Compared, but no limit can name it. */
   GPROF_SUBJECT_WAIT,
 } GprofSubject;

@@ -28,6 +28,7 @@ static const struct
   [GPROF_SUBJECT_CPU] = { "cpu", FALSE, 0, GPROF_FIGURE_TOTAL },
   [GPROF_SUBJECT_MARKER] = { "marker", TRUE, OF_MARKERS },
   [GPROF_SUBJECT_FUNCTION] = { "function", TRUE, HAS (SELF) | HAS (TOTAL) },
+  [GPROF_SUBJECT_STARVATION] = { "starvation", FALSE, OF_MARKERS },
   [GPROF_SUBJECT_GROUP] = { "group", TRUE, OF_MARKERS },
 };
 
@@ -100,10 +101,10 @@ parse_subject (GprofLimit *self, const char *text, GError **error)
                     _ ("that is no signature of this release; `gprofctl report --rows 0` shows each group's"),
                     error));
       }
-  return refuse (
-      self,
-      _ ("it must begin with stalls, frames, startup, cpu, marker:NAME, function:NAME or group:SIGNATURE"),
-      error);
+  return refuse (self,
+                 _ ("it must begin with stalls, starvation, frames, startup, cpu, marker:NAME, function:NAME "
+                    "or group:SIGNATURE"),
+                 error);
 }
 
 static gboolean

@@ -80,6 +80,67 @@ add_figures (GprofWriter *json, const GprofMarkerSet *set)
 }
 
 static void
+add_starvation (GprofWriter *json, GprofAnalysis *analysis, const GprofMarker *marker)
+{
+  const GprofValue *priority =
+      gprof_profile_lookup_value (analysis->profile, marker, GPROF_KEY_PRIORITY, GPROF_FIELD_INTEGER);
+
+  put_text (json, "source", gprof_analysis_get_text (analysis, marker, GPROF_KEY_SOURCE));
+  put_text (json, "callback", gprof_analysis_get_text (analysis, marker, GPROF_KEY_CALLBACK));
+  put_text (json, "waiter", gprof_analysis_get_text (analysis, marker, GPROF_KEY_WAITER));
+  put_number (json, "priority", priority != NULL ? (double) priority->integer : NAN);
+}
+
+static void
+add_phases (GprofWriter *json, GprofAnalysis *analysis, const GprofEpisode *startup)
+{
+  GprofStartupPhases found = { .first_idle = -1 };
+  gboolean is_known = gprof_startup_find_phases (analysis, startup, &found);
+
+  put_text (json, "ended_by", !is_known ? NULL : found.ends_with_frame ? "first-frame" : "first-wait");
+  put_milliseconds (json, "first_idle_ms", found.first_idle >= 0 ? (double) found.first_idle : NAN);
+  PUT_ARRAY (json, "phases", i, GPROF_N_STARTUP_PHASES)
+    {
+      if (found.phases[i].end <= found.phases[i].start)
+        continue;
+      put_json (json, NULL, "{");
+      put_text (json, "phase", gprof_startup_phase_get_id (i));
+      put_milliseconds (json, "start_ms", found.phases[i].start);
+      put_milliseconds (json, "duration_ms", found.phases[i].end - found.phases[i].start);
+      end_object (json);
+    }
+}
+
+static void
+add_loops (GprofWriter *json, GprofAnalysis *analysis)
+{
+  g_autoptr (GArray) loops = gprof_analysis_list_loops (analysis);
+
+  PUT_ARRAY (json, "loops", i, loops->len)
+    {
+      const GprofLoopTime *loop = &g_array_index (loops, GprofLoopTime, i);
+
+      put_json (json, NULL, "{");
+      add_ids (json, analysis->profile, loop->thread);
+      put_milliseconds (json, "busy_ms", loop->busy);
+      put_milliseconds (json, "idle_ms", loop->idle);
+      put_milliseconds (json, "other_ms", loop->other);
+      PUT_ARRAY (json, "sources", j, loop->sources->len)
+        {
+          const GprofSourceTime *row = &g_array_index (loop->sources, GprofSourceTime, j);
+
+          put_json (json, NULL, "{");
+          put_text (json, "source", row->source);
+          put_text (json, "callback", row->callback);
+          put_integer (json, "count", row->count);
+          put_milliseconds (json, "time_ms", row->time);
+          end_object (json);
+        }
+      end_object (json);
+    }
+}
+
+static void
 add_episodes (GprofWriter *json, GprofAnalysis *analysis, const GprofMarkerSet *set)
 {
   PUT_ARRAY (json, "list", i, set->episodes->len)
@@ -99,6 +160,10 @@ add_episodes (GprofWriter *json, GprofAnalysis *analysis, const GprofMarkerSet *
           put_text (json, "source", gprof_analysis_get_text (analysis, episode->marker, GPROF_KEY_SOURCE));
           put_text (json, "callback", gprof_analysis_name_callback (analysis, episode->marker, blame));
         }
+      else if (set == &analysis->starvations)
+        add_starvation (json, analysis, episode->marker);
+      else if (set == &analysis->startups)
+        add_phases (json, analysis, episode);
       add_blame (json, analysis->profile, blame);
       end_object (json);
     }
@@ -336,6 +401,9 @@ gprof_report_json (GprofProfile *profile)
   put_milliseconds (json, "paused_ms", analysis->pauses.total);
   add_verdict (json, analysis);
   add_watched (json, "stalls", analysis, &analysis->stalls, analysis->watches_loop);
+  add_watched (json, "starvation", analysis, &analysis->starvations,
+               gprof_analysis_watches_sources (analysis));
+  add_loops (json, analysis);
   add_watched (json, "frames", analysis, &analysis->frames, analysis->frames.episodes->len > 0);
   add_watched (json, "startup", analysis, &analysis->startups, analysis->startups.episodes->len > 0);
   add_functions (json, analysis);
