@@ -58,7 +58,7 @@ bool
 gprof_sources_has_name (const GprofSource *source, const char name[GPROF_SOURCE_NAME_SIZE])
 {
   /* A name is cut no earlier than this. */
-  return strncmp (source->name ?: name_kind (source->source_funcs), name, GPROF_MAX_NAME - 3) == 0;
+  return strncmp (source->name ?: find_kind (source->source_funcs)->name, name, GPROF_MAX_NAME - 3) == 0;
 }
 
 bool

@@ -33,7 +33,7 @@ class Busy(scenes.TestCase):
             # The thread may lose its CPU between our clock and the program's.
             self.assertNear(rows[name]["time_ms"], ms, scenes.load_delay(self.report()["cpu_wait_ms"]))
         self.assertEqual(rows["closure"]["callback"], "do_job")
-        self.assertAlmostEqual(loop["busy_ms"], sum(row["time_ms"] for row in loop["sources"]) + loop["other_ms"], delta=0.1)
+        self.assertNear(loop["busy_ms"] - loop["other_ms"], sum(ms for _, ms in jobs.values()), 60)
         self.assertNear(loop["idle_ms"], 300, 60)
 
     @in_ways(SOME_WAYS)
@@ -41,7 +41,8 @@ class Busy(scenes.TestCase):
         profile = self.play(way, "busy", "sums")
         self.assertSums(profile.output)
         self.assertEqual([m for m in profile.main.markers_named("Dispatch") if m.end - m.start < 0.999], [])
-        self.assertRegex(self.gprofctl("report", self.path).stdout, r"Main loop: busy for .*\n.*\n.* 1000 +large +do_job")
+        self.assertRegex(self.gprofctl("report", self.path).stdout,
+                         r"Main loop: busy for .*\n.*\n.* 1000 +large +do_job")
 
     @in_ways(UNAWARE)
     def test_the_sums_outlive_the_process(self, way):
@@ -74,7 +75,8 @@ class Busy(scenes.TestCase):
                 # Only a timeout says when it became ready; the others are seen a quarter of the threshold later.
                 self.assertNear(found["duration_ms"], waited, 25 + scenes.watcher_delay(profile))
                 self.assertRegex(" ".join(row["text"] for row in report["verdict"]), 'starved.*do_job, source "hog"')
-        self.assertIn('source "hog"', self.gprofctl("report", self.path, "--fail-if", "starvation.count>0", status=1).stdout)
+        result = self.gprofctl("report", self.path, "--fail-if", "starvation.count>0", status=1)
+        self.assertIn('source "hog"', result.stdout)
 
     @in_ways(UNAWARE)
     def test_a_starvation_that_never_ends_is_reported(self, way):

@@ -55,7 +55,8 @@ class Gtk4(scenes.TestCase):
         report = self.report()
         startup, = report["startup"]["list"]
         phases = {row["phase"]: row["duration_ms"] for row in startup["phases"]}
-        self.assertEqual((list(phases), startup["ended_by"]), (["loading", "initialising", "window", "first-frame"], "first-frame"))
+        self.assertEqual(list(phases), ["loading", "initialising", "window", "first-frame"])
+        self.assertEqual(startup["ended_by"], "first-frame")
         self.assertGreaterEqual(phases["initialising"], 0.85 * profile.clocks["play_phases"].wall)
         self.assertGreaterEqual(phases["first-frame"], 25)
         self.assertIn("finish", [row["callback"] for row in report["loops"][0]["sources"]])
