@@ -58,6 +58,7 @@ class Gtk4(scenes.TestCase):
         self.assertEqual(list(phases), ["loading", "initialising", "window", "first-frame"])
         self.assertEqual(startup["ended_by"], "first-frame")
         self.assertGreaterEqual(phases["initialising"], 0.85 * profile.clocks["play_phases"].wall)
+        self.assertGreaterEqual(phases["window"], 0.85 * 60)
         self.assertGreaterEqual(phases["first-frame"], 25)
         self.assertIn("finish", [row["callback"] for row in report["loops"][0]["sources"]])
 

@@ -6,6 +6,7 @@
 
 #define N_FRAMES 12
 
+static int build_ms;
 static gboolean is_done;
 static gboolean is_slow;
 
@@ -63,6 +64,12 @@ on_draw (GtkDrawingArea *area, cairo_t *cairo, int width, int height, gpointer u
 }
 #endif
 
+static void
+on_realize (void)
+{
+  work_burn_ms (build_ms);
+}
+
 /* A button that fills the screen's top left corner. */
 static void
 show_window (void)
@@ -74,6 +81,7 @@ show_window (void)
 
   g_object_set (window, "child", button, NULL);
   g_signal_connect (button, "clicked", on_clicked, NULL);
+  g_signal_connect (window, "realize", on_realize, NULL);
   if (is_slow)
     gtk_widget_add_tick_callback (area, redraw, NULL, NULL);
 #if GTK_MAJOR_VERSION == 3
@@ -119,6 +127,7 @@ play_phases (void)
   /* Frames are seen from the loop's first turn. */
   g_main_context_iteration (NULL, FALSE);
   is_slow = TRUE;
+  build_ms = 60;
   show_window ();
   while (!is_done)
     g_main_context_iteration (NULL, TRUE);
