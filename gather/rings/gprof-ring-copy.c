@@ -508,6 +508,11 @@ gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel)
   gprof_channel_pass_block (channel, &self->returns, self->header.n_returns * sizeof *self->returns);
   gprof_channel_pass_block (channel, &self->strings, self->header.strings_used);
   gprof_channel_pass_block (channel, &self->scripts, self->header.scripts_used);
+  gprof_channel_pass_block (channel, &self->learned.functions,
+                            self->learned.n_functions * sizeof *self->learned.functions);
+  gprof_channel_pass_block (channel, &self->learned.types,
+                            self->learned.n_types * sizeof *self->learned.types);
+  gprof_channel_pass_block (channel, &self->learned.text, self->learned.text_length);
   gprof_channel_pass_block (channel, &self->chunks, self->n_chunks * sizeof *self->chunks);
 
   gsize total = 0;
