@@ -24,7 +24,7 @@ if sanitizer == 'thread'
 endif
 
 gather_programs = [
-  executable('host', 'host.c', dependencies: libgprof_private_dep),
+  executable('host', 'host.c', c_args: '-g2', dependencies: libgprof_private_dep),
   executable('bare-host', 'bare-host.c', dependencies: gio_dep),
   executable('limited', 'limited.c', dependencies: libgprof_dep),
   executable('flood', 'flood.c', dependencies: gio_dep),

@@ -40,13 +40,20 @@ class Stalls(session.TestCase):
         host.next_capture()
         earlier = set(self.dir.glob("stalls/*.json.gz"))
         host.tell("hang")
-        [path] = tap.wait_until(lambda: set(self.dir.glob("stalls/*.json.gz")) - earlier, "the capture")
+
+        # On a busy machine the first stall lasts over a second too, and so has a second file.
+        def has_the_hang(path):
+            stall = gecko.load(path).threads[0].markers_named("Stall")[-1]
+            return stall.start > first_start and stall.end - stall.start > 900
+
+        first_start = max(stall.start for path in earlier for stall in gecko.load(path).threads[0].markers_named("Stall"))
+        path = tap.wait_until(lambda: next(filter(has_the_hang, self.dir.glob("stalls/*.json.gz")), None), "the capture")
         host.process.kill()
 
         # How much of the hang the file holds tells when it was taken, however long writing it took.
         hang = gecko.load(path).threads[0].markers_named("Stall")[-1]
         self.assertEqual(hang.phase, "unfinished")
-        self.assertTrue(900 < gecko.load(path).end - hang.start < 2000, hang)
+        self.assertLess(gecko.load(path).end - hang.start, 2000, hang)
 
     def test_a_saved_stall_claims_no_selection(self):
         host = self.host("start", env={"GPROF_STALL_DIR": self.dir / "stalls", "GPROF_STALL": "1s"})

@@ -1,7 +1,8 @@
 # Each stops at its first finding. GLib's own allocator would hide errors from them.
 if sanitizer != 'none'
   test_env.set('G_SLICE', 'always-malloc')
-  test_env.set('ASAN_OPTIONS', 'abort_on_error=1:verify_asan_link_order=0')
+  # GCC 12's leak check can crash on its guess at the thread-local storage of a module that was loaded late.
+  test_env.set('ASAN_OPTIONS', 'abort_on_error=1:verify_asan_link_order=0:intercept_tls_get_addr=0')
   test_env.set('UBSAN_OPTIONS', 'abort_on_error=1:halt_on_error=1:print_stacktrace=1')
   # With threads.supp it sees only some of GLib's calls to pthread's locks, which then seem unbalanced.
   test_env.set('TSAN_OPTIONS',
