@@ -24,7 +24,7 @@ libgprof = shared_library('gprof-1', library_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',
   include_directories: [root_inc, public_inc],
   dependencies: [common_deps, library_deps],
-  link_whole: [core_lib, common_lib],
+  link_whole: [core_lib, library_hooks_lib, common_lib],
   link_with: recorder,
   # Our threads and hooks outlive a dlclose.
   link_args: ['-Wl,-z,nodelete', small_library_link_args],

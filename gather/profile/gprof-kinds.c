@@ -55,6 +55,10 @@ gprof_marker_has_kind (const GprofMarker *marker, GprofMarkerKind kind)
       return is_named (marker, GPROF_CATEGORY_PROFILER, GPROF_NAME_SUSPENDED);
     case GPROF_MARKER_KIND_LOG:
       return is_named (marker, GPROF_CATEGORY_LOG, GPROF_NAME_LOG);
+    case GPROF_MARKER_KIND_WAIT:
+      return is_named (marker, GPROF_CATEGORY_WAITS, GPROF_NAME_WAIT);
+    case GPROF_MARKER_KIND_AWAITED:
+      return is_named (marker, GPROF_CATEGORY_WAITS, GPROF_NAME_AWAITED);
     }
   return FALSE;
 }

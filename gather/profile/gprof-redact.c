@@ -21,7 +21,7 @@ G_STATIC_ASSERT (ENDS_WITH (GprofProfileInfo, end) && ENDS_WITH (GprofLibrary, s
                  ENDS_WITH (GprofSchema, fields) && ENDS_WITH (GprofMarker, values) &&
                  ENDS_WITH (GprofSeries, values) && ENDS_WITH (GprofNote, bytes));
 
-/* The text fields of markers that stay: they name code. */
+/* The text fields of markers that stay: they name code or threads. */
 static const struct
 {
   GprofMarkerKind kind;
@@ -31,7 +31,8 @@ static const struct
   { GPROF_MARKER_KIND_DISPATCH, GPROF_KEY_SOURCE },   { GPROF_MARKER_KIND_DISPATCH, GPROF_KEY_CALLBACK },
   { GPROF_MARKER_KIND_DISPATCHES, GPROF_KEY_SOURCE }, { GPROF_MARKER_KIND_DISPATCHES, GPROF_KEY_CALLBACK },
   { GPROF_MARKER_KIND_STARVATION, GPROF_KEY_SOURCE }, { GPROF_MARKER_KIND_STARVATION, GPROF_KEY_CALLBACK },
-  { GPROF_MARKER_KIND_STARVATION, GPROF_KEY_WAITER },
+  { GPROF_MARKER_KIND_STARVATION, GPROF_KEY_WAITER }, { GPROF_MARKER_KIND_WAIT, GPROF_KEY_KIND },
+  { GPROF_MARKER_KIND_WAIT, GPROF_KEY_HOLDER_NAME },
 };
 
 typedef struct

@@ -62,6 +62,8 @@ typedef struct
   GprofMarkerSet sums;
   /* Of frames: update, layout and paint. */
   GprofMarkerSet phases[3];
+  /* GprofEpisode for each “Wait” marker, by thread and start. */
+  GArray *wait_markers;
   /* GprofMarkerSet for each name, longest in total first. */
   GPtrArray *markers;
   /* Of gprof_analysis_get_groups(). */
@@ -79,7 +81,8 @@ GArray *gprof_analysis_list_growth (GprofAnalysis *self);
 /* The indices of the functions that have any CPU time of that kind, most first. */
 GArray *gprof_analysis_rank_functions (GprofAnalysis *self, const GprofTotal *totals, gboolean by_total);
 
-/* Whether SET, one of the markers, is just the stalls, starvations, frames, start-ups or pauses again. */
+/* Whether SET, one of the markers, is just the stalls, starvations, frames, start-ups, pauses or waits again.
+ */
 gboolean gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set);
 /* Whether NOTE says that some of the run is missing from the profile. */
 gboolean gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads);

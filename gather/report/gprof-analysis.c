@@ -164,6 +164,8 @@ add_marker (GprofAnalysis *self, GHashTable *by_name, GprofEpisode episode)
     g_array_append_val (self->stops.episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STARVATION))
     g_array_append_val (self->starvations.episodes, episode);
+  else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_WAIT))
+    g_array_append_val (self->wait_markers, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_UPDATE))
     g_array_append_val (self->phases[0].episodes, episode);
   else if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_LAYOUT))
@@ -247,6 +249,7 @@ gprof_analysis_new (GprofProfile *profile)
   self->profile = profile;
   gprof_frame_classes_init (&self->classes, profile);
   self->sample_index = gprof_sample_index_new (profile);
+  self->wait_markers = g_array_new (FALSE, FALSE, sizeof (GprofEpisode));
   collect_markers (self);
   self->watches_loop = self->stalls.episodes->len > 0;
   self->thread_times = g_new0 (GprofTimes, gprof_profile_get_n_threads (profile));
@@ -267,6 +270,7 @@ gprof_analysis_free (GprofAnalysis *self)
       g_array_unref (get_built_in_set (self, i)->merged);
     }
   g_ptr_array_unref (self->markers);
+  g_array_unref (self->wait_markers);
   g_clear_pointer (&self->groups, g_ptr_array_unref);
   g_free (self->thread_times);
   gprof_sample_index_free (self->sample_index);
@@ -416,7 +420,10 @@ gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set)
   for (guint i = 0; i < G_N_ELEMENTS (built_in); i++)
     if (g_str_equal (set->name, built_in[i]->name))
       return set->episodes->len == built_in[i]->episodes->len;
-  return FALSE;
+  for (guint i = 0; i < set->episodes->len; i++)
+    if (!g_str_equal (g_array_index (set->episodes, GprofEpisode, i).marker->category, GPROF_CATEGORY_WAITS))
+      return FALSE;
+  return g_str_equal (set->name, GPROF_NAME_WAIT) || g_str_equal (set->name, GPROF_NAME_AWAITED);
 }
 
 gboolean

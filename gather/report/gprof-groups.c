@@ -4,6 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gprof-blockers-private.h"
 #include "gprof-sections-private.h"
 
 static void
@@ -158,6 +159,8 @@ gprof_describe_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup 
     .worst = group->set.worst,
     .stack = GPROF_NONE,
     .explanation = gprof_explain (out, analysis, group->blame, max_parts),
+    .blockers = gprof_list_blockers (out, analysis, (GprofEpisode *) group->set.episodes->data,
+                                     group->set.episodes->len),
   };
 
   /* The longest part of the group's own cause, else the longest with a stack. */

@@ -85,6 +85,42 @@ typedef struct
 } GprofExplanation;
 
 /**
+ * GprofBlocker:
+ * @text: the time and the cause in words, such as `350 ms waiting for a mutex that thread db held, in
+ * vacuum_db`
+ * @kind: that of its `Wait` markers, such as `mutex`, `file` or `dbus`; more may be added
+ * @time: how long it was waited for
+ * @target: the path, the peer, the destination or the command; empty for a thread, and once redacted
+ * @method: the method of a D-Bus call, or empty
+ * @holder: the index of the thread on the other side; `GPROF_NONE` if that is unknown, or not in the profile
+ * @holder_tid: its id, or 0 if it is unknown
+ * @holder_name: its name, or empty
+ * @function: (nullable): the function that tells most about what the holder did meanwhile
+ * @meanwhile: (nullable): where the holder's time went
+ * @next: (nullable): what the holder itself waited for, for most of that time
+ *
+ * A thread, file, peer or child that was waited for.
+ *
+ * Since: 1.1
+ */
+typedef struct _GprofBlocker GprofBlocker;
+
+struct _GprofBlocker
+{
+  const char *text;
+  const char *kind;
+  gint64 time;
+  const char *target;
+  const char *method;
+  guint32 holder;
+  gint32 holder_tid;
+  const char *holder_name;
+  const char *function;
+  const GprofExplanation *meanwhile;
+  const GprofBlocker *next;
+};
+
+/**
  * GprofStall:
  * @thread: the index of its thread
  * @marker: its marker, which has its times
@@ -120,6 +156,7 @@ typedef struct
  * @worst: the length of the longest
  * @stack: the index of the stack that shows the cause best, or `GPROF_NONE`
  * @explanation: (not nullable): where the time of all of them went
+ * @blockers: (array zero-terminated=1): what they waited for, longest first
  *
  * Stalls of one cause.
  *
@@ -139,6 +176,7 @@ typedef struct
   gint64 worst;
   guint32 stack;
   const GprofExplanation *explanation;
+  GprofBlocker **blockers;
 } GprofStallGroup;
 
 /**

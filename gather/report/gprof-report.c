@@ -6,6 +6,7 @@
 
 #include "gather/profile/gprof-select-private.h"
 #include "gather/symbols/gprof-symbol-advice-private.h"
+#include "gprof-blockers-private.h"
 #include "gprof-sections-private.h"
 #include "gprof-verdict-private.h"
 
@@ -161,6 +162,7 @@ add_report (GprofText *out, GprofAnalysis *analysis)
       add_verdict (out, analysis, GPROF_STYLE_STRONG);
     }
 
+  gprof_section_deadlocks (out, analysis);
   gprof_section_stalls (out, analysis);
   gprof_section_starvation (out, analysis);
   gprof_section_frames (out, analysis);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gprof-blockers-private.h"
 #include "gprof-sections-private.h"
 
 #define NEARLY_ALL 0.95
@@ -49,8 +50,8 @@ gprof_describe_few_samples (GprofText *out, guint n_samples)
 }
 
 /* A line has its time unless it has nearly all of the part's, or no more than the line above. */
-static void
-add_lines (GprofText *out, const GprofExplanationPart *part)
+void
+gprof_section_lines (GprofText *out, const GprofExplanationPart *part)
 {
   gboolean has_times = part->n_lines > 0 && part->lines[0]->time < NEARLY_ALL * part->time;
   gint64 shown = 0;
@@ -78,7 +79,8 @@ gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack)
   GprofWeight weight = { 1, stack, GPROF_SAMPLE_RUNNING, GPROF_CAUSE_COMPUTATION };
   g_autoptr (GArray) weights = g_array_append_val (g_array_new (FALSE, FALSE, sizeof weight), weight);
 
-  add_lines (out, gprof_explain (out, analysis, &(GprofBlame){ .time = 1, .weights = weights }, 1)->parts[0]);
+  gprof_section_lines (
+      out, gprof_explain (out, analysis, &(GprofBlame){ .time = 1, .weights = weights }, 1)->parts[0]);
 }
 
 static void
@@ -89,7 +91,7 @@ add_explanation (GprofText *out, const GprofExplanation *explanation)
       const GprofExplanationPart *part = explanation->parts[i];
 
       gprof_text_add_paragraph (out, GPROF_STYLE_STRONG, 4, part->text);
-      add_lines (out, part);
+      gprof_section_lines (out, part);
       if (part->spread != NULL)
         gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 8, part->spread);
     }
@@ -150,7 +152,10 @@ add_stall (GprofText *out, GprofAnalysis *analysis, const GprofEpisode *stall, g
     gprof_text_add (out, GPROF_STYLE_PLAIN, ", %s", gprof_cause_describe (blame->cause));
   gprof_text_end_line (out);
   if (has_stacks)
-    gprof_section_blame (out, analysis, blame, 2);
+    {
+      gprof_section_blame (out, analysis, blame, 2);
+      gprof_section_blockers (out, gprof_list_blockers (out, analysis, stall, 1));
+    }
 }
 
 static int
@@ -208,7 +213,10 @@ gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *
       gprof_text_end_line (out);
     }
   if (max_parts > 0)
-    add_explanation (out, words->explanation);
+    {
+      add_explanation (out, words->explanation);
+      gprof_section_blockers (out, words->blockers);
+    }
 }
 
 static void

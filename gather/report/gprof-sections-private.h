@@ -23,6 +23,7 @@ void gprof_section_startup_phases (GprofText *out, GprofAnalysis *analysis, cons
 void gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
 /* Up to MAX_PARTS of BLAME, each with its stack. */
 void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame, guint max_parts);
+void gprof_section_lines (GprofText *out, const GprofExplanationPart *part);
 /* The frames of STACK that a developer needs, innermost first. */
 void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
 

@@ -6,6 +6,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/profile/gprof-kinds-private.h"
+#include "gprof-blockers-private.h"
 #include "gprof-sections-private.h"
 
 #define MAX_FINDINGS 3
@@ -50,7 +51,8 @@ format_duration (Verdict *self, gint64 time)
 /* Such as “, 80% of it inside load (90% waiting in a read)”. A clue that is only CALLBACK again is left out.
  */
 static const char *
-describe_blame (Verdict *self, const GprofBlame *blame, GprofCause cause, const char *callback)
+describe_blame (Verdict *self, const GprofEpisode *episodes, guint n_episodes, const GprofBlame *blame,
+                GprofCause cause, const char *callback)
 {
   GprofText *out = self->out;
   const GprofExplanation *explanation = gprof_explain (out, self->analysis, blame, 1);
@@ -69,13 +71,35 @@ describe_blame (Verdict *self, const GprofBlame *blame, GprofCause cause, const 
     place = gprof_text_format (out, _ (", %s of it inside %s"),
                                gprof_text_format_share (out, explanation->clue_time, blame->time),
                                explanation->clue);
-  return gprof_text_format (out, "%s (%s)", place, causes);
+
+  const GprofBlocker *blocker = *gprof_list_blockers (out, self->analysis, episodes, n_episodes);
+  if (blocker == NULL || blocker->time < blame->time / 3)
+    return gprof_text_format (out, "%s (%s)", place, causes);
+  /* The words for a holder name the cause too. */
+  if (blocker->holder_tid != 0 && blocker->time > blame->time / 4 * 3)
+    return gprof_text_format (out, "%s: %s", place, gprof_describe_blocker_chain (out, blocker));
+  return gprof_text_format (out, "%s (%s): %s", place, causes, gprof_describe_blocker_chain (out, blocker));
 }
 
 static const char *
 in_brackets (Verdict *self, const char *text)
 {
   return *text != '\0' ? gprof_text_format (self->out, " (%s)", text) : "";
+}
+
+static void
+find_deadlocks (Verdict *self)
+{
+  g_autoptr (GPtrArray) cycles = gprof_analysis_list_deadlocks (self->analysis);
+
+  for (guint i = 0; i < cycles->len; i++)
+    {
+      GArray *cycle = cycles->pdata[i];
+
+      add (self, G_MAXINT64,
+           (GprofFinding){ "deadlock", gprof_describe_deadlock (self->out, self->analysis, cycle),
+                           gprof_deadlock_get_length (cycle), GPROF_NONE });
+    }
 }
 
 static void
@@ -116,11 +140,11 @@ find_freeze (Verdict *self)
   add (self, G_MAXINT64,
        (GprofFinding){
            "frozen",
-           gprof_text_format (self->out,
-                              _ ("When the recording ended the main loop%s had been frozen for %s%s%s."),
-                              in_brackets (self, origin), format_duration (self, length),
-                              gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
-                              describe_blame (self, blame, group->signature.cause, longest->callback)),
+           gprof_text_format (
+               self->out, _ ("When the recording ended the main loop%s had been frozen for %s%s%s."),
+               in_brackets (self, origin), format_duration (self, length),
+               gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
+               describe_blame (self, &episode, 1, blame, group->signature.cause, longest->callback)),
            length, index });
   self->told_groups[index] = length > group->set.total / 2;
 }
@@ -212,15 +236,16 @@ find_late_frames (Verdict *self)
   g_autoptr (GprofBlame) blame =
       gprof_analysis_blame (analysis, (GprofEpisode *) late->episodes->data, late->episodes->len, NULL);
   add (self, late->total,
-       (GprofFinding){
-           "late-frames",
-           gprof_text_format (self->out,
-                              g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s%s.",
-                                           "%u of %u frames were late, and took %s%s.", late->episodes->len),
-                              late->episodes->len, analysis->frames.episodes->len,
-                              format_duration (self, late->total),
-                              describe_blame (self, blame, gprof_blame_find_own_cause (blame), "")),
-           late->total, GPROF_NONE });
+       (GprofFinding){ "late-frames",
+                       gprof_text_format (
+                           self->out,
+                           g_dngettext (GETTEXT_PACKAGE, "%u of %u frames was late, and took %s%s.",
+                                        "%u of %u frames were late, and took %s%s.", late->episodes->len),
+                           late->episodes->len, analysis->frames.episodes->len,
+                           format_duration (self, late->total),
+                           describe_blame (self, (GprofEpisode *) late->episodes->data, late->episodes->len,
+                                           blame, gprof_blame_find_own_cause (blame), "")),
+                       late->total, GPROF_NONE });
   for (guint i = 0; i < self->groups->len; i++)
     self->told_groups[i] |= is_mostly_in (g_ptr_array_index (self->groups, i), late);
 }
@@ -305,15 +330,16 @@ find_stalls (Verdict *self)
       if (self->told_groups[i])
         continue;
       add (self, set->total,
-           (GprofFinding){ "stalls",
-                           gprof_text_format (
-                               self->out,
-                               g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s%s.",
-                                            "%u stalls%s held the main loop for %s%s.", count),
-                               count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
-                               format_duration (self, set->total),
-                               describe_blame (self, group->blame, group->signature.cause, group->callback)),
-                           set->total, i });
+           (GprofFinding){
+               "stalls",
+               gprof_text_format (self->out,
+                                  g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s%s.",
+                                               "%u stalls%s held the main loop for %s%s.", count),
+                                  count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
+                                  format_duration (self, set->total),
+                                  describe_blame (self, (GprofEpisode *) set->episodes->data, count,
+                                                  group->blame, group->signature.cause, group->callback)),
+               set->total, i });
       n_told++;
     }
 }
@@ -389,9 +415,9 @@ GArray *
 gprof_verdict_new (GprofText *out, GprofAnalysis *analysis)
 {
   /* What the user felt comes before find_absence(), and what only explains it after. */
-  static void (*const finders[]) (Verdict *) = { find_freeze,      find_starvation,  find_saturation,
-                                                 find_late_frames, find_stalls,      find_absence,
-                                                 find_software_gl, find_busy_machine };
+  static void (*const finders[]) (Verdict *) = { find_deadlocks,  find_freeze,      find_starvation,
+                                                 find_saturation, find_late_frames, find_stalls,
+                                                 find_absence,    find_software_gl, find_busy_machine };
   GPtrArray *groups = gprof_analysis_get_groups (analysis);
   g_autoptr (GArray) candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
   g_autofree guint8 *told_groups = g_new0 (guint8, groups->len);

@@ -3,6 +3,7 @@ library_sources += files('gprof-report-object.c')
 common_sources += files(
   'gprof-analysis.c',
   'gprof-blame.c',
+  'gprof-blockers.c',
   'gprof-call-tree.c',
   'gprof-explanation.c',
   'gprof-frame-classes.c',

@@ -1,6 +1,7 @@
 /* Turns the ring's markers into a profile's, and pairs the ends of intervals. */
 
 #include "gprof-decoder-private.h"
+#include "libgprof/recorder/gprof-awaited.h"
 #include "libgprof/recorder/gprof-schemas.h"
 
 /* A marker that cannot be added until the rest of the ring has been read. Its times are on the monotonic
@@ -121,6 +122,33 @@ add_marker (GprofDecoder *self, guint32 thread, GprofMarker marker)
   marker.name = *marker.name != '\0' ? marker.name : "[unnamed]";
   marker.category = *marker.category != '\0' ? marker.category : "Other";
   gprof_builder_add_marker (self->builder, thread, &marker);
+}
+
+/* Also marks its end on the holder's thread, where viewers then draw an arrow to. */
+static void
+add_wait (GprofDecoder *self, guint32 thread, GprofMarker wait)
+{
+  GprofProfile *profile = gprof_builder_peek (self->builder);
+  const GprofValue *tid = gprof_profile_lookup_value (profile, &wait, GPROF_KEY_HOLDER, GPROF_FIELD_INTEGER);
+  const GprofValue *flow = gprof_profile_lookup_value (profile, &wait, GPROF_KEY_FLOW, GPROF_FIELD_FLOW);
+  GprofDecodedThread *holder;
+  GHashTableIter iter;
+
+  add_marker (self, thread, wait);
+  if (tid == NULL || flow == NULL || flow->integer == 0)
+    return;
+  for (g_hash_table_iter_init (&iter, self->threads);
+       g_hash_table_iter_next (&iter, NULL, (gpointer *) &holder);)
+    if (holder->info.tid == tid->integer && holder->index != GPROF_NONE && holder->info.start <= wait.end &&
+        (holder->info.end == 0 || holder->info.end > wait.start))
+      {
+        gint64 end = MIN (wait.end, holder->info.end ?: wait.end);
+
+        add_marker (self, holder->index,
+                    (GprofMarker){ GPROF_NAME_AWAITED, GPROF_CATEGORY_WAITS, end, end, GPROF_MARKER_INSTANT,
+                                   GPROF_NONE, find_schema (self, GPROF_SCHEMA_AWAITED), flow });
+        return;
+      }
 }
 
 static HeldMarker
@@ -248,7 +276,12 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
   if (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STARVATION))
     thread->last_starvation_start = MAX (thread->last_starvation_start, marker.start);
 
-  if (shape == GPROF_SHAPE_BEGIN)
+  if (shape == GPROF_SHAPE_SPAN && gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_WAIT))
+    {
+      thread->last_wait_start = MAX (thread->last_wait_start, marker.start);
+      add_wait (self, thread->index, marker);
+    }
+  else if (shape == GPROF_SHAPE_BEGIN)
     begin_interval (self, id, hold (self, thread->index, marker, n_values));
   else if (shape == GPROF_SHAPE_SPAN &&
            (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STALL) || is_stall_so_far (&marker)))
@@ -292,6 +325,28 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
   };
   g_array_append_vals (self->stalls,
                        (HeldMarker[]){ hold (self, thread->index, marker, G_N_ELEMENTS (values)) }, 1);
+}
+
+void
+gprof_decode_open_await (GprofDecoder *self, GprofDecodedThread *thread)
+{
+  GprofOpenAwait open = thread->entry->await;
+  GprofRawValue values[GPROF_MAX_AWAITED_FIELDS];
+
+  /* It may have ended, and become a record, while the ring was being copied. */
+  if (open.start <= thread->last_wait_start || open.start >= MIN (open.last_seen, self->until) ||
+      open.awaited.kind == GPROF_AWAITED_NOTHING || open.awaited.kind >= GPROF_N_AWAITED)
+    return;
+  open.awaited.name[sizeof open.awaited.name - 1] = open.awaited.method[sizeof open.awaited.method - 1] =
+      '\0';
+
+  gboolean goes_on = self->until - open.last_seen < GPROF_LONGEST_UNSEEN_WAIT;
+  const GprofAwaitedPayload *payload = gprof_awaited_fill (&open.awaited, open.flow, values);
+  add_wait (self, thread->index,
+            (GprofMarker){ GPROF_NAME_WAIT, GPROF_CATEGORY_WAITS, open.start,
+                           goes_on ? self->until : open.last_seen,
+                           goes_on ? GPROF_MARKER_UNFINISHED : GPROF_MARKER_INTERVAL, GPROF_NONE,
+                           find_schema (self, payload->schema), (const GprofValue *) values });
 }
 
 static gboolean

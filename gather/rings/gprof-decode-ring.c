@@ -249,7 +249,10 @@ gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpoin
       if (thread->index == self->process->main_thread)
         gprof_decode_time_before_start (self, thread);
       if (thread->entry != NULL)
-        gprof_decode_open_stall (self, thread);
+        {
+          gprof_decode_open_stall (self, thread);
+          gprof_decode_open_await (self, thread);
+        }
       gprof_decode_open_loop (self, thread);
       if (thread->info.unsampled != GPROF_UNSAMPLED_OWN_THREAD)
         gprof_decode_samples_end (self, thread);

@@ -2,8 +2,6 @@
 
 #include "gprof-decoder-private.h"
 
-/* The watcher inspects a thread at least this often, so a wait that it last saw earlier may be over. */
-#define LONGEST_UNSEEN_WAIT (1500 * GPROF_MS)
 /* The kernel tells when a process began only to about this. */
 #define BIRTH_PRECISION (10 * GPROF_MS)
 
@@ -77,7 +75,7 @@ add_open_wait (GprofDecoder *self, GprofDecodedThread *thread)
         return;
       is_last &= other->sample.time <= end;
     }
-  if (is_last && end < self->until && self->until - end < LONGEST_UNSEEN_WAIT)
+  if (is_last && end < self->until && self->until - end < GPROF_LONGEST_UNSEEN_WAIT)
     end = self->until;
 
   for (GprofCursor cursor = { wait->stack, wait->stack + MIN (wait->stack_size, sizeof wait->stack) };

@@ -7,6 +7,9 @@
 #include "gprof-chunk-reader-private.h"
 #include "gprof-recording-private.h"
 
+/* The watcher inspects a thread at least this often, so a wait that it last saw earlier may be over. */
+#define GPROF_LONGEST_UNSEEN_WAIT (1500 * GPROF_MS)
+
 /* A sample as the ring has it, with its time still on the monotonic clock. */
 typedef struct
 {
@@ -26,6 +29,7 @@ typedef struct
   /* How far the records have told of its loop. */
   gint64 summed_until;
   gint64 last_starvation_start;
+  gint64 last_wait_start; /* of its “Wait” markers */
 } GprofDecodedThread;
 
 /* A process, which has one ring for each program that it has run. */
@@ -90,6 +94,7 @@ gboolean gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, Gp
                               guint32 stack);
 gboolean gprof_decode_interval_end (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record);
 void gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread);
+void gprof_decode_open_await (GprofDecoder *self, GprofDecodedThread *thread);
 /* Adds MARKER with that schema, and with CALLBACK, which may be 0, as its stack. */
 void gprof_decode_add_loop_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofMarker marker,
                                    const char *schema, GprofRawFrame callback);

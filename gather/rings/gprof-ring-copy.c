@@ -165,7 +165,7 @@ copy_threads (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
   self->size += count * sizeof (GprofThreadEntry);
   for (guint32 i = 0; i < count; i++)
     if (!copy_consistently (retries, &self->threads[i], &ring->threads[i], sizeof (GprofThreadEntry), NULL))
-      self->threads[i].wait.duration = self->threads[i].stall.start = 0;
+      self->threads[i].wait.duration = self->threads[i].stall.start = self->threads[i].await.start = 0;
   return count;
 }
 

@@ -127,7 +127,8 @@ patch_relocations (Patch *patch, const Module *module, const ElfW (Dyn) * dynami
   const char *names = read_address (dynamic, DT_STRTAB, base);
   size_t count = read_tag (dynamic, size_tag) / sizeof *relocations;
 
-  for (size_t i = 0; i < count; i++)
+  /* The relative ones come first, and are nearly all. */
+  for (size_t i = table_tag == DT_RELA ? read_tag (dynamic, DT_RELACOUNT) : 0; i < count; i++)
     if (IS_IMPORT (ELF64_R_TYPE (relocations[i].r_info)) &&
         strcmp (names + symbols[ELF64_R_SYM (relocations[i].r_info)].st_name, patch->symbol) == 0)
       patch->is_done |= store (module, (void *) (base + relocations[i].r_offset), patch->function);
@@ -155,6 +156,59 @@ bool
 gprof_patch_import (const char *module, const char *symbol, void *function)
 {
   return apply (patch_imports, &(Patch){ function, .module = module, .symbol = symbol });
+}
+
+typedef struct
+{
+  Patch patch;
+  const GprofImport *imports;
+  size_t n_imports;
+  const GprofPatchProgress *before;
+  GprofPatchProgress after;
+} Sweep;
+
+/* The loader adds modules at the end of its list. */
+static int
+sweep_module (Module *module, size_t size, void *data)
+{
+  Sweep *sweep = data;
+  struct dl_find_object object;
+
+  if (module->dlpi_adds == sweep->before->n_loads)
+    {
+      sweep->after = *sweep->before;
+      return 1;
+    }
+  sweep->after.n_loads = module->dlpi_adds;
+  sweep->after.n_unloads = module->dlpi_subs;
+  if (sweep->after.n_modules++ < sweep->before->n_modules && module->dlpi_subs == sweep->before->n_unloads)
+    return 0;
+
+  for (unsigned i = 0; i < module->dlpi_phnum; i++)
+    if (module->dlpi_phdr[i].p_type == PT_DYNAMIC &&
+        _dl_find_object ((void *) (module->dlpi_addr + module->dlpi_phdr[i].p_vaddr), &object) != 0)
+      {
+        sweep->after.n_loads = 0;
+        sweep->after.n_modules--;
+        return 1;
+      }
+  sweep->patch.is_done = false;
+  for (size_t i = 0; i < sweep->n_imports && (i == 0 || sweep->patch.is_done); i++)
+    {
+      sweep->patch.symbol = sweep->imports[i].symbol;
+      sweep->patch.function = sweep->imports[i].function;
+      patch_imports (module, size, &sweep->patch);
+    }
+  return 0;
+}
+
+void
+gprof_patch_all_imports (const GprofImport *imports, size_t n_imports, GprofPatchProgress *progress)
+{
+  Sweep sweep = { { .module = "" }, imports, n_imports, progress };
+
+  apply (sweep_module, &sweep.patch);
+  *progress = sweep.after;
 }
 
 /* A child that was forked during a patch would find the loader's list locked for ever. */

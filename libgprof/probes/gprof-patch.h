@@ -11,3 +11,21 @@ GPROF_RECORDER_API bool gprof_patch_pointer (void *slot, void *function);
 /* Makes the modules whose paths contain MODULE call FUNCTION in place of the SYMBOL that they import, and
  * returns whether there was one. FUNCTION calls the real one by its name, or through dlsym(). */
 GPROF_RECORDER_API bool gprof_patch_import (const char *module, const char *symbol, void *function);
+
+typedef struct
+{
+  const char *symbol;
+  void *function;
+} GprofImport;
+
+/* How far gprof_patch_all_imports() has come. Zeros at first. */
+typedef struct
+{
+  uint64_t n_loads;
+  uint64_t n_unloads;
+  unsigned n_modules;
+} GprofPatchProgress;
+
+/* Replaces IMPORTS, in their order, in each module that has the first of them and is new since the last call.
+ * That costs next to nothing while there is none. */
+void gprof_patch_all_imports (const GprofImport *imports, size_t n_imports, GprofPatchProgress *progress);

@@ -1,7 +1,10 @@
 # As the last column of table/gprof-probe-table.h says.
 recorder_probe_sources = files(
+  'gprof-holders.c',
   'gprof-patch.c',
   'gprof-probe-gtk-marks.c',
+  'gprof-probe-waits.c',
+  'gprof-targets.c',
   'types/gprof-entry-point.c',
   'types/gprof-gobject.c',
   'types/gprof-probe-types.c',
@@ -14,3 +17,10 @@ library_probe_sources = files(
   'gprof-probe-main-loop.c',
   'gprof-ready-sources.c',
 )
+
+# Functions that stand in for those in which threads wait. They must end in tail calls, or they would show in stacks.
+hook_options = ['optimization=2', 'b_lto=false']
+recorder_hooks_lib = static_library('gprof-lock-hooks', 'gprof-lock-hooks.c',
+  c_args: '-fno-plt', gnu_symbol_visibility: 'hidden', override_options: hook_options, pic: true)
+library_hooks_lib = static_library('gprof-dbus-hooks', 'gprof-probe-dbus-calls.c',
+  dependencies: gobject_dep, gnu_symbol_visibility: 'hidden', override_options: hook_options, pic: true)

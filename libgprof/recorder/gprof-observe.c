@@ -72,6 +72,30 @@ gprof_observe_wait (const GprofThread *thread, int64_t cpu, GprofObservation *ob
 }
 
 bool
+gprof_observe_call (const GprofThread *thread, GprofBlockedCall *call)
+{
+  const GprofMapping *mapping = NULL;
+  char text[256], *next;
+  GprofWalk walk;
+  bool is_root;
+
+  gprof_proc_read_thread (gprof_load (&thread->tid), "syscall", text, sizeof text);
+  *call = (GprofBlockedCall){ strtol (text, &next, 10) };
+  if (next == text || call->number < 0 || !begin_walk (&walk))
+    return false;
+
+  for (size_t i = 0; i < GPROF_LENGTH (call->arguments); i++)
+    call->arguments[i] = strtoull (next, &next, 16);
+  walk.registers.sp = strtoull (next, &next, 16);
+  walk.registers.pc = call->places[0] = strtoull (next, &next, 16);
+  walk.fp_is_unknown = true;
+  for (size_t i = 1; i < GPROF_LENGTH (call->places) && gprof_walk_step (&walk, &mapping, &is_root); i++)
+    call->places[i] = walk.registers.pc;
+  gprof_proc_close (walk.memory.fd);
+  return true;
+}
+
+bool
 gprof_observe_poll (const GprofThread *thread, int64_t now, int64_t cpu, GprofObservation *observation)
 {
   static struct

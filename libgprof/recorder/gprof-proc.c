@@ -54,6 +54,19 @@ gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t size
   return gprof_proc_read (path, buffer, size);
 }
 
+bool
+gprof_proc_read_memory (void *out, uintptr_t address, size_t size)
+{
+  int fd = gprof_proc_open ("/proc/self/mem");
+
+  if (fd < 0)
+    return false;
+
+  long length = syscall (SYS_pread64, fd, out, size, address);
+  gprof_proc_close (fd);
+  return length == (long) size;
+}
+
 int64_t
 gprof_proc_read_run_delay (int32_t tid)
 {
@@ -170,12 +183,7 @@ read_awaited_signals (int32_t tid)
       strtol (text, &arguments, 10) != SYS_rt_sigtimedwait)
     return 0;
 
-  int fd = gprof_proc_open ("/proc/self/mem");
-  if (fd >= 0)
-    {
-      syscall (SYS_pread64, fd, &awaited, sizeof awaited, strtoull (arguments, NULL, 16));
-      gprof_proc_close (fd);
-    }
+  gprof_proc_read_memory (&awaited, strtoull (arguments, NULL, 16), sizeof awaited);
   return awaited;
 }
 

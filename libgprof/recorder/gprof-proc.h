@@ -14,6 +14,9 @@ long gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t
 /* The same for a thread's status file, without the user's groups, which can fill any buffer. */
 long gprof_proc_read_status (int32_t tid, char *buffer, size_t size);
 
+/* Copies from this process's memory, which may be gone. Returns whether all of it was there. */
+bool gprof_proc_read_memory (void *out, uintptr_t address, size_t size);
+
 /* How long a thread has waited for a CPU in all its life, or 0 where the kernel does not count that. */
 int64_t gprof_proc_read_run_delay (int32_t tid);
 

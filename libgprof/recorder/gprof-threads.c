@@ -146,7 +146,7 @@ describe (GprofThread *thread)
   GprofThreadEntry *entry = open_entry (thread);
 
   entry->info = (GprofThreadInfo){ gprof_load (&thread->serial), gprof_load (&thread->tid), gprof_now () };
-  entry->stall.start = entry->wait.duration = 0;
+  entry->stall.start = entry->wait.duration = entry->await.start = 0;
   gprof_sequence_end (&entry->sequence);
   if (gprof_load (&gprof_ring->header.n_threads) <= gprof_thread_get_index (thread))
     gprof_release (&gprof_ring->header.n_threads, gprof_thread_get_index (thread) + 1);

@@ -10,6 +10,8 @@
 
 #include "gprof-gaps.h"
 #include "gprof-masks.h"
+#include "gprof-observe.h"
+#include "gprof-probes.h"
 #include "gprof-proc.h"
 #include "gprof-stalls.h"
 #include "gprof-threads.h"
@@ -70,6 +72,14 @@ static Watch watches[GPROF_MAX_THREADS];
 static pthread_t watcher;
 static _Atomic bool is_running;
 static _Atomic uint32_t must_stop; /* the id of the thread that waits for that */
+static bool has_own_descriptors;
+
+static void
+tell_probes (GprofThread *thread, int64_t now, int64_t cpu, bool is_first)
+{
+  gprof_probes_call (GPROF_HOOK_INSPECT,
+                     &(GprofInspection){ thread, now, cpu, is_first, has_own_descriptors });
+}
 
 static void
 end_watch (Watch *watch, GprofThread *thread)
@@ -80,6 +90,7 @@ end_watch (Watch *watch, GprofThread *thread)
 
   gprof_waits_close (thread, GPROF_MAX (end - watch->waits.time - GPROF_MAX (ran, 0), 0));
   gprof_stalls_end_thread (thread);
+  tell_probes (thread, end ?: gprof_now (), -1, false);
 }
 
 /* One of our own threads has no waits worth recording, only CPU time to be counted. */
@@ -112,7 +123,10 @@ inspect_thread (GprofThread *thread, Round *round)
   if (gprof_load (&thread->tid) == (int32_t) atomic_load (&must_stop))
     {
       if (!is_new)
-        gprof_waits_finish (&watch->waits, thread, round->now);
+        {
+          gprof_waits_finish (&watch->waits, thread, round->now);
+          tell_probes (thread, round->now, -1, false);
+        }
       gprof_stalls_check_thread (thread, round->now);
       return;
     }
@@ -169,6 +183,7 @@ inspect_thread (GprofThread *thread, Round *round)
   gprof_waits_inspect (&watch->waits, thread, now, cpu, has_ticked || round->was_woken);
   round->lacks_idle_stack |= turn_start < 0 && gprof_waits_get_open (thread) == NULL;
   gprof_stalls_check_thread (thread, now);
+  tell_probes (thread, now, cpu, is_new);
   if (round->is_last)
     gprof_waits_close (thread, 0);
 }
@@ -325,8 +340,7 @@ watch_threads (void *unused)
   gprof_threads_set_watcher (gettid (), true);
   /* With a table of our own, the host can neither close our descriptors nor find their numbers taken. In
    * return this thread must never be the last, or exit would run without the host's files. */
-  if (gprof_threads_main_will_join ())
-    close_range (0, ~0u, CLOSE_RANGE_UNSHARE);
+  has_own_descriptors = gprof_threads_main_will_join () && close_range (0, ~0u, CLOSE_RANGE_UNSHARE) == 0;
   gprof_usage_begin (round.now);
   gprof_gaps_begin_round (&gaps, &round.now);
 

@@ -38,7 +38,7 @@ recorder = shared_library('gprof-recorder',
   recorder_probe_sources,
   include_directories: root_inc,
   dependencies: [threads_dep, unwind_headers_dep],
-  link_whole: signal_lib,
+  link_whole: [signal_lib, recorder_hooks_lib],
   # No symbol is resolved inside the handler, and the handler is never unloaded.
   link_args: '-Wl,-z,now,-z,nodelete,-Bsymbolic-functions',
   gnu_symbol_visibility: 'hidden',

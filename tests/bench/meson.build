@@ -41,3 +41,4 @@ if gtk_dep.found()
 endif
 benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 300)
 benchmark('triage', python, args: files('bench-triage.py'), env: test_env, depends: [exporters, gprofctl, preload], timeout: 600)
+benchmark('waits', executable('bench-waits', 'bench-waits.c', dependencies: [bench_dep, libgprof_private_dep]))

@@ -33,7 +33,7 @@ hazard_programs = [
   executable('confine', 'confine.c', include_directories: hazard_inc, link_with: scenario_lib),
   shared_module('signal-guard', 'signal-guard.c'),
   # That this links at all shows that libgprof/ needs nothing of gather/.
-  shared_library('gprof-alone', link_whole: core_lib, link_with: recorder, dependencies: gobject_dep,
+  shared_library('gprof-alone', link_whole: [core_lib, library_hooks_lib], link_with: recorder, dependencies: gobject_dep,
     link_args: '-Wl,--no-undefined'),
 ]
 

@@ -5,11 +5,14 @@ loop_programs = {
   'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
   'hangs': {'sources': 'hangs.c'},
   'busy': {'sources': 'busy.c'},
+  'holders': {'sources': 'holders.c'},
+  'holders-no-pie': {'sources': 'holders.c', 'c_args': ['-fno-pie', '-DTAKES_ADDRESS'], 'link_args': ['-no-pie']},
+  'targets': {'sources': 'targets.c'},
   'probes': {'sources': 'probes.c'},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
   'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
-loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes', 'busy']
+loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes', 'busy', 'holders']
 if gtk_dep.found()
   loop_programs += {
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},
@@ -29,12 +32,14 @@ foreach name, program : loop_programs
   foreach kind, defines : {'linked': ['-DLINKED'], 'unaware': []}
     executable(name + '-' + kind, program['sources'],
       c_args: program.get('c_args', []) + defines,
+      link_args: program.get('link_args', []),
       include_directories: root_inc,
       dependencies: [gio_dep, threads_dep, program.get('toolkit', []), kind == 'linked' ? libgprof_dep : []],
     )
   endforeach
 endforeach
 
+shared_module('locking-plugin', 'locking-plugin.c', dependencies: gio_dep)
 patched_plugin = shared_module('patched-plugin', 'patched-plugin.c', link_args: '-Wl,-z,now,-z,relro')
 test('loop-patch', executable('test-patch', 'test-patch.c', include_directories: root_inc, link_with: recorder,
     dependencies: [gio_dep, threads_dep], export_dynamic: true),

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "gather/profile/gprof-select-private.h"
+#include "gather/report/gprof-blockers-private.h"
 #include "gather/report/gprof-verdict-private.h"
 #include "gprof-json-out-private.h"
 
@@ -170,6 +171,59 @@ add_episodes (GprofWriter *json, GprofAnalysis *analysis, const GprofMarkerSet *
 }
 
 static void
+add_blocker (GprofWriter *json, const char *key, GprofProfile *profile, const GprofBlocker *blocker)
+{
+  guint depth = 0;
+
+  for (; blocker != NULL; blocker = blocker->next, key = "next", depth++)
+    {
+      const GprofExplanation *meanwhile = blocker->meanwhile;
+
+      put_json (json, key, "{");
+      put_text (json, "kind", blocker->kind);
+      put_text (json, "text", blocker->text);
+      put_milliseconds (json, "time_ms", blocker->time);
+      put_text (json, "target", *blocker->target != '\0' ? blocker->target : NULL);
+      put_text (json, "method", *blocker->method != '\0' ? blocker->method : NULL);
+      put_json (json, "holder", blocker->holder_tid != 0 ? "{" : "null");
+      if (blocker->holder_tid == 0)
+        continue;
+      put_integer (json, "tid", blocker->holder_tid);
+      put_text (json, "thread", blocker->holder_name);
+      put_text (json, "function", blocker->function);
+      add_stack (json, profile,
+                 meanwhile != NULL && meanwhile->n_parts > 0 ? meanwhile->parts[0]->stack : GPROF_NONE);
+      end_object (json);
+    }
+  put_text (json, key, NULL);
+  while (depth-- > 0)
+    end_object (json);
+}
+
+static void
+add_deadlocks (GprofWriter *json, GprofAnalysis *analysis)
+{
+  g_autoptr (GPtrArray) cycles = gprof_analysis_list_deadlocks (analysis);
+
+  PUT_ARRAY (json, "deadlocks", i, cycles->len)
+    {
+      GArray *cycle = cycles->pdata[i];
+
+      PUT_ARRAY (json, NULL, j, cycle->len)
+        {
+          const GprofDeadlocked *member = &g_array_index (cycle, GprofDeadlocked, j);
+
+          put_json (json, NULL, "{");
+          add_ids (json, analysis->profile, member->wait.thread);
+          put_text (json, "kind", gprof_analysis_get_text (analysis, member->wait.marker, GPROF_KEY_KIND));
+          put_milliseconds (json, "time_ms", gprof_episode_get_length (&member->wait));
+          add_stack (json, analysis->profile, member->stack);
+          end_object (json);
+        }
+    }
+}
+
+static void
 add_groups (GprofWriter *json, GprofAnalysis *analysis)
 {
   GPtrArray *groups = gprof_analysis_get_groups (analysis);
@@ -189,6 +243,10 @@ add_groups (GprofWriter *json, GprofAnalysis *analysis)
       put_milliseconds (json, "total_ms", group->total);
       put_milliseconds (json, "worst_ms", group->worst);
       add_stack (json, analysis->profile, group->stack);
+      put_json (json, "blockers", "[");
+      for (GprofBlocker **blocker = group->blockers; *blocker != NULL; blocker++)
+        add_blocker (json, NULL, analysis->profile, *blocker);
+      end_array (json);
       end_object (json);
     }
   g_free (gprof_text_finish (out));
@@ -400,6 +458,7 @@ gprof_report_json (GprofProfile *profile)
   add_times (json, &analysis->times);
   put_milliseconds (json, "paused_ms", analysis->pauses.total);
   add_verdict (json, analysis);
+  add_deadlocks (json, analysis);
   add_watched (json, "stalls", analysis, &analysis->stalls, analysis->watches_loop);
   add_watched (json, "starvation", analysis, &analysis->starvations,
                gprof_analysis_watches_sources (analysis));

@@ -10,7 +10,9 @@
   ROW (GPROF_PROBE_FRAMES, gprof_probe_frames, "frames", true, LIBRARY)                                      \
   ROW (GPROF_PROBE_GTK_MARKS, gprof_probe_gtk_marks, "gtk-marks", false, RECORDER)                           \
   ROW (GPROF_PROBE_TYPES, gprof_probe_types, "types", true, RECORDER)                                        \
-  ROW (GPROF_PROBE_PYTHON, gprof_probe_python, "python", true, RECORDER)
+  ROW (GPROF_PROBE_PYTHON, gprof_probe_python, "python", true, RECORDER)                                     \
+  ROW (GPROF_PROBE_WAITS, gprof_probe_waits, "waits", true, RECORDER)                                        \
+  ROW (GPROF_PROBE_DBUS_CALLS, gprof_probe_dbus_calls, "dbus-calls", true, LIBRARY)
 
 /* When a probe is called, if it is switched on. */
 typedef enum
@@ -27,6 +29,9 @@ typedef enum
   GPROF_HOOK_UPDATE,
   /* On the main thread, as a capture begins. */
   GPROF_HOOK_CAPTURE,
+  /* On the watcher, with a GprofInspection, each time that it has inspected a thread. It must take no lock of
+     the host's. */
+  GPROF_HOOK_INSPECT,
   GPROF_N_HOOKS,
 } GprofHook;
 

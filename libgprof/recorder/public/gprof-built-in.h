@@ -26,6 +26,12 @@
  * @GPROF_MARKER_KIND_STARVATION: a time in which a ready source was kept waiting; `GPROF_KEY_SOURCE` and
  *   `GPROF_KEY_CALLBACK` name what had most of the loop, and the text `GPROF_KEY_WAITER` and
  *   `GPROF_KEY_PRIORITY` the source that waited
+ * @GPROF_MARKER_KIND_WAIT: a long wait of one thread; its text field `GPROF_KEY_KIND` says which others it
+ * has. `mutex`, `rwlock`, `condition`, `join` and `lock` have the thread id `GPROF_KEY_HOLDER`, which is 0 if
+ * that is unknown, and `GPROF_KEY_HOLDER_NAME`; `file` has `GPROF_KEY_PATH`; `socket` has `GPROF_KEY_PEER`;
+ * `dbus` has that and `GPROF_KEY_METHOD`; and `child` has `GPROF_KEY_COMMAND`
+ * @GPROF_MARKER_KIND_AWAITED: on a holder's thread, the end of a wait for it; the two share the flow
+ * `GPROF_KEY_FLOW`
  *
  * A marker that libgprof records by itself. Ask for one with [method@Gprof.Marker.has_kind], and read its
  * fields with [method@Gprof.Profile.lookup_value].
@@ -47,6 +53,8 @@ typedef enum
   GPROF_MARKER_KIND_LOG,
   GPROF_MARKER_KIND_DISPATCHES,
   GPROF_MARKER_KIND_STARVATION,
+  GPROF_MARKER_KIND_WAIT,
+  GPROF_MARKER_KIND_AWAITED,
 } GprofMarkerKind;
 
 /* Each category, the names in it, and the keys of their fields. Saved files hold them, so none may change. */
@@ -80,6 +88,18 @@ typedef enum
 #define GPROF_NAME_STOPPED "Process stopped"
 #define GPROF_NAME_SUSPENDED "Machine suspended"
 #define GPROF_KEY_LENGTH "length"
+
+#define GPROF_CATEGORY_WAITS "Waits"
+#define GPROF_NAME_WAIT "Wait"
+#define GPROF_NAME_AWAITED "Awaited"
+#define GPROF_KEY_KIND "kind"
+#define GPROF_KEY_HOLDER "holder"
+#define GPROF_KEY_HOLDER_NAME "holder-name"
+#define GPROF_KEY_PATH "path"
+#define GPROF_KEY_PEER "peer"
+#define GPROF_KEY_METHOD "method"
+#define GPROF_KEY_COMMAND "command"
+#define GPROF_KEY_FLOW "flow"
 
 #define GPROF_CATEGORY_LOG "Log"
 #define GPROF_NAME_LOG "Log"

@@ -252,12 +252,46 @@ typedef struct
   char source[GPROF_SOURCE_NAME_SIZE];
 } GprofOpenStall;
 
+typedef enum
+{
+  GPROF_AWAITED_NOTHING,
+  GPROF_AWAITED_MUTEX,
+  GPROF_AWAITED_RWLOCK,
+  GPROF_AWAITED_CONDITION,
+  GPROF_AWAITED_JOIN,
+  GPROF_AWAITED_LOCK, /* any other wait for a thread */
+  GPROF_AWAITED_FILE,
+  GPROF_AWAITED_SOCKET,
+  GPROF_AWAITED_DBUS,
+  GPROF_AWAITED_CHILD,
+  GPROF_N_AWAITED,
+} GprofAwaitedKind;
+
+/* What a thread waits for. */
+typedef struct
+{
+  uint32_t kind;
+  int32_t holder;   /* a thread's id, or zero */
+  char name[264];   /* the holder's, or the path, the peer or the command */
+  char method[128]; /* of a D-Bus call */
+} GprofAwaited;
+
+/* A “Wait” marker that has not ended. */
+typedef struct
+{
+  int64_t start; /* zero when there is none */
+  int64_t last_seen;
+  int64_t flow;
+  GprofAwaited awaited;
+} GprofOpenAwait;
+
 typedef struct
 {
   _Atomic uint32_t sequence; /* odd while the entry changes */
   GprofThreadInfo info;
   GprofOpenStall stall;
   GprofOpenWait wait;
+  GprofOpenAwait await;
 } GprofThreadEntry;
 
 /* The latest dispatches of one source and callback, from the start of the first to the end of the last. */

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "../recorder/gprof-observe.h"
+
+/* Fills in the file, the peer or the child that CALL waits for, if it can tell. For the watcher. It searches
+ * other processes only for a thread that IS_IN_TURN of its loop, and copies a socket only if it
+ * HAS_OWN_DESCRIPTORS. */
+void gprof_targets_describe (const GprofBlockedCall *call, bool is_in_turn, bool has_own_descriptors,
+                             GprofAwaited *awaited);

@@ -1,0 +1,267 @@
+/* Waits for files, peers and children, each in a callback, in the current folder. */
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "scene.h"
+
+#define DELAY 150000
+
+static GMainLoop *loop;
+static GDBusConnection *bus;
+static char buffer[1 << 17];
+
+static gpointer
+write_later (gpointer fd)
+{
+  g_usleep (DELAY);
+  g_assert_cmpint (write (GPOINTER_TO_INT (fd), "", 1), ==, 1);
+  return NULL;
+}
+
+static gpointer
+read_later (gpointer fd)
+{
+  static char sink[sizeof buffer];
+
+  g_usleep (DELAY);
+  for (gssize left = sizeof sink; left > 0;)
+    left -= read (GPOINTER_TO_INT (fd), sink, left);
+  return NULL;
+}
+
+static gpointer
+open_later (gpointer path)
+{
+  g_usleep (DELAY);
+  return GINT_TO_POINTER (open (path, O_WRONLY));
+}
+
+static gpointer
+unlock_later (gpointer fd)
+{
+  g_usleep (DELAY);
+  flock (GPOINTER_TO_INT (fd), LOCK_UN);
+  return NULL;
+}
+
+/* Runs STATEMENT, which waits until another thread has called FUNCTION. */
+#define WITH(function, data, statement)                                                                      \
+  G_STMT_START                                                                                               \
+  {                                                                                                          \
+    GThread *thread = g_thread_new ("bystander", function, data);                                            \
+    statement;                                                                                               \
+    g_thread_join (thread);                                                                                  \
+  }                                                                                                          \
+  G_STMT_END
+
+static int
+open_fifo (const char *name)
+{
+  g_assert_cmpint (mkfifo (name, 0600), ==, 0);
+  return open (name, O_RDWR);
+}
+
+static WORK_FUNCTION void
+wait_in_read (void)
+{
+  int fd = open_fifo ("secret to read");
+
+  WITH (write_later, GINT_TO_POINTER (fd), g_assert_cmpint (read (fd, buffer, 1), ==, 1));
+}
+
+static WORK_FUNCTION void
+wait_in_write (void)
+{
+  int fd = open_fifo ("secret to write");
+
+  WITH (read_later, GINT_TO_POINTER (fd),
+        g_assert_cmpint (write (fd, buffer, sizeof buffer), ==, sizeof buffer));
+}
+
+static WORK_FUNCTION void
+wait_in_open (void)
+{
+  static char name[] = "secret to open";
+
+  g_assert_cmpint (mkfifo (name, 0600), ==, 0);
+  WITH (open_later, name, g_assert_cmpint (open (name, O_RDONLY), >=, 0));
+}
+
+/* Only another process can see whether ours holds a lock. */
+static void
+assert_locked (int fd)
+{
+  struct flock lock = { F_WRLCK };
+  pid_t child = fork ();
+  int status;
+
+  if (child == 0)
+    _exit (fcntl (fd, F_GETLK, &lock) != 0 || lock.l_pid != getppid ());
+  g_assert_cmpint (waitpid (child, &status, 0), ==, child);
+  g_assert_cmpint (status, ==, 0);
+}
+
+static WORK_FUNCTION void
+wait_in_flock (void)
+{
+  int fd = open ("secret to lock", O_RDWR | O_CREAT, 0600), rival = open ("secret to lock", O_RDWR);
+
+  /* Closing any descriptor of the file would release this lock, so the rival's is only unlocked. */
+  g_assert_cmpint (fcntl (fd, F_SETLK, &(struct flock){ F_WRLCK }), ==, 0);
+  g_assert_cmpint (flock (rival, LOCK_EX), ==, 0);
+  WITH (unlock_later, GINT_TO_POINTER (rival), g_assert_cmpint (flock (fd, LOCK_EX), ==, 0));
+  assert_locked (fd);
+}
+
+static int
+connect_to_self (gpointer address, socklen_t size, int *server)
+{
+  int family = ((struct sockaddr *) address)->sa_family;
+  int listener = socket (family, SOCK_STREAM, 0), client = socket (family, SOCK_STREAM, 0);
+
+  g_assert_cmpint (bind (listener, address, size), ==, 0);
+  g_assert_cmpint (listen (listener, 1), ==, 0);
+  g_assert_cmpint (getsockname (listener, address, &size), ==, 0);
+  g_assert_cmpint (connect (client, address, size), ==, 0);
+  *server = accept (listener, NULL, NULL);
+  return client;
+}
+
+static WORK_FUNCTION void
+wait_for_tcp (void)
+{
+  struct sockaddr_in address = { AF_INET, 0, { htonl (INADDR_LOOPBACK) } };
+  int server;
+  g_autoptr (GSocket) client =
+      g_socket_new_from_fd (connect_to_self (&address, sizeof address, &server), NULL);
+  g_autoptr (GCancellable) cancellable = g_cancellable_new ();
+
+  g_print ("port %u\n", ntohs (address.sin_port));
+  WITH (write_later, GINT_TO_POINTER (server),
+        g_assert_cmpint (g_socket_receive (client, buffer, 1, cancellable, NULL), ==, 1));
+}
+
+static WORK_FUNCTION void
+wait_for_unix (void)
+{
+  struct sockaddr_un address = { AF_UNIX, "secret socket" };
+  int server, client = connect_to_self (&address, sizeof address, &server);
+
+  g_assert_cmpint (fcntl (client, F_SETLK, &(struct flock){ F_WRLCK }), ==, 0);
+  WITH (write_later, GINT_TO_POINTER (server), g_assert_cmpint (recv (client, buffer, 1, 0), ==, 1));
+  assert_locked (client);
+}
+
+static WORK_FUNCTION void
+wait_for_child (void)
+{
+  g_assert_true (g_spawn_command_line_sync ("sleep 0.15", NULL, NULL, NULL, NULL));
+}
+
+static WORK_FUNCTION void
+wait_for_output (void)
+{
+  g_autoptr (GSubprocess) bystander =
+      g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "sleep", "0.3", NULL);
+  g_autofree char *output = NULL;
+
+  g_assert_true (g_spawn_command_line_sync ("sleep 0.16", &output, NULL, NULL, NULL));
+}
+
+static GDBusMessage *
+new_call (const char *method)
+{
+  return g_dbus_message_new_method_call ("org.example.Secret", "/", "org.example.Slow", method);
+}
+
+static WORK_FUNCTION void
+wait_for_reply (void)
+{
+  g_autoptr (GVariant) reply = NULL;
+
+  reply = g_dbus_connection_call_sync (bus, "org.example.Secret", "/", "org.example.Slow", "Think", NULL,
+                                       NULL, 0, -1, NULL, NULL);
+  g_assert_nonnull (reply);
+}
+
+/* The thread's newest message is not the one that it waits for. */
+static WORK_FUNCTION void
+wait_for_older_call (void)
+{
+  g_autoptr (GDBusMessage) call = new_call ("Think"), bystander = new_call ("Bystander"), reply = NULL;
+
+  g_assert_true (g_dbus_connection_send_message (bus, bystander, 0, NULL, NULL));
+  reply = g_dbus_connection_send_message_with_reply_sync (bus, call, 0, -1, NULL, NULL, NULL);
+  g_assert_nonnull (reply);
+}
+
+static WORK_FUNCTION void
+wait_for_nothing (void)
+{
+  g_usleep (DELAY);
+}
+
+static gboolean
+take_step (gpointer unused)
+{
+  static void (*const steps[]) (void) = { wait_in_read,     wait_in_write,      wait_in_open,
+                                          wait_in_flock,    wait_for_tcp,       wait_for_unix,
+                                          wait_for_child,   wait_for_output,    wait_for_reply,
+                                          wait_for_nothing, wait_for_older_call };
+  static guint n_steps;
+
+  steps[n_steps++]();
+  if (n_steps == G_N_ELEMENTS (steps))
+    g_main_loop_quit (loop);
+  g_timeout_add_full (G_PRIORITY_LOW, 20, take_step, NULL, NULL);
+  return G_SOURCE_REMOVE;
+}
+
+static gpointer
+reply_later (gpointer data)
+{
+  g_autoptr (GDBusMessage) reply = data;
+
+  g_usleep (DELAY);
+  g_dbus_connection_send_message (bus, reply, 0, NULL, NULL);
+  return NULL;
+}
+
+static GDBusMessage *
+serve (GDBusConnection *connection, GDBusMessage *message, gboolean is_incoming, gpointer unused)
+{
+  if (!is_incoming || g_strcmp0 (g_dbus_message_get_member (message), "Think") != 0)
+    return message;
+  g_thread_unref (g_thread_new ("service", reply_later, g_dbus_message_new_method_reply (message)));
+  g_object_unref (message);
+  return NULL;
+}
+
+static void
+begin (GDBusConnection *connection, const char *name, gpointer unused)
+{
+  bus = connection;
+  g_dbus_connection_add_filter (bus, serve, NULL, NULL);
+  g_timeout_add (20, take_step, NULL);
+}
+
+static void
+play_targets (void)
+{
+  loop = g_main_loop_new (NULL, FALSE);
+  g_bus_own_name (G_BUS_TYPE_SESSION, "org.example.Secret", 0, NULL, begin, NULL, NULL, NULL);
+  g_main_loop_run (loop);
+}
+
+int
+main (int argc, char **argv)
+{
+  return play_scene ((Scene[]){ { "targets", play_targets }, { NULL } }, argv[1]);
+}
