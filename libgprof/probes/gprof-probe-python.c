@@ -102,7 +102,7 @@ describe (GprofPython *python, void *library, const Type *code)
   python->get_thread = dlsym (library, "PyGILState_GetThisThreadState");
   /* Layouts still change between alpha and beta releases. */
   if (version == NULL || *version >> 16 < 0x30b || *version >> 16 > 0x30e || (*version & 0xf0) != 0xf0 ||
-      python->runtime == 0 || python->get_thread == NULL || dlsym (library, "_Py_ForgetReference") != NULL)
+      python->runtime == 0 || python->get_thread == NULL)
     return false;
 
   python->minor_version = *version >> 16 & 0xff;

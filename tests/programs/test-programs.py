@@ -62,7 +62,7 @@ class Programs(recording.TestCase):
 
     def test_gjs(self):
         for profile in self.compare("gjs", HERE / "loop.js"):
-            self.assertEqual(process_names(profile), ["gjs", "echo"])
+            self.assertEqual(process_names(profile), ["loop.js", "echo"])
             self.assertGreater(running_ms(profile, "g_main_loop_run"), 0)
 
     def test_pygobject(self):

@@ -7,6 +7,7 @@ import re
 import sys
 
 import gecko
+import profiler_cli
 import recording
 import tap
 
@@ -187,6 +188,16 @@ class Python(recording.TestCase):
         types = {frame["functionName"]: frame.get("codeType") for frame in frames}
         self.assertEqual((types["compare"], types["qsort_r"]), ("JS", None))
         self.assertIn('"name":"compare","kind":"script"', convert("p.html"))
+
+    def test_the_firefox_profilers_javascript_filter_leaves_the_script(self):
+        profile = self.play("sort")
+        self.gprofctl("convert", profile.path, "-o", "raw.json", "-O", "layout=raw")
+        for path in profile.path, "raw.json":
+            viewer = profiler_cli.Viewer(self, path)
+            answer = viewer.ask("thread", "samples", "--thread", "t-0", "--implementation", "js", "--include-idle")
+            names = {row["name"].split("!")[-1] for row in answer["topFunctionsByTotal"]}
+            self.assertLessEqual({"sort", "compare", "compute"}, names)
+            self.assertFalse({"qsort_r", "Py_BytesMain"} & names)
 
 
 tap.main()
