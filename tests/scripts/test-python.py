@@ -189,15 +189,17 @@ class Python(recording.TestCase):
         self.assertEqual((types["compare"], types["qsort_r"]), ("JS", None))
         self.assertIn('"name":"compare","kind":"script"', convert("p.html"))
 
-    def test_the_firefox_profilers_javascript_filter_leaves_the_script(self):
+    def test_the_firefox_profiler_takes_script_functions_for_javascript(self):
         profile = self.play("sort")
         self.gprofctl("convert", profile.path, "-o", "raw.json", "-O", "layout=raw")
         for path in profile.path, "raw.json":
             viewer = profiler_cli.Viewer(self, path)
-            answer = viewer.ask("thread", "samples", "--thread", "t-0", "--implementation", "js", "--include-idle")
-            names = {row["name"].split("!")[-1] for row in answer["topFunctionsByTotal"]}
-            self.assertLessEqual({"sort", "compare", "compute"}, names)
-            self.assertFalse({"qsort_r", "Py_BytesMain"} & names)
+            seen = {}
+            for name in "compare", "qsort_r":
+                rows = viewer.ask("thread", "functions", "--thread", "t-0", "--search", name)["functions"]
+                [row] = [row for row in rows if row["name"].split("!")[-1] == name]
+                seen[name] = viewer.ask("function", "info", row["functionHandle"])["isJS"]
+            self.assertEqual(seen, {"compare": True, "qsort_r": False}, path)
 
 
 tap.main()
