@@ -126,18 +126,18 @@ gboolean
 gprof_startup_find_phases (GprofAnalysis *analysis, const GprofEpisode *startup, GprofStartupPhases *out)
 {
   const GprofProfileInfo *info = gprof_profile_get_info (analysis->profile);
-  const GprofEpisode *frame = find_last_in (&analysis->frames, startup);
+  const GprofEpisode *frame =
+      find_last_in (&analysis->phases[2], startup) != NULL ? find_last_in (&analysis->frames, startup) : NULL;
 
   if (startup->span.start < info->start || startup->span.end > info->end ||
       gprof_analysis_is_in_pieces (analysis))
     return FALSE;
 
-  *out = (GprofStartupPhases){ .ends_with_frame =
-                                   frame != NULL && find_last_in (&analysis->phases[2], startup) != NULL,
+  *out = (GprofStartupPhases){ .ends_with_frame = frame != NULL,
                                .first_idle = find_first_idle (analysis, startup) };
   out->phases[GPROF_STARTUP_LOADING].start = startup->span.start;
   out->phases[GPROF_STARTUP_FRAME] =
-      (GprofSpan){ out->ends_with_frame ? frame->span.start : startup->span.end, startup->span.end };
+      (GprofSpan){ frame != NULL ? frame->span.start : startup->span.end, startup->span.end };
   read_stacks (analysis, startup, out->phases[GPROF_STARTUP_FRAME].start, out);
   for (GprofStartupPhase phase = 0; phase < GPROF_STARTUP_FRAME; phase++)
     out->phases[phase].end = out->phases[phase + 1].start;
