@@ -2,6 +2,7 @@
 recorder_probe_sources = files(
   'gprof-holders.c',
   'gprof-patch.c',
+  'gprof-probe-gjs.c',
   'gprof-probe-gtk-marks.c',
   'gprof-probe-waits.c',
   'gprof-targets.c',

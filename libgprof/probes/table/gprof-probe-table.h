@@ -11,6 +11,7 @@
   ROW (GPROF_PROBE_GTK_MARKS, gprof_probe_gtk_marks, "gtk-marks", false, RECORDER)                           \
   ROW (GPROF_PROBE_TYPES, gprof_probe_types, "types", true, RECORDER)                                        \
   ROW (GPROF_PROBE_PYTHON, gprof_probe_python, "python", true, RECORDER)                                     \
+  ROW (GPROF_PROBE_GJS, gprof_probe_gjs, "gjs", true, RECORDER)                                              \
   ROW (GPROF_PROBE_WAITS, gprof_probe_waits, "waits", true, RECORDER)                                        \
   ROW (GPROF_PROBE_DBUS_CALLS, gprof_probe_dbus_calls, "dbus-calls", true, LIBRARY)
 

@@ -9,6 +9,11 @@
 #define GPROF_ARCH_FP 29
 #define GPROF_ARCH_SP 31
 #define GPROF_ARCH_PC 32
+/* Where SpiderMonkey's WebAssembly code can hold its return address and frame pointer for a moment. */
+#define GPROF_ARCH_WASM_TEMPORARIES                                                                          \
+  {                                                                                                          \
+    30, 11                                                                                                   \
+  }
 
 /* Whether a frame record lies just below the caller's stack pointer. */
 #define GPROF_ARCH_RECORD_ENDS_FRAME false

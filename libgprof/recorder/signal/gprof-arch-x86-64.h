@@ -9,6 +9,11 @@
 #define GPROF_ARCH_FP 6
 #define GPROF_ARCH_SP 7
 #define GPROF_ARCH_PC 16
+/* Where SpiderMonkey's WebAssembly code can hold its return address and frame pointer for a moment. */
+#define GPROF_ARCH_WASM_TEMPORARIES                                                                          \
+  {                                                                                                          \
+    10, 12                                                                                                   \
+  }
 
 /* Whether a frame record lies just below the caller's stack pointer. */
 #define GPROF_ARCH_RECORD_ENDS_FRAME true

@@ -39,7 +39,7 @@ gprof_script_read_stack (const GprofWalk *walk)
   if (GPROF_LIKELY (!gprof_load (&has_readers)))
     return 0;
 
-  stack->depth = stack->n_resumes = 0;
+  stack->depth = stack->n_spans = 0;
   memset (stack->readable_pages, 0, sizeof stack->readable_pages);
   for (unsigned i = 0; i < GPROF_N_SCRIPT_LANGUAGES; i++)
     {

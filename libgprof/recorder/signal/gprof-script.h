@@ -30,6 +30,9 @@ GprofScriptRef gprof_script_keep_text (const char *text, size_t length);
 GprofRawFrame gprof_script_make_frame (GprofScriptRef name, GprofScriptRef file, uint32_t first_line,
                                        uint32_t line);
 
+/* In place of a frame: leaves out the native frame that holds the anchor, which is a probe's own. */
+#define GPROF_SCRIPT_HIDE_NATIVE ((GprofRawFrame) 0)
+
 /* ANCHOR is an address on the C stack. Returns false when the stack is full: it then ends in a placeholder.
  */
 static inline bool

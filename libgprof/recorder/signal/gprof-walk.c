@@ -150,20 +150,40 @@ innermost_script_sp (const GprofWalk *walk, Pending pending)
                                                  : UINTPTR_MAX;
 }
 
-static __attribute__ ((noinline, cold)) GprofStepResult
-resume_after_generated_code (GprofWalk *walk)
+static inline GprofRawFrame *
+put_script_frame (const GprofWalk *walk, Pending *pending, GprofRawFrame *out, GprofRawFrame *native)
 {
-  const GprofScriptStack *stack = &walk->cache->scripts;
+  GprofRawFrame frame = walk->cache->scripts.frames[pending->next_script++].frame;
 
-  for (uint32_t i = 0; i < stack->n_resumes; i++)
-    if (stack->resumes[i].sp > walk->registers.sp)
-      {
-        walk->registers = stack->resumes[i];
-        walk->at_return = true;
-        walk->fp_is_unknown = walk->sp_is_too_low = false;
-        return GPROF_STEP_DONE;
-      }
-  return GPROF_STEP_FAILED;
+  if (frame == GPROF_SCRIPT_HIDE_NATIVE)
+    *native = 0;
+  else
+    *out++ = frame;
+  return out;
+}
+
+/* Amends a step from SP that found no module. A compiled script has script frames in place of its addresses.
+ */
+static __attribute__ ((noinline)) GprofStepResult
+leave_compiled_script (GprofWalk *walk, uintptr_t sp, GprofStepResult result, GprofRawFrame *frame)
+{
+  GprofScriptStack *stack = &walk->cache->scripts;
+  GprofScriptSpan *span = stack->spans;
+
+  while (span < stack->spans + stack->n_spans && (sp < span->low || sp >= span->high))
+    span++;
+  if (span == stack->spans + stack->n_spans ||
+      (result != GPROF_STEP_FAILED && (result != GPROF_STEP_DONE || *frame == 0)))
+    return result;
+
+  *frame = span->has_frames ? 0 : GPROF_FRAME_SCRIPT_MISSING;
+  span->has_frames = true;
+  if (span->caller.sp <= sp)
+    return result;
+  walk->registers = span->caller;
+  walk->at_return = true;
+  walk->fp_is_unknown = walk->sp_is_too_low = false;
+  return GPROF_STEP_DONE;
 }
 
 static __attribute__ ((noinline)) uint32_t
@@ -182,7 +202,11 @@ walk_and_merge (GprofWalk *walk, GprofRawFrame *frames, uint32_t n_scripts)
         out = step_quickly (walk, mapping, out, end,
                             GPROF_MIN (innermost_label_sp (walk->labels, pending.n_labels),
                                        innermost_script_sp (walk, pending)));
+
+      uintptr_t sp = walk->registers.sp;
       result = step_slowly (walk, &mapping, &frame);
+      if (GPROF_UNLIKELY (mapping == &no_mapping))
+        result = leave_compiled_script (walk, sp, result, &frame);
       if (frame != 0 && out == end)
         {
           result = GPROF_STEP_DONE;
@@ -196,7 +220,7 @@ walk_and_merge (GprofWalk *walk, GprofRawFrame *frames, uint32_t n_scripts)
           uintptr_t script_sp = innermost_script_sp (walk, pending);
 
           if (result == GPROF_STEP_DONE && script_sp < GPROF_MIN (label_sp, walk->registers.sp))
-            *out++ = walk->cache->scripts.frames[pending.next_script++].frame;
+            out = put_script_frame (walk, &pending, out, &frame);
           else if (pending.n_labels > 0 && (result != GPROF_STEP_DONE || walk->registers.sp > label_sp))
             *out++ = gprof_raw_frame (GPROF_FRAME_LABEL,
                                       gprof_load (&walk->labels->entries[--pending.n_labels].name));
@@ -206,16 +230,9 @@ walk_and_merge (GprofWalk *walk, GprofRawFrame *frames, uint32_t n_scripts)
       if (frame != 0)
         *out++ = frame;
 
-      if (GPROF_UNLIKELY (result != GPROF_STEP_DONE && pending.n_scripts > 0))
-        {
-          if (result == GPROF_STEP_FAILED)
-            result = resume_after_generated_code (walk);
-          /* These are callers of the last frame that could be reached. */
-          for (; innermost_script_sp (walk, pending) <
-                 (result == GPROF_STEP_DONE ? walk->registers.sp : UINTPTR_MAX);
-               end++)
-            *out++ = walk->cache->scripts.frames[pending.next_script++].frame;
-        }
+      /* These are callers of the last frame that could be reached. */
+      for (; result != GPROF_STEP_DONE && pending.next_script < pending.n_scripts; end++)
+        out = put_script_frame (walk, &pending, out, &frame);
     }
   while (result == GPROF_STEP_DONE);
 

@@ -21,6 +21,7 @@ typedef struct
 } GprofLabels;
 
 #define GPROF_MAX_SCRIPT_FRAMES 1024
+#define GPROF_MAX_SCRIPT_SPANS 32
 #define GPROF_SCRIPT_SCRATCH_SIZE (16 * 1024)
 
 typedef enum
@@ -36,14 +37,22 @@ typedef struct
   GprofRawFrame frame;
 } GprofScriptFrame;
 
+/* A part of the C stack in which any code outside a module is a script's, compiled at run time. */
+typedef struct
+{
+  uintptr_t low;
+  uintptr_t high;
+  bool has_frames;       /* for that code; otherwise a placeholder stands for it */
+  GprofRegisters caller; /* where the walk goes on; if zero, it follows frame pointers */
+} GprofScriptSpan;
+
 /* What the readers of gprof-script.h fill in. */
 typedef struct
 {
   uintptr_t futex; /* from the watcher: what the thread waits on, or 0 */
   uint32_t depth;
-  /* Where a walk that fails in generated code can go on: return addresses, innermost first. */
-  uint32_t n_resumes;
-  GprofRegisters resumes[16];
+  uint32_t n_spans;
+  GprofScriptSpan spans[GPROF_MAX_SCRIPT_SPANS];
   uintptr_t readable_pages[64];
   GprofScriptFrame frames[GPROF_MAX_SCRIPT_FRAMES];
   _Alignas(16) uint8_t scratch[GPROF_N_SCRIPT_LANGUAGES][GPROF_SCRIPT_SCRATCH_SIZE];
