@@ -53,6 +53,14 @@ gprof_marker_has_kind (const GprofMarker *marker, GprofMarkerKind kind)
       return is_named (marker, GPROF_CATEGORY_PROFILER, GPROF_NAME_STOPPED);
     case GPROF_MARKER_KIND_SUSPENDED:
       return is_named (marker, GPROF_CATEGORY_PROFILER, GPROF_NAME_SUSPENDED);
+    case GPROF_MARKER_KIND_ORIGIN:
+      return is_named (marker, GPROF_CATEGORY_LOOP, GPROF_NAME_ORIGIN);
+    case GPROF_MARKER_KIND_TASK_QUEUED:
+      return is_named (marker, GPROF_CATEGORY_TASK, GPROF_NAME_TASK_QUEUED);
+    case GPROF_MARKER_KIND_TASK_RUNNING:
+      return is_named (marker, GPROF_CATEGORY_TASK, GPROF_NAME_TASK_RUNNING);
+    case GPROF_MARKER_KIND_TASK_WAITING:
+      return is_named (marker, GPROF_CATEGORY_TASK, GPROF_NAME_TASK_WAITING);
     case GPROF_MARKER_KIND_LOG:
       return is_named (marker, GPROF_CATEGORY_LOG, GPROF_NAME_LOG);
     case GPROF_MARKER_KIND_WAIT:

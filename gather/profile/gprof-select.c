@@ -7,6 +7,7 @@
 #include "gprof-copy-private.h"
 #include "gprof-error.h"
 #include "gprof-fit-private.h"
+#include "gprof-origin-index-private.h"
 #include "gprof-spans-private.h"
 #include "gprof-suspends-private.h"
 #include "libgprof/gprof-parse-private.h"
@@ -27,6 +28,8 @@ typedef struct
   GprofSpan bounds;
   gboolean skips_orphans;
   GprofFit *fits; /* by thread */
+  GprofOriginIndex origins;
+  gboolean *has_wanted_origin; /* by thread */
 } Selector;
 
 static void
@@ -35,6 +38,8 @@ selector_clear (Selector *self)
   g_free (self->keeps_process);
   g_free (self->keeps_thread);
   g_free (self->fits);
+  g_free (self->has_wanted_origin);
+  gprof_origin_index_clear (&self->origins);
   g_array_unref (self->spans);
 }
 
@@ -280,7 +285,9 @@ edit_thread (GprofThread *thread, guint32 index, gpointer data)
       thread->end = self->bounds.end;
       thread->has_ended = FALSE;
     }
-  return self->keeps_thread[index] && thread->end >= MAX (thread->start, self->bounds.start);
+  return self->keeps_thread[index] &&
+         thread->end >=
+             (self->has_wanted_origin[index] ? thread->start : MAX (thread->start, self->bounds.start));
 }
 
 static gboolean
@@ -288,7 +295,33 @@ edit_marker (GprofMarker *marker, guint32 thread, gpointer data)
 {
   Selector *self = data;
 
+  if (gprof_marker_has_kind (marker, GPROF_MARKER_KIND_ORIGIN) &&
+      gprof_origin_index_get (&self->origins, thread, gprof_marker_get_origin (self->profile, marker))
+          ->is_wanted)
+    return TRUE;
   return gprof_spans_overlap (self->spans, (GprofSpan){ marker->start, marker->end });
+}
+
+/* The origins of what is kept stay, however much earlier they were. */
+static void
+choose_origins (Selector *self, gboolean *failed)
+{
+  gprof_origin_index_init (&self->origins, self->profile, failed);
+  self->has_wanted_origin = g_new0 (gboolean, gprof_profile_get_n_threads (self->profile));
+  for (guint32 t = 0; self->origins.entries.len > 0 && t < gprof_profile_get_n_threads (self->profile); t++)
+    for (guint32 i = 0; self->keeps_thread[t] && i < gprof_profile_get_thread (self->profile, t)->n_markers;
+         i++)
+      {
+        const GprofMarker *marker = gprof_profile_get_marker (self->profile, t, i);
+        gint64 flow = gprof_marker_get_origin (self->profile, marker);
+
+        if (flow == 0 || !gprof_spans_overlap (self->spans, (GprofSpan){ marker->start, marker->end }))
+          continue;
+        for (GprofOriginEntry *entry;
+             (entry = gprof_origin_index_get (&self->origins, t, flow))->marker != NULL && !entry->is_wanted;
+             flow = entry->cause)
+          entry->is_wanted = self->has_wanted_origin[entry->thread] = TRUE;
+      }
 }
 
 static gboolean
@@ -420,6 +453,7 @@ copy_selected (Selector *self)
       suspended = MAX (suspended, sum);
     }
   info.origin_real += suspended;
+  choose_origins (self, gprof_builder_get_failed (builder));
   gboolean is_pause_hidden = hides_pause (self);
 
   /* After all that reads samples and markers, since the copy may take them away. */

@@ -6,6 +6,7 @@ common_sources += files(
   'gprof-copy.c',
   'gprof-fit.c',
   'gprof-index.c',
+  'gprof-origin-index.c',
   'gprof-kinds.c',
   'gprof-redact.c',
   'gprof-releases.c',

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gather/profile/gprof-origin-index-private.h"
 #include "gprof-blame-private.h"
 #include "gprof-growth-private.h"
 #include "gprof-totals-private.h"
@@ -68,6 +69,8 @@ typedef struct
   GPtrArray *markers;
   /* Of gprof_analysis_get_groups(). */
   GPtrArray *groups;
+  /* All zeros until it is needed. */
+  GprofOriginIndex origins;
 } GprofAnalysis;
 
 GprofAnalysis *gprof_analysis_new (GprofProfile *profile);

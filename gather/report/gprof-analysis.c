@@ -274,6 +274,7 @@ gprof_analysis_free (GprofAnalysis *self)
   g_clear_pointer (&self->groups, g_ptr_array_unref);
   g_free (self->thread_times);
   gprof_sample_index_free (self->sample_index);
+  gprof_origin_index_clear (&self->origins);
   gprof_frame_classes_clear (&self->classes);
   g_free (self);
 }

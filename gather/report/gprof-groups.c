@@ -5,6 +5,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-blockers-private.h"
+#include "gprof-origins-private.h"
 #include "gprof-sections-private.h"
 
 static void
@@ -162,6 +163,8 @@ gprof_describe_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup 
     .blockers = gprof_list_blockers (out, analysis, (GprofEpisode *) group->set.episodes->data,
                                      group->set.episodes->len),
   };
+
+  gprof_describe_origins (out, analysis, group, self);
 
   /* The longest part of the group's own cause, else the longest with a stack. */
   for (guint pass = 0; pass < 2; pass++)

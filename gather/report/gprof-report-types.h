@@ -142,6 +142,61 @@ typedef struct
 } GprofStall;
 
 /**
+ * GprofOriginStep:
+ * @text: all of it in words, such as `queued by on_tag_renamed, notes.c:12`
+ * @kind: what was created, such as `idle`, `timeout` or `task`; empty for a source of another kind
+ * @name: the application's function that created it, else the toolkit's, or empty
+ * @place: that function's file and line, else its library, or empty
+ * @is_own: whether that function is the application's
+ * @thread: the index of its marker's thread
+ * @marker: its marker, which has the time and the whole stack
+ * @n_repeats: how many earlier steps had the same stack, and are left out
+ * @queued: how long a task waited for a worker; like the next two, 0 where the profile has no marker for it
+ * @running: how long it ran there
+ * @waiting: how long its result waited for the main loop
+ *
+ * The creation of one source or task.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *text;
+  const char *kind;
+  const char *name;
+  const char *place;
+  gboolean is_own;
+  guint32 thread;
+  const GprofMarker *marker;
+  guint32 n_repeats;
+  gint64 queued;
+  gint64 running;
+  gint64 waiting;
+} GprofOriginStep;
+
+/**
+ * GprofStallOrigin:
+ * @count: the number of stalls
+ * @time: their length in all
+ * @is_whole: whether the last step happened outside any dispatch or task, so that no earlier one is missing
+ * @n_steps: the number of steps, which is 0 if the origin is unknown
+ * @steps: (array length=n_steps): the creation of the longest stall's source, then that of the source or task
+ *   in which it happened, and so on
+ *
+ * The stalls of a group whose sources were created at one place.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  guint32 count;
+  gint64 time;
+  gboolean is_whole;
+  guint32 n_steps;
+  GprofOriginStep **steps;
+} GprofStallOrigin;
+
+/**
  * GprofStallGroup:
  * @signature: what its stalls have in common, made of names alone, so that it is the same in the next build
  *   and on another machine; it begins with the version of the rule that made it
@@ -157,6 +212,8 @@ typedef struct
  * @stack: the index of the stack that shows the cause best, or `GPROF_NONE`
  * @explanation: (not nullable): where the time of all of them went
  * @blockers: (array zero-terminated=1): what they waited for, longest first
+ * @n_origins: the number of origins, which is 0 if the probe `origins` was off
+ * @origins: (array length=n_origins): where their sources came from, most time first
  *
  * Stalls of one cause.
  *
@@ -177,6 +234,8 @@ typedef struct
   guint32 stack;
   const GprofExplanation *explanation;
   GprofBlocker **blockers;
+  guint32 n_origins;
+  GprofStallOrigin **origins;
 } GprofStallGroup;
 
 /**

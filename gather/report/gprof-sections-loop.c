@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-blockers-private.h"
+#include "gprof-origins-private.h"
 #include "gprof-sections-private.h"
 
 #define NEARLY_ALL 0.95
@@ -216,6 +217,7 @@ gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *
     {
       add_explanation (out, words->explanation);
       gprof_section_blockers (out, words->blockers);
+      gprof_section_origins (out, words);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "gather/profile/gprof-kinds-private.h"
 #include "gprof-blockers-private.h"
+#include "gprof-origins-private.h"
 #include "gprof-sections-private.h"
 
 #define MAX_FINDINGS 3
@@ -81,10 +82,16 @@ describe_blame (Verdict *self, const GprofEpisode *episodes, guint n_episodes, c
   return gprof_text_format (out, "%s (%s): %s", place, causes, gprof_describe_blocker_chain (out, blocker));
 }
 
+/* Such as “ (callback rebuild_index, queued by on_tag_renamed, notes.c:12)”, for STALLS of GROUP. */
 static const char *
-in_brackets (Verdict *self, const char *text)
+name_culprit (Verdict *self, const GprofGroup *group, const GprofEpisode *stalls, guint n_stalls)
 {
-  return *text != '\0' ? gprof_text_format (self->out, " (%s)", text) : "";
+  const char *name = gprof_describe_group_origin (self->out, group);
+
+  return *name != '\0'
+             ? gprof_text_format (self->out, " (%s%s)", name,
+                                  gprof_describe_main_origin (self->out, self->analysis, stalls, n_stalls))
+             : "";
 }
 
 static void
@@ -134,15 +141,15 @@ find_freeze (Verdict *self)
                            { longest->marker->start, longest->marker->end },
                            longest->marker };
   g_autoptr (GprofBlame) blame = gprof_analysis_blame (self->analysis, &episode, 1, NULL);
-  const char *origin = gprof_describe_group_origin (
-      self->out, &(GprofGroup){ .callback = longest->callback, .source = longest->source });
+  const char *origin = name_culprit (
+      self, &(GprofGroup){ .callback = longest->callback, .source = longest->source }, &episode, 1);
 
   add (self, G_MAXINT64,
        (GprofFinding){
            "frozen",
            gprof_text_format (
-               self->out, _ ("When the recording ended the main loop%s had been frozen for %s%s%s."),
-               in_brackets (self, origin), format_duration (self, length),
+               self->out, _ ("When the recording ended the main loop%s had been frozen for %s%s%s."), origin,
+               format_duration (self, length),
                gprof_describe_thread (self->out, self->analysis->profile, longest->thread),
                describe_blame (self, &episode, 1, blame, group->signature.cause, longest->callback)),
            length, index });
@@ -330,16 +337,17 @@ find_stalls (Verdict *self)
       if (self->told_groups[i])
         continue;
       add (self, set->total,
-           (GprofFinding){
-               "stalls",
-               gprof_text_format (self->out,
-                                  g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s%s.",
-                                               "%u stalls%s held the main loop for %s%s.", count),
-                                  count, in_brackets (self, gprof_describe_group_origin (self->out, group)),
-                                  format_duration (self, set->total),
-                                  describe_blame (self, (GprofEpisode *) set->episodes->data, count,
-                                                  group->blame, group->signature.cause, group->callback)),
-               set->total, i });
+           (GprofFinding){ "stalls",
+                           gprof_text_format (
+                               self->out,
+                               g_dngettext (GETTEXT_PACKAGE, "%u stall%s held the main loop for %s%s.",
+                                            "%u stalls%s held the main loop for %s%s.", count),
+                               count,
+                               name_culprit (self, group, (const GprofEpisode *) set->episodes->data, count),
+                               format_duration (self, set->total),
+                               describe_blame (self, (GprofEpisode *) set->episodes->data, count,
+                                               group->blame, group->signature.cause, group->callback)),
+                           set->total, i });
       n_told++;
     }
 }

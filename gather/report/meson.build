@@ -10,6 +10,7 @@ common_sources += files(
   'gprof-groups.c',
   'gprof-growth.c',
   'gprof-loop-time.c',
+  'gprof-origins.c',
   'gprof-report.c',
   'gprof-sample-index.c',
   'gprof-saturation.c',

@@ -27,6 +27,8 @@ gprof_decode_markers_begin (GprofDecoder *self)
   self->schemas = g_hash_table_new (g_str_hash, g_str_equal);
   self->interval_ids = GPROF_INDEX_INIT_FALLIBLE (1, gprof_builder_get_failed (self->builder));
   self->intervals = GPROF_ARRAY_INIT (HeldMarker, gprof_builder_get_failed (self->builder));
+  self->origin_flows = GPROF_INDEX_INIT_FALLIBLE (1, gprof_builder_get_failed (self->builder));
+  self->has_origin = GPROF_ARRAY_INIT (guint8, gprof_builder_get_failed (self->builder));
   self->stalls = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
   self->starvations = g_array_new (FALSE, FALSE, sizeof (HeldMarker));
   self->gaps = g_array_new (FALSE, FALSE, sizeof (Gap));
@@ -286,6 +288,9 @@ gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
   else if (shape == GPROF_SHAPE_SPAN &&
            (gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_STALL) || is_stall_so_far (&marker)))
     g_array_append_vals (self->stalls, (HeldMarker[]){ hold (self, thread->index, marker, n_values) }, 1);
+  else if (n_values > 0 && gprof_marker_has_kind (&marker, GPROF_MARKER_KIND_ORIGIN) &&
+           marker.schema == find_schema (self, GPROF_SCHEMA_ORIGIN))
+    gprof_decode_origin (self, marker);
   else
     add_or_hold (self, thread, marker, n_values);
   return TRUE;
@@ -312,7 +317,8 @@ gprof_decode_open_stall (GprofDecoder *self, GprofDecodedThread *thread)
 
   g_autofree char *source = g_strndup (stall->source, sizeof stall->source);
   const GprofValue values[] = { { .text = gprof_builder_keep (self->builder, source, strlen (source) + 1) },
-                                { .text = "" } };
+                                { .text = "" },
+                                { stall->origin } };
   GprofMarker marker = {
     GPROF_NAME_STALL_SO_FAR,
     GPROF_CATEGORY_LOOP,
@@ -473,6 +479,8 @@ gprof_decode_markers_end (GprofDecoder *self)
   g_hash_table_unref (self->schemas);
   gprof_index_clear (&self->interval_ids);
   gprof_array_clear (&self->intervals);
+  gprof_index_clear (&self->origin_flows);
+  gprof_array_clear (&self->has_origin);
   g_array_unref (self->stalls);
   g_array_unref (self->starvations);
   g_array_unref (self->gaps);

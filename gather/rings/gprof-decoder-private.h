@@ -64,6 +64,8 @@ typedef struct
   GHashTable *schemas;
   GprofIndex interval_ids;
   GprofArray intervals; /* by number in interval_ids */
+  GprofIndex origin_flows;
+  GprofArray has_origin; /* by number in origin_flows */
   GArray *stalls;
   GArray *starvations;
   GArray *gaps;
@@ -103,6 +105,9 @@ const char *gprof_decode_string (GprofDecoder *self, GprofCursor *cursor);
 
 /* gprof-decode-loops.c. After the records. */
 void gprof_decode_open_loop (GprofDecoder *self, GprofDecodedThread *thread);
+
+/* gprof-decode-origins.c. MARKER has GPROF_SCHEMA_ORIGIN, and its times are on the monotonic clock. */
+void gprof_decode_origin (GprofDecoder *self, GprofMarker marker);
 
 /* gprof-decode-series.c */
 GHashTable *gprof_decode_counters_new (void);

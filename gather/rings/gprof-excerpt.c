@@ -3,7 +3,8 @@
  * - half of an interval whose other half is not among the old records;
  * - the samples just before, which a wait may continue;
  * - stalls and the profiler's own markers: a stall has several records, pauses cut it, suspends move the
- * date;
+ *   date;
+ * - origins, which a stall that has not ended may refer to;
  * - each thread's latest record of each kind: its description, and the stacks that later samples reuse. */
 
 #include "gprof-excerpt-private.h"
@@ -85,6 +86,7 @@ bears_on_others (GprofExcerpt *self, GprofCursor body)
 
   return may_be (self, names, body, GPROF_CATEGORY_PROFILER) ||
          may_be (self, names >> 16, body, GPROF_NAME_STALL) ||
+         may_be (self, names >> 16, body, GPROF_NAME_ORIGIN) ||
          may_be (self, names >> 16, body, GPROF_NAME_STALL_SO_FAR);
 }
 

@@ -5,6 +5,7 @@ common_sources += files(
   'gprof-decode-learned.c',
   'gprof-decode-loops.c',
   'gprof-decode-markers.c',
+  'gprof-decode-origins.c',
   'gprof-decode-overlaps.c',
   'gprof-decode-ring.c',
   'gprof-decode-samples.c',

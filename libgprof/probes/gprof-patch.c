@@ -23,6 +23,7 @@ typedef struct
   void *slot;
   const char *module;
   const char *symbol;
+  void **next;
   bool is_done;
 } Patch;
 
@@ -131,7 +132,13 @@ patch_relocations (Patch *patch, const Module *module, const ElfW (Dyn) * dynami
   for (size_t i = table_tag == DT_RELA ? read_tag (dynamic, DT_RELACOUNT) : 0; i < count; i++)
     if (IS_IMPORT (ELF64_R_TYPE (relocations[i].r_info)) &&
         strcmp (names + symbols[ELF64_R_SYM (relocations[i].r_info)].st_name, patch->symbol) == 0)
-      patch->is_done |= store (module, (void *) (base + relocations[i].r_offset), patch->function);
+      {
+        void **slot = (void **) (base + relocations[i].r_offset);
+
+        if (patch->next != NULL && !patch->is_done)
+          *patch->next = *slot;
+        patch->is_done |= store (module, slot, patch->function);
+      }
 }
 
 static int
@@ -209,6 +216,31 @@ gprof_patch_all_imports (const GprofImport *imports, size_t n_imports, GprofPatc
 
   apply (sweep_module, &sweep.patch);
   *progress = sweep.after;
+}
+
+bool
+gprof_patch_wrap_import (const char *module, const char *symbol, void *function, void *next)
+{
+  return apply (patch_imports, &(Patch){ function, .module = module, .symbol = symbol, .next = next });
+}
+
+static int
+find_path (Module *module, size_t size, void *data)
+{
+  Patch *patch = data;
+
+  if (strstr (module->dlpi_name, patch->module) == NULL)
+    return 0;
+  patch->module = module->dlpi_name;
+  return patch->is_done = true;
+}
+
+void *
+gprof_patch_open_loaded (const char *module)
+{
+  Patch search = { .module = module };
+
+  return apply (find_path, &search) ? dlopen (search.module, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
 /* A child that was forked during a patch would find the loader's list locked for ever. */

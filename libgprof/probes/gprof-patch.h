@@ -11,6 +11,14 @@ GPROF_RECORDER_API bool gprof_patch_pointer (void *slot, void *function);
 /* Makes the modules whose paths contain MODULE call FUNCTION in place of the SYMBOL that they import, and
  * returns whether there was one. FUNCTION calls the real one by its name, or through dlsym(). */
 GPROF_RECORDER_API bool gprof_patch_import (const char *module, const char *symbol, void *function);
+/* The same for an import that is bound already, and sets the function pointer at NEXT to what it was bound
+ * to. */
+GPROF_RECORDER_API bool gprof_patch_wrap_import (const char *module, const char *symbol, void *function,
+                                                 void *next);
+
+/* A handle for dlsym() of the first module whose path contains MODULE, or NULL. It also finds one that a
+ * binding has loaded privately, and never searches the disk. */
+GPROF_RECORDER_API void *gprof_patch_open_loaded (const char *module);
 
 typedef struct
 {

@@ -6,6 +6,8 @@ recorder_probe_sources = files(
   'gprof-probe-gtk-marks.c',
   'gprof-probe-waits.c',
   'gprof-targets.c',
+  'gprof-probe-origins-tasks.c',
+  'gprof-probe-origins.c',
   'types/gprof-entry-point.c',
   'types/gprof-gobject.c',
   'types/gprof-probe-types.c',

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "gprof-events-walk.h"
 #include "gprof-recorder.h"
 #include "gprof-threads.h"
 #include "signal/gprof-strings.h"
@@ -62,23 +63,36 @@ put_payload (uint8_t *out, const GprofEvent *event)
   return out;
 }
 
+uint32_t
+gprof_events_walk (const GprofThread *thread, GprofLane *lane, const GprofRegisters *caller)
+{
+  GprofWalk walk = { *caller, .at_return = true, .cache = &lane->walk_cache, .labels = &thread->labels };
+
+  gprof_memory_init_own (&walk.memory);
+  return gprof_walk (&walk, gprof_lane_get_stack (lane));
+}
+
 static inline __attribute__ ((always_inline)) uint32_t
 capture_stack (const GprofEvent *event, const GprofThread *thread, GprofLane *lane)
 {
   GprofRawFrame *frames = gprof_lane_get_stack (lane);
-  GprofWalk walk = { .at_return = true, .cache = &lane->walk_cache, .labels = &thread->labels };
   int saved_errno = errno;
-  uint32_t depth = 1;
+  uint32_t depth = event->depth ?: 1;
 
-  gprof_memory_init_own (&walk.memory);
   if (event->caller != NULL)
     {
-      walk.registers = *event->caller;
-      depth = gprof_walk (&walk, frames);
+      depth = gprof_events_walk (thread, lane, event->caller);
       gprof_walk_count_loss (frames, depth);
     }
+  else if (event->depth != 0)
+    memcpy (frames, event->frames, depth * sizeof *frames);
   else
-    frames[0] = event->frame ?: gprof_walk_describe (&walk, event->function);
+    {
+      GprofWalk walk = { .at_return = true, .cache = &lane->walk_cache };
+
+      gprof_memory_init_own (&walk.memory);
+      frames[0] = event->frame ?: gprof_walk_describe (&walk, event->function);
+    }
   errno = saved_errno;
   return depth;
 }
@@ -132,7 +146,7 @@ write_event (const GprofEvent *event)
   GprofStringRef name_reference = gprof_strings_add (name, GPROF_MAX_NAME, GPROF_STRING_OPTIONAL);
   uint32_t names = category_reference | (uint32_t) name_reference << 16;
   bool is_begin = event->shape == GPROF_SHAPE_BEGIN;
-  bool has_stack = event->caller != NULL || event->function != 0 || event->frame != 0;
+  bool has_stack = event->caller != NULL || event->function != 0 || event->frame != 0 || event->depth != 0;
   bool has_references = category_reference != 0 && name_reference != 0;
   uint64_t index = is_begin && has_references ? enter_interval_names (names) : 0;
   uint64_t id = is_begin ? index << GPROF_SERIAL_BITS | take_serial (lane) : 0;

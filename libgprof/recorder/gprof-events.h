@@ -27,8 +27,10 @@ typedef struct
   const GprofRegisters *caller; /* where its stack begins, */
   uintptr_t function;           /* or else the one function that is its stack */
   bool on_main_thread;
-  int32_t tid;         /* or on this one, if it is not zero */
-  GprofRawFrame frame; /* the function, if it has been looked up already */
+  int32_t tid;                 /* or on this one, if it is not zero */
+  GprofRawFrame frame;         /* the function, if it has been looked up already */
+  const GprofRawFrame *frames; /* or a whole stack from earlier, leaf first */
+  uint32_t depth;
 } GprofEvent;
 
 /* These return the id of an interval that they begin, and otherwise 0. */

@@ -6,6 +6,7 @@
 
 #include "gprof-events.h"
 #include "gprof-loop-sums.h"
+#include "gprof-origins.h"
 #include "gprof-recorder.h"
 #include "gprof-starvation.h"
 #include "gprof-threads.h"
@@ -28,17 +29,23 @@ write_span (const char *name, const char *schema, const char *letters, const Gpr
             int64_t start, int64_t end, int priority)
 {
   /* The callback gets its name with the rest of the stacks. */
-  const GprofRawValue values[] = { { .text = culprit->source }, { .text = "" }, { priority } };
+  const GprofRawValue values[] = {
+    { .text = culprit->source }, { .text = "" }, { culprit->origin.links[0].flow }, { priority }
+  };
 
   gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, name, start, end, schema, letters,
                                      values, .function = culprit->callback });
+  gprof_origins_write (&culprit->origin, strcmp (name, GPROF_NAME_DISPATCH) != 0);
 }
 
 static void
 name_dispatch (const GprofTimedDispatch *dispatch, GprofCulpritName *name)
 {
+  const GprofSource *source = gprof_load (&dispatch->source);
+
   name->callback = gprof_load (&dispatch->callback);
-  gprof_sources_copy_name (gprof_load (&dispatch->source), name->source);
+  gprof_sources_copy_name (source, name->source);
+  gprof_origins_find (source, source->source_funcs, &name->origin);
 }
 
 /* How long the innermost dispatch has been that, within this turn. */
@@ -114,7 +121,7 @@ write_stall (const GprofLoopState *loop, const char *name, int64_t start, int64_
   /* None is to blame if more time went to what was not timed. */
   bool has_culprit = turn.longest_duration >= GPROF_MAX (end - start - turn.total_duration, 1);
 
-  write_span (name, GPROF_SCHEMA_STALL, "ss", has_culprit ? &loop->longest : &nobody, start, end, 0);
+  write_span (name, GPROF_SCHEMA_STALL, "ssw", has_culprit ? &loop->longest : &nobody, start, end, 0);
 }
 
 static __attribute__ ((noinline)) void
@@ -251,7 +258,7 @@ write_dispatch (const GprofLoopState *loop, const GprofTimedDispatch *dispatch, 
 
   name_dispatch (dispatch, &name);
   gprof_sources_learn_kind (source->source_funcs, source->source_funcs->dispatch);
-  write_span (GPROF_NAME_DISPATCH, GPROF_SCHEMA_DISPATCH, "ssi", &name, dispatch->start, end,
+  write_span (GPROF_NAME_DISPATCH, GPROF_SCHEMA_DISPATCH, "sswi", &name, dispatch->start, end,
               source->priority);
   if (is_stall (turn_start, end))
     write_stall (loop, GPROF_NAME_STALL_SO_FAR, turn_start, end);

@@ -5,20 +5,28 @@
 #include "public/gprof-built-in.h"
 
 #define GPROF_SCHEMA_FIELD(letter, key, label) "\n" letter key "\t" label
+#define GPROF_SCHEMA_FLOW GPROF_SCHEMA_FIELD ("w", GPROF_KEY_ORIGIN, "Origin")
 #define GPROF_SCHEMA_SOURCE                                                                                  \
   GPROF_SCHEMA_FIELD ("s", GPROF_KEY_SOURCE, "Source")                                                       \
   GPROF_SCHEMA_FIELD ("s", GPROF_KEY_CALLBACK, "Callback")
 
 #define GPROF_SCHEMA_MESSAGE "Message" GPROF_SCHEMA_FIELD ("s", GPROF_KEY_TEXT, "Text")
-#define GPROF_SCHEMA_STALL GPROF_NAME_STALL GPROF_SCHEMA_SOURCE
+#define GPROF_SCHEMA_STALL GPROF_NAME_STALL GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FLOW
 #define GPROF_SCHEMA_DISPATCH                                                                                \
-  GPROF_NAME_DISPATCH GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("i", GPROF_KEY_PRIORITY, "Priority")
+  GPROF_NAME_DISPATCH GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FLOW GPROF_SCHEMA_FIELD ("i", GPROF_KEY_PRIORITY,     \
+                                                                                "Priority")
 #define GPROF_SCHEMA_DISPATCHES                                                                              \
   GPROF_NAME_DISPATCHES GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("i", GPROF_KEY_COUNT, "Count")               \
       GPROF_SCHEMA_FIELD ("d", GPROF_KEY_TIME, "Time")
 #define GPROF_SCHEMA_STARVATION                                                                              \
   GPROF_NAME_STARVATION GPROF_SCHEMA_SOURCE GPROF_SCHEMA_FIELD ("s", GPROF_KEY_WAITER, "Kept waiting")       \
       GPROF_SCHEMA_FIELD ("i", GPROF_KEY_PRIORITY, "Its priority")
+#define GPROF_SCHEMA_ORIGIN                                                                                  \
+  GPROF_NAME_ORIGIN GPROF_SCHEMA_FIELD ("s", GPROF_KEY_KIND, "Kind")                                         \
+      GPROF_SCHEMA_FIELD ("i", GPROF_KEY_REPEATS, "Repeats")                                                 \
+          GPROF_SCHEMA_FIELD ("i", GPROF_KEY_TID, "Thread")                                                  \
+              GPROF_SCHEMA_FLOW GPROF_SCHEMA_FIELD ("w", GPROF_KEY_CAUSE, "Parent")
+#define GPROF_SCHEMA_TASK "Task" GPROF_SCHEMA_FLOW
 #define GPROF_SCHEMA_FRAME                                                                                   \
   GPROF_NAME_FRAME GPROF_SCHEMA_FIELD ("i", GPROF_KEY_LATE, "Late")                                          \
       GPROF_SCHEMA_FIELD ("d", GPROF_KEY_BUDGET, "Budget")

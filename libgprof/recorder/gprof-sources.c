@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "gprof-learned.h"
+#include "gprof-origins.h"
 #include "gprof-probes.h"
 #include "signal/gprof-strings.h"
 
@@ -33,6 +34,12 @@ find_kind (const void *funcs)
     if (kind->funcs == funcs)
       return kind;
   return &other;
+}
+
+const char *
+gprof_sources_name_kind (const void *funcs)
+{
+  return find_kind (funcs)->name;
 }
 
 void
@@ -91,6 +98,7 @@ gprof_sources_fetch_name (int memory, const GprofSource *address, GprofSource *s
   if (later.source_funcs == source->source_funcs && later.ref_count > 0)
     gprof_sources_learn_kind (source->source_funcs, funcs.dispatch);
   name->callback = callback.function;
+  gprof_origins_find (address, source->source_funcs, &name->origin);
   put_name (name->source, source->name != NULL ? text : find_kind (source->source_funcs)->name);
   return true;
 }

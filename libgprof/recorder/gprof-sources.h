@@ -62,6 +62,9 @@ GPROF_RECORDER_API void gprof_sources_set_up (const GprofGlibFacts *facts);
 /* Gives a name to the function that dispatches the sources of FUNCS, in case it has no symbol. */
 void gprof_sources_learn_kind (const void *funcs, const void *dispatch);
 
+/* Such as “idle”, or empty. */
+const char *gprof_sources_name_kind (const void *funcs);
+
 /* On the thread that is dispatching SOURCE. */
 void gprof_sources_copy_name (const GprofSource *source, char name[GPROF_SOURCE_NAME_SIZE]);
 /* Likewise: whether NAME is what that would copy. */

@@ -5,6 +5,7 @@
 #include "gprof-current-dispatch.h"
 #include "gprof-events.h"
 #include "gprof-observe.h"
+#include "gprof-origins.h"
 #include "gprof-threads.h"
 
 /* A turn is followed once it has lasted this fraction of the threshold. */
@@ -30,6 +31,7 @@ typedef struct
   int64_t last_inside;  /* the loop, as against after it, */
   int64_t unsure_since; /* or zero */
   int64_t written_until;
+  int64_t origin_written_at;
   GprofCurrentDispatch seen;
   Run current;
   Run longest;
@@ -101,14 +103,30 @@ publish (GprofThread *thread, int64_t start, const Run *run)
   const GprofOpenStall *published = &gprof_thread_get_entry (thread)->stall;
 
   if (start == published->start && (start == 0 || (run->callback == published->callback &&
+                                                   run->name.origin.links[0].flow == published->origin &&
                                                    strcmp (run->name.source, published->source) == 0)))
     return;
 
   GprofThreadEntry *entry = gprof_threads_begin_edit (thread);
   entry->stall.start = start;
   entry->stall.callback = run->callback;
+  entry->stall.origin = run->name.origin.links[0].flow;
   memcpy (entry->stall.source, run->name.source, sizeof entry->stall.source);
   gprof_threads_end_edit (entry);
+}
+
+/* The open stall is out of the reach of recycling, but its origin is not. */
+static void
+keep_origin_in_ring (Turn *turn, const GprofThread *thread, int64_t now)
+{
+  const GprofOrigin *origin = &turn->current.name.origin;
+  int64_t whole_since = gprof_load (&gprof_ring->header.whole_since);
+
+  if (origin->links[0].flow == gprof_thread_get_entry (thread)->stall.origin &&
+      (whole_since == 0 || turn->origin_written_at > whole_since + (now - whole_since) / 2))
+    return;
+  gprof_origins_write (origin, true);
+  turn->origin_written_at = now;
 }
 
 /* What was seen stands in for the loop's own account, where that is missing or names nothing. */
@@ -117,11 +135,14 @@ close_stall (Turn *turn, GprofThread *thread)
 {
   if (turn->last_inside > turn->written_until && is_stall (turn->start, turn->last_inside))
     {
-      const GprofRawValue values[] = { { .text = turn->longest.name.source }, { .text = "" } };
+      const GprofRawValue values[] = { { .text = turn->longest.name.source },
+                                       { .text = "" },
+                                       { turn->longest.name.origin.links[0].flow } };
 
       gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_LOOP, GPROF_NAME_STALL_SO_FAR,
-                                         turn->start, turn->last_inside, GPROF_SCHEMA_STALL, "ss", values,
+                                         turn->start, turn->last_inside, GPROF_SCHEMA_STALL, "ssw", values,
                                          .frame = turn->longest.callback, .tid = gprof_load (&thread->tid) });
+      gprof_origins_write (&turn->longest.name.origin, true);
       turn->written_until = turn->last_inside;
       turn->n_announcements = 0;
       announce (turn->start, turn->last_inside);
@@ -136,7 +157,8 @@ extend_run (Turn *turn, int64_t now)
   Run *run = &turn->current;
 
   /* A source that removes itself has no callback for the rest of its dispatch. */
-  if (seen->source != run->source || (seen->name.callback != run->name.callback && seen->name.callback != 0))
+  if (seen->source != run->source || seen->name.origin.links[0].flow != run->name.origin.links[0].flow ||
+      (seen->name.callback != run->name.callback && seen->name.callback != 0))
     *run = (Run){ seen->source, seen->name, gprof_observe_function (seen->name.callback) };
   memcpy (run->name.source, seen->name.source, sizeof run->name.source);
   run->duration += now - turn->last_inspection;
@@ -219,6 +241,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
   adopt_turn (&thread->loop, start);
   if (is_stall (start, now))
     {
+      keep_origin_in_ring (turn, thread, now);
       publish (thread, start, &turn->current);
       announce_open (turn, now);
     }

@@ -133,11 +133,13 @@ static void
 compare (const char *tick)
 {
   Way bare = { tick, TRUE }, ours = { tick, FALSE }, frameless = { tick, FALSE, "-frames" };
+  Way originless = { tick, FALSE, "-origins" };
   BenchCase cases[] = {
     { "the tick with an empty handler", measure_added_percent, &bare },
     { "recording, our threads included", measure_added_percent, &ours },
     { "the watcher thread's part of that", get_watcher_percent, &ours },
     { "recording without the probe frames", measure_added_percent, &frameless },
+    { "recording without the probe origins", measure_added_percent, &originless },
   };
 
   printf (" With %s ticks\n", tick);
@@ -154,7 +156,8 @@ compare (const char *tick)
   bench_print (cases[0].name, cases[0].result, "%");
   bench_print_aim (cases[1].name, cases[1].result, "%", 3);
   bench_print (cases[2].name, cases[2].result, "%");
-  bench_print (cases[3].name, cases[3].result, "%");
+  for (gsize i = 3; i < G_N_ELEMENTS (cases); i++)
+    bench_print (cases[i].name, cases[i].result, "%");
 }
 
 int

@@ -42,3 +42,4 @@ endif
 benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_dep, libgprof_private_dep]), timeout: 300)
 benchmark('triage', python, args: files('bench-triage.py'), env: test_env, depends: [exporters, gprofctl, preload], timeout: 600)
 benchmark('waits', executable('bench-waits', 'bench-waits.c', dependencies: [bench_dep, libgprof_private_dep]))
+benchmark('origins', executable('bench-origins', 'bench-origins.c', dependencies: [bench_dep, libgprof_private_dep]))

@@ -239,6 +239,16 @@ class Edges(tap.TestCase):
         seen = viewers.read_in_viewers(trace=("devtools", self.export("empty", "chrome")))
         self.assertEqual(seen["trace"]["markers"], [["Profiler: Nothing was recorded", 0]])
 
+    def test_devtools_has_an_arrow_from_an_origin_to_its_stall(self):
+        profile, trace = self.dir / "profile.json", self.dir / "out.trace.json"
+        self.gprofctl("record", "-o", profile, "--", tap.BUILD_DIR / "tests/loop/origins-unaware", "thread")
+        self.gprofctl("convert", profile, "-o", trace)
+        tids = {thread.name: thread.tid for thread in gecko.load(profile).threads}
+        seen = viewers.read_in_viewers(trace=("devtools", trace))["trace"]
+        ends = [end for start, end in seen["arrows"] if start == ["Flow: Origin", tids["renamer"]]]
+        self.assertEqual({tid for _, tid in ends}, {tids["origins-unaware"]})
+        self.assertIn("Flow: Dispatch", [name for name, _ in ends])
+
     def test_a_german_locale_changes_no_byte(self):
         german = self.german_locale()
         for fixture in "full", "hostile":

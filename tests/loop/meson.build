@@ -9,10 +9,12 @@ loop_programs = {
   'holders-no-pie': {'sources': 'holders.c', 'c_args': ['-fno-pie', '-DTAKES_ADDRESS'], 'link_args': ['-no-pie']},
   'targets': {'sources': 'targets.c'},
   'probes': {'sources': 'probes.c'},
+  'origins': {'sources': 'origins.c', 'c_args': ['-g', '-O0']},
+  'origins-no-pie': {'sources': 'origins.c', 'c_args': ['-fno-pie', '-O0'], 'link_args': ['-no-pie']},
   # Its poll and dispatch functions have to end in tail calls, in any kind of build.
   'loops': {'sources': ['loops.c', 'wall-clock.c', '../support/own-clock.c', '../../docs/examples/stutter-stalls.c'], 'c_args': ['-O2']},
 }
-loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes', 'busy', 'holders']
+loop_tests = ['waits', 'loops', 'stalls', 'hangs', 'rare-events', 'unasked', 'probes', 'busy', 'origins', 'holders']
 if gtk_dep.found()
   loop_programs += {
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},

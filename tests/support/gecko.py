@@ -376,7 +376,7 @@ class Thread:
                 next(ends) if phase == 2 else start if phase == 0 else end,
                 PHASES[phase],
                 schema.get("gprofName", schema["name"]),
-                {field.get("gprofKey", field["key"]): data[field["key"]] for field in schema["fields"]},
+                {field.get("gprofKey", field["key"]): data.get(field["key"]) for field in schema["fields"]},
                 profile.names(data.get("cause", {}).get("stack")),
             )
 

@@ -224,6 +224,32 @@ add_deadlocks (GprofWriter *json, GprofAnalysis *analysis)
 }
 
 static void
+add_origin (GprofWriter *json, GprofProfile *profile, const GprofStallOrigin *origin)
+{
+  put_json (json, NULL, "{");
+  put_integer (json, "count", origin->count);
+  put_milliseconds (json, "total_ms", origin->time);
+  put_json (json, "whole", origin->is_whole ? "true" : "false");
+  PUT_ARRAY (json, "steps", i, origin->n_steps)
+    {
+      const GprofOriginStep *step = origin->steps[i];
+
+      put_json (json, NULL, "{");
+      put_text (json, "kind", step->kind);
+      put_text (json, "function", step->name);
+      put_text (json, "place", step->place);
+      put_milliseconds (json, "time_ms", step->marker->start);
+      put_integer (json, "repeats", step->n_repeats);
+      put_milliseconds (json, "queued_ms", step->queued);
+      put_milliseconds (json, "running_ms", step->running);
+      put_milliseconds (json, "waiting_ms", step->waiting);
+      add_stack (json, profile, step->marker->stack);
+      end_object (json);
+    }
+  end_object (json);
+}
+
+static void
 add_groups (GprofWriter *json, GprofAnalysis *analysis)
 {
   GPtrArray *groups = gprof_analysis_get_groups (analysis);
@@ -247,6 +273,8 @@ add_groups (GprofWriter *json, GprofAnalysis *analysis)
       for (GprofBlocker **blocker = group->blockers; *blocker != NULL; blocker++)
         add_blocker (json, NULL, analysis->profile, *blocker);
       end_array (json);
+      PUT_ARRAY (json, "origins", j, group->n_origins)
+        add_origin (json, analysis->profile, group->origins[j]);
       end_object (json);
     }
   g_free (gprof_text_finish (out));

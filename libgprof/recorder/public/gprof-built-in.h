@@ -32,6 +32,13 @@
  * `dbus` has that and `GPROF_KEY_METHOD`; and `child` has `GPROF_KEY_COMMAND`
  * @GPROF_MARKER_KIND_AWAITED: on a holder's thread, the end of a wait for it; the two share the flow
  * `GPROF_KEY_FLOW`
+ * @GPROF_MARKER_KIND_ORIGIN: the creation of a source or task, with its stack, which may be before the
+ * profile begins. Its flow `GPROF_KEY_ORIGIN` is also that of the stalls, dispatches and task markers that it
+ * led to, and its flow `GPROF_KEY_CAUSE` is the origin of the dispatch or task that it happened in. It also
+ * has the text `GPROF_KEY_KIND`, and the integers `GPROF_KEY_REPEATS` and `GPROF_KEY_TID`
+ * @GPROF_MARKER_KIND_TASK_QUEUED: the time that a `GTask` waited for a worker
+ * @GPROF_MARKER_KIND_TASK_RUNNING: the time that it ran on its worker
+ * @GPROF_MARKER_KIND_TASK_WAITING: the time that its result waited for the main loop
  *
  * A marker that libgprof records by itself. Ask for one with [method@Gprof.Marker.has_kind], and read its
  * fields with [method@Gprof.Profile.lookup_value].
@@ -55,6 +62,10 @@ typedef enum
   GPROF_MARKER_KIND_STARVATION,
   GPROF_MARKER_KIND_WAIT,
   GPROF_MARKER_KIND_AWAITED,
+  GPROF_MARKER_KIND_ORIGIN,
+  GPROF_MARKER_KIND_TASK_QUEUED,
+  GPROF_MARKER_KIND_TASK_RUNNING,
+  GPROF_MARKER_KIND_TASK_WAITING,
 } GprofMarkerKind;
 
 /* Each category, the names in it, and the keys of their fields. Saved files hold them, so none may change. */
@@ -71,6 +82,17 @@ typedef enum
 #define GPROF_KEY_COUNT "count"
 #define GPROF_KEY_TIME "busy"
 #define GPROF_KEY_WAITER "waiter"
+#define GPROF_NAME_ORIGIN "Origin"
+#define GPROF_KEY_ORIGIN "origin"
+#define GPROF_KEY_CAUSE "parent"
+#define GPROF_KEY_REPEATS "repeats"
+#define GPROF_KEY_TID "tid"
+#define GPROF_ORIGIN_TASK "task"
+
+#define GPROF_CATEGORY_TASK "GTask"
+#define GPROF_NAME_TASK_QUEUED "Task queued"
+#define GPROF_NAME_TASK_RUNNING "Task running"
+#define GPROF_NAME_TASK_WAITING "Task waiting"
 
 #define GPROF_CATEGORY_GTK "GTK"
 #define GPROF_NAME_FRAME "Frame"

@@ -249,6 +249,7 @@ typedef struct
 {
   int64_t start; /* zero when there is none */
   uint64_t callback;
+  int64_t origin;
   char source[GPROF_SOURCE_NAME_SIZE];
 } GprofOpenStall;
 

@@ -3,6 +3,7 @@
 /* What the recorder keeps of each thread, beside its entry in the ring. */
 
 #include "gprof-dispatcher.h"
+#include "gprof-origin.h"
 #include "gprof-ring-writer.h"
 #include "gprof-walk.h"
 
@@ -23,6 +24,7 @@ typedef struct
 {
   uintptr_t callback;
   char source[GPROF_SOURCE_NAME_SIZE];
+  GprofOrigin origin;
 } GprofCulpritName;
 
 /* A dispatch that was seen to begin, and has not been seen to end. */
