@@ -21,7 +21,7 @@ typedef struct
 {
   GSource source;
   GMainContext *context; /* only to compare: it may be in the middle of being freed */
-  gboolean is_default;
+  _Atomic gboolean is_default;
   gint64 next_update;
   /* The thread that last ran the context. It is known while dormant too, for a recording that begins in the
    * middle of a hang. */
@@ -32,7 +32,7 @@ typedef struct
 typedef struct
 {
   GSource source;
-  gboolean is_default;
+  _Atomic gboolean is_default;
 } LastSource;
 
 static GMutex mutex;
@@ -69,12 +69,13 @@ static gboolean
 prepare_first (GSource *source, int *timeout)
 {
   Watch *watch = (Watch *) source;
+  GMainContext *context = watch->context;
 
   *timeout = -1;
   note_thread (watch);
-  gprof_probes_call (GPROF_HOOK_BEFORE_POLL, watch->context);
+  gprof_probes_call (GPROF_HOOK_BEFORE_POLL, context);
   if (gprof_markers_are_on () && !gprof_loop_is_in_turn ())
-    update_probes (watch, gprof_loop_end_poll (watch->context, this_thread.record, 0));
+    update_probes (watch, gprof_loop_end_poll (context, this_thread.record, 0));
   return FALSE;
 }
 
@@ -100,13 +101,14 @@ static gboolean
 check_first (GSource *source)
 {
   Watch *watch = (Watch *) source;
+  GMainContext *context = watch->context;
   uintptr_t dispatcher_sp = (uintptr_t) __builtin_dwarf_cfa () + gprof_calibration.check_to_dispatch;
 
   note_thread (watch);
   if (gprof_markers_are_on ())
     {
-      update_probes (watch, gprof_loop_end_poll (watch->context, this_thread.record, dispatcher_sp));
-      gprof_probes_call (GPROF_HOOK_AFTER_POLL, watch->context);
+      update_probes (watch, gprof_loop_end_poll (context, this_thread.record, dispatcher_sp));
+      gprof_probes_call (GPROF_HOOK_AFTER_POLL, context);
     }
   return FALSE;
 }

@@ -4,7 +4,11 @@ release_1_0 = [
   shared_module('stored', '1.0/plugin.c', name_prefix: '', dependencies: libgprof_dep),
 ]
 list_values = executable('list-values', 'list-values.c', dependencies: libgprof_private_dep)
-test('compatibility', python, args: files('test-compatibility.py'), suite: 'compatibility', protocol: 'tap',
+# The program of 1.0 loads GVfs, which leaks when it has no bus. Only the slow unwinder sees that far.
+leak_options = 'LSAN_OPTIONS=fast_unwind_on_malloc=0:print_suppressions=0:suppressions="@0@"'.format(
+  meson.project_source_root() / 'tests/sanitizers/leaks.supp')
+test('compatibility', find_program('env'), args: [leak_options, python.full_path(), files('test-compatibility.py')],
+  suite: 'compatibility', protocol: 'tap',
   env: test_env, depends: [release_1_0, list_values, exporters, gather_programs, gprofctl], timeout: 300)
 
 # The size of a plugin's description, and the release in it. What follows a description of 1.0 means nothing.

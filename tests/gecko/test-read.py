@@ -154,7 +154,7 @@ class Read(cases.TestCase):
     def test_a_newer_release_s_fields_and_members_are_left_out_with_a_warning(self):
         clean, newer = self.document(), self.document()
         for schema in newer["meta"]["markerSchema"]:
-            schema["fields"].insert(0, {"key": "site", "label": "Site", "format": "flow-id"})
+            schema["fields"].insert(0, {"key": "site", "label": "Site", "format": "yet-to-come"})
         self.assert_same_data(self.read_newer(newer, "left out, first at meta.markerSchema[0].fields[0].format"), clean)
         newer = self.document({"gprof.minorVersion": 99, "gprof.heap": {"sites": [1]}})
         self.assert_same_data(self.read_newer(newer, "libgprof 1.99 wrote"), clean)

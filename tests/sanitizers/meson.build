@@ -22,6 +22,9 @@ if sanitizer.contains('address')
     # The sanitizer's shadow memory does not fit under a limit on address space.
     'test_input_past_a_limit_is_refused_in_little_memory',
     'test_long_columns_need_little_memory',
+    # The leak check needs /proc, and the sanitizer's runtime crashes as it starts behind faketime's.
+    'test_a_shift_that_cannot_be_learned_is_named',
+    'test_an_application_with_a_shifted_clock_captures_itself_and_its_children',
     # The compiler crashes in the sanitizer's runtime, when that comes in only with the preload module.
     'test_a_build_gives_the_same_result_and_shows_the_compilers',
   ])
