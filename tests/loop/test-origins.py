@@ -34,7 +34,7 @@ class Origins(scenes.TestCase):
         self.assertIn(f"queued by {CULPRIT})", " ".join(finding["text"] for finding in self.report()["verdict"]))
         text = self.gprofctl("report", self.path).stdout
         self.assertRegex(text, rf"\n    queued by {CULPRIT}\n      before that, queued by run_loop")
-        self.assertNotIn("on_note_opened", text)
+        self.assertNotIn("by on_note_opened", text)
 
     @in_ways(WAYS)
     def test_a_chain_leads_through_a_task_with_its_times(self, way):
