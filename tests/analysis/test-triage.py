@@ -147,6 +147,7 @@ class Triage(tap.TestCase):
         def count_openings(*paths):
             result = self.command(
                 "strace",
+                "-f",
                 "-o",
                 "trace",
                 "-e",

@@ -51,6 +51,7 @@ class Bench(tap.TestCase):
             (folder / f"{index}.json.gz").write_bytes(gzip.compress(text.encode(), 1))
 
     def measure(self, folder, n_files):
+        """The kernel's peak is never less than what this script had when it forked."""
         start = time.monotonic()
         with open(self.dir / "ranking.json", "w") as output:
             _, status, usage = os.wait4(self.spawn(tap.GPROFCTL, "triage", "--json", folder, stdout=output).pid, 0)

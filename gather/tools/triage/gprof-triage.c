@@ -1,4 +1,4 @@
-/* Reads many files, one at a time, and keeps of each only what a ranking needs. */
+/* Reads many files, a few at a time, and keeps of each only what a ranking needs. */
 
 #include "gprof-triage-private.h"
 
@@ -11,6 +11,9 @@
 #include "gprof-find-files-private.h"
 #include "gprof-tally-private.h"
 
+/* Each holds a whole profile. */
+#define MAX_THREADS 4
+
 typedef struct
 {
   GprofRanking *ranking;
@@ -21,16 +24,26 @@ typedef struct
   GPtrArray *paths;
   GPtrArray *files;
   GArray *copies;
+  const GprofMonitor *monitor;
+  /* For the ranking, the two lists and the monitor, while the threads run. */
+  GMutex lock;
 } Triage;
 
 static void
 skip (gpointer data, const char *path, const char *reason)
 {
   Triage *self = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GprofSkippedFile file = { gprof_ranking_keep (self->ranking, path),
                             gprof_ranking_keep (self->ranking, reason) };
 
   g_array_append_val (self->ranking->skipped, file);
+}
+
+static int
+compare_skipped (gconstpointer a, gconstpointer b)
+{
+  return strcmp (((const GprofSkippedFile *) a)->file, ((const GprofSkippedFile *) b)->file);
 }
 
 static GprofProfile *
@@ -51,8 +64,9 @@ load (Triage *self, const char *path)
 }
 
 static void
-add_file (Triage *self, const char *path)
+add_file (gpointer path, gpointer data)
 {
+  Triage *self = data;
   g_autoptr (GprofProfile) profile = load (self, path);
 
   if (profile == NULL)
@@ -63,7 +77,9 @@ add_file (Triage *self, const char *path)
   GprofFileFacts facts = gprof_file_facts_get (profile);
   const char *value = ranking->key != NULL ? gprof_profile_lookup_metadata (profile, 0, ranking->key) : NULL;
   GprofTriageFile *file = g_new (GprofTriageFile, 1);
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
+  gprof_monitor_progress (self->monitor, "decode", (double) self->files->len / self->paths->len);
   *file = (GprofTriageFile){ path,
                              facts.id,
                              gprof_ranking_keep (ranking, facts.version),
@@ -84,6 +100,18 @@ add_file (Triage *self, const char *path)
           g_array_append_val (self->copies, copy);
         }
     }
+}
+
+/* The order in which they finish changes no figure. Symbolicating is for one thread. */
+static void
+add_files (Triage *self)
+{
+  guint n_threads = self->symbols.cache != NULL ? 1 : MIN (g_get_num_processors (), MAX_THREADS);
+  GThreadPool *pool = g_thread_pool_new (add_file, self, n_threads, FALSE, NULL);
+
+  for (guint i = 0; i < self->paths->len; i++)
+    g_thread_pool_push (pool, self->paths->pdata[i], NULL);
+  g_thread_pool_free (pool, FALSE, TRUE);
 }
 
 static void
@@ -146,13 +174,13 @@ explain_groups (Triage *self, GPtrArray *worst)
 
 /* A library's symbols are read once, so all of its addresses must be known by then. */
 static void
-announce_addresses (Triage *self, const GprofMonitor *monitor)
+announce_addresses (Triage *self)
 {
   for (guint i = 0; i < self->paths->len; i++)
     {
       g_autoptr (GprofProfile) profile = gprof_read_found_file (self->paths->pdata[i], NULL);
 
-      gprof_monitor_progress (monitor, "symbolicate", (double) i / self->paths->len);
+      gprof_monitor_progress (self->monitor, "symbolicate", (double) i / self->paths->len);
       if (profile != NULL)
         gprof_symbol_cache_announce (self->symbols.cache, profile);
     }
@@ -168,20 +196,20 @@ gprof_triage (char **paths, const char *key, const GprofSymbolOptions *symbols, 
                   symbols != NULL ? *symbols : (GprofSymbolOptions){ 0 },
                   { .warn = monitor->warn, .data = monitor->data },
                   .files = files,
-                  copies };
+                  copies,
+                  monitor };
 
+  g_mutex_init (&self.lock);
   self.symbols.cache = cache;
   g_autoptr (GPtrArray) found = gprof_find_files (paths, skip, &self);
   self.paths = found;
   if (cache != NULL)
-    announce_addresses (&self, monitor);
-  for (guint i = 0; i < found->len; i++)
-    {
-      gprof_monitor_progress (monitor, "decode", (double) i / found->len);
-      add_file (&self, found->pdata[i]);
-    }
+    announce_addresses (&self);
+  add_files (&self);
 
   g_autoptr (GPtrArray) worst = gprof_tally_stalls (self.ranking, files, copies);
   explain_groups (&self, worst);
+  g_array_sort (self.ranking->skipped, compare_skipped);
+  g_mutex_clear (&self.lock);
   return self.ranking;
 }
