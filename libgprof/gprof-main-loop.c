@@ -20,7 +20,9 @@
 typedef struct
 {
   GSource source;
-  GMainContext *context; /* only to compare: it may be in the middle of being freed */
+  /* Only to compare: it may be in the middle of being freed. Reading it orders a thread after the
+   * calibration. */
+  GMainContext *_Atomic context;
   _Atomic gboolean is_default;
   gint64 next_update;
   /* The thread that last ran the context. It is known while dormant too, for a recording that begins in the
