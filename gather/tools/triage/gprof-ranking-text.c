@@ -166,6 +166,7 @@ add_group (GprofText *out, const GprofRanking *ranking, guint index)
     gprof_text_add (out, group->trend == GPROF_TREND_NEW ? GPROF_STYLE_BAD : GPROF_STYLE_GOOD, "  [%s]",
                     gprof_describe_trend (out, group));
   gprof_text_end_line (out);
+  gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 4, group->signature);
   if (*origin != '\0')
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 4, origin);
   gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 4, gprof_describe_worst (out, group));
@@ -176,8 +177,6 @@ add_group (GprofText *out, const GprofRanking *ranking, guint index)
   gprof_text_add (out, GPROF_STYLE_PLAIN, "    ");
   gprof_text_add (out, GPROF_STYLE_PLAIN, _ ("Open %s at %.3f s"), group->best_file, group->best_start / 1e9);
   gprof_text_end_line (out);
-  if (out->layout.rows == 0)
-    gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 4, group->signature);
 }
 
 char *
