@@ -108,6 +108,23 @@ class Upload(tap.TestCase):
         self.upload()
         self.assertEqual(self.take_names(), "c")
 
+    def test_long_rows_go_in_several_requests_of_whole_lines(self):
+        self.gprofctl("record", "-q", "-o", "stalls/d.json", "--", tap.BUILD_DIR / "tests/analysis/release-new",
+                      "VERSION-X", *["sleep"] * 4, env={"LD_LIBRARY_PATH": tap.BUILD_DIR / "gather"})
+        path = self.dir / "stalls/d.json"
+        path.write_text(path.read_text().replace("VERSION-X", "x" * 70000))
+        self.upload("--max-rate=1G")
+        self.assertEqual("".join(request.body for request in self.requests), self.upload("--dry-run").stdout)
+        self.assertRegex(self.take_names(), "^abcdd+$")
+
+    def test_the_timer_s_service_has_a_command_that_works(self):
+        unit = (tap.BUILD_DIR / "gather/tools/fleet/gprof-upload@.service").read_text()
+        self.upload("--dry-run")
+        arguments = re.search('ExecStart=".*/gprofctl" (.*)', unit)[1]
+        env = {"URL": self.url, "FOLDER": "stalls", "XDG_STATE_HOME": self.dir / "state"}
+        self.command("sh", "-c", f'"$0" {arguments}', tap.GPROFCTL, env=env)
+        self.assertEqual(self.take_names(), "abc")
+
     def test_a_busy_server_is_tried_again_ever_later(self):
         self.server.script = [(503, "", {}), (500, "Code: 252, Too many parts", {})]
         self.upload()

@@ -242,7 +242,8 @@ post (GprofServer *self, const char *parameters, GBytes *body, gsize limit, GErr
       const char *wish =
           soup_message_headers_get_one (soup_message_get_response_headers (message), "Retry-After");
       gint64 seconds = MAX (1 << MIN (attempt, 5), g_ascii_strtoll (wish ?: "", NULL, 10));
-      if (failure->code != G_IO_ERROR_BUSY || attempt >= self->retries || seconds > MAX_PAUSE_SECONDS)
+      if (!g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_BUSY) || attempt >= self->retries ||
+          seconds > MAX_PAUSE_SECONDS)
         {
           g_propagate_error (error, g_steal_pointer (&failure));
           return NULL;
