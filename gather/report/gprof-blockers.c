@@ -22,6 +22,7 @@ static const struct
   { "mutex", N_ ("waiting for a mutex that %s held"), N_ ("waiting for a mutex whose holder is unknown") },
   { "rwlock", N_ ("waiting for a read-write lock that %s held"),
     N_ ("waiting for a read-write lock whose holders are unknown") },
+  { "gil", N_ ("waiting for the GIL, which %s held"), N_ ("waiting for the GIL") },
   { "condition", N_ ("waiting for %s to signal a condition"),
     N_ ("waiting for a condition whose signaller is unknown") },
   { "join", N_ ("waiting for %s to end"), N_ ("waiting for an unknown thread to end") },

@@ -1,8 +1,13 @@
 /* The probe “python”: finds CPython in the process, checks its layout, and has its frames read. */
 
-#include <dlfcn.h>
+#include "gprof-probe-python.h"
 
+#include <dlfcn.h>
+#include <sys/syscall.h>
+
+#include "../recorder/gprof-observe.h"
 #include "../recorder/gprof-probes.h"
+#include "../recorder/gprof-proc.h"
 #include "../recorder/signal/gprof-python.h"
 #include "../recorder/signal/gprof-ring-writer.h"
 #include "gprof-patch.h"
@@ -130,6 +135,22 @@ read_stack (const GprofWalk *walk, GprofScriptStack *stack, void *scratch)
 {
   if (gprof_probe_is_active (GPROF_PROBE_PYTHON))
     gprof_python_read_stack (walk, stack, scratch);
+}
+
+int32_t
+gprof_python_find_gil_holder (const GprofThread *thread)
+{
+  uintptr_t address = gprof_load (&gprof_python.awaited_gil), holder;
+  GprofBlockedCall call;
+  GprofPythonGil gil;
+
+  if (address == 0 || !gprof_probe_is_active (GPROF_PROBE_PYTHON) || !gprof_observe_call (thread, &call) ||
+      call.number != SYS_futex || call.arguments[0] - address >= GPROF_PYTHON_GIL_SIZE ||
+      !gprof_proc_read_memory (&gil, address, sizeof gil) || gil.locked != 1 ||
+      !gprof_proc_read_memory (&holder, gil.last_holder + gprof_python.at.thread_id, sizeof holder))
+    return 0;
+  return holder != 0 && gprof_thread_find (holder) != NULL && gprof_thread_find (holder) != thread ? holder
+                                                                                                   : 0;
 }
 
 static bool

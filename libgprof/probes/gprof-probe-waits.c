@@ -13,6 +13,7 @@
 #include "../recorder/gprof-waits.h"
 #include "gprof-holders.h"
 #include "gprof-lock-hooks.h"
+#include "gprof-probe-python.h"
 #include "gprof-targets.h"
 
 /* A marker reaches at most this far past the times at which its wait was seen. */
@@ -216,6 +217,33 @@ follow (GprofThread *thread, int64_t now)
   publish (thread, &open);
 }
 
+/* A thread that waits for the GIL wakes every 5 ms to ask for it, so its having run does not end that wait.
+ * Returns whether it is in one. */
+static bool
+follow_gil (GprofThread *thread, int64_t now, int64_t turn_start)
+{
+  int32_t holder = turn_start > 0 ? gprof_python_find_gil_holder (thread) : 0;
+  GprofOpenAwait open = *get_open (thread);
+  bool was_waiting = open.start != 0 && open.awaited.kind == GPROF_AWAITED_GIL;
+
+  if (was_waiting && (holder != open.awaited.holder || turn_start > open.start))
+    finish (thread, open.last_seen, 0);
+  else if (!was_waiting && holder != 0 && get_waiter (thread)->is_described)
+    end_wait (thread, now, 0);
+  if (holder == 0)
+    return false;
+
+  if (get_open (thread)->start == 0)
+    {
+      open = (GprofOpenAwait){ GPROF_MAX (turn_start, GPROF_MAX (get_waiter (thread)->time, now - MARGIN)),
+                               .awaited = { GPROF_AWAITED_GIL, holder } };
+      refresh_holder (&open.awaited, now);
+    }
+  open.last_seen = now;
+  publish (thread, &open);
+  return true;
+}
+
 static void
 inspect (void *context)
 {
@@ -230,6 +258,8 @@ inspect (void *context)
       finish (thread, get_open (thread)->last_seen, 0);
       *waiter = (Waiter){ now, inspection->cpu, now, now };
     }
+  else if (follow_gil (thread, now, turn_start))
+    *waiter = (Waiter){ now, inspection->cpu, now, now };
   else if (inspection->cpu != waiter->cpu)
     {
       int64_t ran = GPROF_MAX (inspection->cpu - waiter->cpu, 0);

@@ -45,6 +45,7 @@ gprof_awaited_fill (const GprofAwaited *awaited, int64_t flow, GprofRawValue val
   static const GprofAwaitedPayload payloads[GPROF_N_AWAITED] = {
     [GPROF_AWAITED_MUTEX] = { "mutex", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },
     [GPROF_AWAITED_RWLOCK] = { "rwlock", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },
+    [GPROF_AWAITED_GIL] = { "gil", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },
     [GPROF_AWAITED_CONDITION] = { "condition", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },
     [GPROF_AWAITED_JOIN] = { "join", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },
     [GPROF_AWAITED_LOCK] = { "lock", GPROF_SCHEMA_WAIT_FOR_THREAD, "ssiw" },

@@ -112,6 +112,9 @@ class Python(recording.TestCase):
         self.assertGreater(ms_in(profile.main, "running", "on_collect", COLLECTING), 200)
         self.assertGreater(ms_in(profile.main, "blocked", "on_contend", GIL), 200)
         self.assertGreater(ms_in(profile.main, "blocked", "on_contend") - ms_in(profile.main, "blocked", GIL), 50)
+        waits = [marker for marker in profile.main.markers_named("Wait") if marker.data["kind"] == "gil"]
+        self.assertEqual({marker.data["holder"] for marker in waits}, {profile.figures["holder"]})
+        self.assertGreater(sum(marker.end - marker.start for marker in waits), 100)
         report = self.gprofctl("report", profile.path).stdout
         self.assertRegex(report, r"callback on_collect.*\n(.*\n){0,8}.*\) collecting garbage")
         self.assertRegex(report, r"callback on_contend.*\n(.*\n){0,8}.*\) waiting for the GIL")

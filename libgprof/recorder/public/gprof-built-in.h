@@ -27,9 +27,9 @@
  *   `GPROF_KEY_CALLBACK` name what had most of the loop, and the text `GPROF_KEY_WAITER` and
  *   `GPROF_KEY_PRIORITY` the source that waited
  * @GPROF_MARKER_KIND_WAIT: a long wait of one thread; its text field `GPROF_KEY_KIND` says which others it
- * has. `mutex`, `rwlock`, `condition`, `join` and `lock` have the thread id `GPROF_KEY_HOLDER`, which is 0 if
- * that is unknown, and `GPROF_KEY_HOLDER_NAME`; `file` has `GPROF_KEY_PATH`; `socket` has `GPROF_KEY_PEER`;
- * `dbus` has that and `GPROF_KEY_METHOD`; and `child` has `GPROF_KEY_COMMAND`
+ * has. `mutex`, `rwlock`, `gil`, `condition`, `join` and `lock` have the thread id `GPROF_KEY_HOLDER`, which
+ * is 0 if that is unknown, and `GPROF_KEY_HOLDER_NAME`; `file` has `GPROF_KEY_PATH`; `socket` has
+ * `GPROF_KEY_PEER`; `dbus` has that and `GPROF_KEY_METHOD`; and `child` has `GPROF_KEY_COMMAND`
  * @GPROF_MARKER_KIND_AWAITED: on a holder's thread, the end of a wait for it; the two share the flow
  * `GPROF_KEY_FLOW`
  * @GPROF_MARKER_KIND_ORIGIN: the creation of a source or task, with its stack, which may be before the

@@ -7,16 +7,6 @@
 #define MAX_STACK_SIZE ((uintptr_t) 1 << 30)
 #define FIRST_OWNER_ON_C_STACK 3
 #define ROOT_ANCHOR (UINTPTR_MAX - 1)
-/* With the locks and conditions that follow the fields below. */
-#define GIL_SIZE 208
-
-typedef struct
-{
-  uint64_t interval;
-  uintptr_t last_holder;
-  int32_t locked;
-  uint64_t n_switches;
-} Gil;
 
 typedef struct
 {
@@ -83,8 +73,11 @@ check_for_gil_wait (const GprofWalk *walk, GprofScriptStack *stack, uintptr_t th
       find_gil (walk, thread != 0 ? read_field (walk, thread, at->thread_interpreter)
                                   : read_field (walk, gprof_python.runtime, at->runtime_interpreters));
 
-  if (address != 0 && stack->futex - address < GIL_SIZE)
-    gprof_script_add (stack, walk->registers.sp, GPROF_FRAME_WAITING_FOR_GIL);
+  if (address != 0 && stack->futex - address < GPROF_PYTHON_GIL_SIZE)
+    {
+      gprof_store (&gprof_python.awaited_gil, address);
+      gprof_script_add (stack, walk->registers.sp, GPROF_FRAME_WAITING_FOR_GIL);
+    }
 }
 
 /* The interpreter says only that some thread is collecting, and a finalizer may have let ours run meanwhile.
@@ -93,7 +86,7 @@ static __attribute__ ((noinline)) bool
 is_collecting (const GprofWalk *walk, uintptr_t thread)
 {
   uintptr_t interpreter = read_field (walk, thread, at->thread_interpreter);
-  Gil gil;
+  GprofPythonGil gil;
 
   if (!gprof_script_copy (walk, &gil, find_gil (walk, interpreter), sizeof gil) || gil.locked != 1 ||
       gil.last_holder != thread)

@@ -10,6 +10,17 @@
 /* No field of a thread, frame or code object that is read lies past this. */
 #define GPROF_PYTHON_MAX_FIELD 248
 
+/* With the locks and conditions that follow the fields below. */
+#define GPROF_PYTHON_GIL_SIZE 208
+
+typedef struct
+{
+  uint64_t interval;
+  uintptr_t last_holder;
+  int32_t locked;
+  uint64_t n_switches;
+} GprofPythonGil;
+
 /* Offsets in bytes. */
 typedef struct
 {
@@ -35,7 +46,7 @@ typedef struct
   uint32_t ascii_text;
 } GprofPythonOffsets;
 
-/* Filled in before the first read, and then constant but for the last two. */
+/* Filled in before the first read, and then constant but for what is atomic. */
 typedef struct
 {
   unsigned minor_version;
@@ -49,6 +60,7 @@ typedef struct
   _Atomic uint32_t generation;
   /* How often the GIL had changed hands, plus one, when its holder last found no collection under way. */
   _Atomic uint64_t switches_before_collection;
+  _Atomic uintptr_t awaited_gil; /* the last that a thread was seen to wait for, or 0 */
 } GprofPython;
 
 extern GprofPython gprof_python;
