@@ -4,34 +4,9 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-call-tree.h"
-#include "gprof-names.h"
-#include "gprof-writer.h"
+#include "gprof-page.h"
 
 #define RESOURCE_FOLDER "/org/libgprof/flamegraph/"
-
-typedef struct
-{
-  GprofWriter *out;
-  GprofExport *job;
-  GprofProfile *profile;
-  GprofNames names;
-  GprofCallTree calls;
-  gboolean is_comparison;
-} Page;
-
-static void
-put_printable (Page *self, const char *key, const char *text)
-{
-  g_autofree char *printable = text != NULL ? gprof_escape_text (text, "") : NULL;
-
-  put_text (self->out, key, printable);
-}
-
-static void
-put_time (Page *self, const char *key, gint64 time)
-{
-  put_scaled (self->out, key, time, 3);
-}
 
 static const char *
 get_library_name (GprofProfile *profile, const GprofFunction *function)
@@ -89,11 +64,14 @@ write_functions (Page *self)
   for (guint32 i = 0; i < gprof_profile_get_n_functions (self->profile); i++)
     {
       const GprofFunction *function = gprof_profile_get_function (self->profile, i);
+      GprofFunctionRole role = gprof_report_get_function_role (self->report, i);
 
       put_json (self->out, NULL, "{");
       put_printable (self, "name", self->is_comparison ? function->name : self->names.functions[i]);
       put_text (self->out, "kind", name_kind (function));
       put_printable (self, "library", get_library_name (self->profile, function));
+      if (role != GPROF_FUNCTION_ROLE_LIBRARY)
+        put_text (self->out, "role", role == GPROF_FUNCTION_ROLE_MACHINERY ? "machinery" : "application");
       if (function->file != NULL)
         {
           put_printable (self, "file", function->file);
@@ -104,16 +82,39 @@ write_functions (Page *self)
   put_json (self->out, NULL, "{\"name\":\"" GPROF_UNSAMPLED_NAME "\",\"kind\":\"cut\",\"library\":\"\"}]");
 }
 
+/* Writes the stacks, with those merged that differ only in addresses. Time without a stack is node 0, whose
+ * function is the one after the profile's last. */
 static void
 write_tree (Page *self)
 {
-  const GprofTree *tree = &self->calls.tree;
+  const GprofStacks *stacks = gprof_profile_get_stacks (self->profile);
+  g_autofree guint32 *same_as = self->is_comparison ? match_functions (self->profile) : NULL;
+  /* A site is a pair of a function and a line, which a tree can number as well as any other pair. */
+  GprofTree sites, tree;
+
+  gprof_tree_init (&sites);
+  gprof_tree_init (&tree);
+  gprof_tree_add (&tree, GPROF_NONE, gprof_tree_add (&sites, gprof_profile_get_n_functions (self->profile), 0));
+  self->stack_nodes = g_new (guint32, stacks->length);
+  for (guint32 i = 0; i < stacks->length; i++)
+    {
+      const GprofFrame *frame = gprof_profile_get_frame (self->profile, stacks->frames[i]);
+      guint32 site = same_as != NULL ? gprof_tree_add (&sites, same_as[frame->function], 0)
+                                     : gprof_tree_add (&sites, frame->function, frame->line);
+
+      self->stack_nodes[i] = gprof_tree_add (
+          &tree, stacks->parents[i] == GPROF_NONE ? GPROF_NONE : self->stack_nodes[stacks->parents[i]], site);
+    }
 
   /* GPROF_NONE becomes -1. */
-  PUT_ARRAY (self->out, "nodeParents", i, tree->nodes->len)
-    put_integer (self->out, NULL, (gint32) gprof_tree_get (tree, i).parent);
-  PUT_ARRAY (self->out, "nodeFunctions", i, tree->nodes->len)
-    put_integer (self->out, NULL, gprof_tree_get (tree, i).key);
+  PUT_ARRAY (self->out, "nodeParents", i, tree.nodes->len)
+    put_integer (self->out, NULL, (gint32) gprof_tree_get (&tree, i).parent);
+  PUT_ARRAY (self->out, "nodeFunctions", i, tree.nodes->len)
+    put_integer (self->out, NULL, gprof_tree_get (&sites, gprof_tree_get (&tree, i).key).parent);
+  PUT_ARRAY (self->out, "nodeLines", i, tree.nodes->len)
+    put_integer (self->out, NULL, gprof_tree_get (&sites, gprof_tree_get (&tree, i).key).key);
+  gprof_tree_clear (&tree);
+  gprof_tree_clear (&sites);
 }
 
 static void
@@ -127,31 +128,40 @@ write_process (Page *self, guint32 index)
   put_printable (self, "commandLine", process->command_line);
   put_printable (self, "side", gprof_profile_lookup_metadata (self->profile, index, "comparison-side"));
   put_printable (self, "runs", gprof_profile_lookup_metadata (self->profile, index, "comparison-runs"));
+  put_text (self->out, "ending", gprof_report_describe_ending (self->report, index));
+  if (process->ending == GPROF_ENDING_EXIT)
+    put_integer (self->out, "status", process->ending_code);
   if (process->ending == GPROF_ENDING_SIGNAL)
     put_integer (self->out, "signal", process->ending_code);
   put_time (self, "overhead", process->tick_cost_total);
   end_object (self->out);
 }
 
-/* The page shows only stalls and late frames. */
+/* A marker is three numbers: the index of its name, the time since the start of the one before, and its
+ * length. */
 static void
-write_marker (Page *self, const GprofMarker *marker)
+write_markers (Page *self, guint32 thread, guint32 n_markers)
 {
-  const GprofValue *late =
-      gprof_profile_lookup_value (self->profile, marker, GPROF_KEY_LATE, GPROF_FIELD_INTEGER);
-  gboolean is_late =
-      gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME) && late != NULL && late->integer != 0;
+  g_autoptr (GHashTable) indices = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GPtrArray) names = g_ptr_array_new ();
+  gint64 previous = 0;
 
-  if (!is_late && !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_STALL))
-    return;
+  PUT_ARRAY (self->out, "markers", i, n_markers)
+    {
+      const GprofMarker *marker = gprof_profile_get_marker (self->profile, thread, i);
 
-  g_autofree char *payload = gprof_describe_payload (self->profile, marker);
-  put_json (self->out, NULL, "{");
-  put_text (self->out, "kind", is_late ? "late" : "stall");
-  put_text (self->out, "text", payload);
-  put_time (self, "start", marker->start);
-  put_time (self, "end", marker->end);
-  end_object (self->out);
+      if (!g_hash_table_contains (indices, marker->name))
+        {
+          g_hash_table_insert (indices, (gpointer) marker->name, GUINT_TO_POINTER (names->len));
+          g_ptr_array_add (names, (gpointer) marker->name);
+        }
+      put_integer (self->out, NULL, GPOINTER_TO_UINT (g_hash_table_lookup (indices, marker->name)));
+      put_time (self, NULL, marker->start - previous);
+      put_time (self, NULL, marker->end - marker->start);
+      previous = marker->start;
+    }
+  PUT_ARRAY (self->out, "markerNames", i, names->len)
+    put_printable (self, NULL, g_ptr_array_index (names, i));
 }
 
 static void
@@ -165,16 +175,16 @@ write_thread (Page *self, guint32 index)
   put_printable (self, "label", self->names.threads[index]);
   put_integer (self->out, "process", thread->process);
   put_printable (self, "unsampled", thread->unsampled);
-  PUT_ARRAY (self->out, "markers", i, thread->n_markers)
-    write_marker (self, gprof_profile_get_marker (self->profile, index, i));
+  write_markers (self, index, self->is_comparison ? 0 : thread->n_markers);
   /* A sample is three numbers: the time since the one before, its duration, and its node times 4 plus its
    * state. */
   PUT_ARRAY (self->out, "samples", i, self->out->error == NULL ? samples->length : 0)
     {
       put_time (self, NULL, samples->times[i] - (i > 0 ? samples->times[i - 1] : 0));
       put_time (self, NULL, samples->durations[i]);
-      put_integer (self->out, NULL,
-                   (gint64) gprof_call_tree_find (&self->calls, samples->stacks[i]) * 4 + samples->states[i]);
+      gint64 node = samples->stacks[i] == GPROF_NONE ? 0 : self->stack_nodes[samples->stacks[i]];
+
+      put_integer (self->out, NULL, node * 4 + samples->states[i]);
     }
   end_object (self->out);
   gprof_export_set_progress (self->job, (index + 1.0) / gprof_profile_get_n_threads (self->profile));
@@ -229,6 +239,7 @@ write_profile (Page *self)
   put_time (self, "end", info->end);
   write_functions (self);
   write_tree (self);
+  gprof_page_write_answer (self);
   PUT_ARRAY (self->out, "processes", i, gprof_profile_get_n_processes (profile))
     write_process (self, i);
   PUT_ARRAY (self->out, "threads", i, gprof_profile_get_n_threads (profile))
@@ -250,6 +261,15 @@ find_resource (const char *name, gsize length)
   return g_bytes_get_data (bytes, NULL);
 }
 
+/* The scripts are modules, so that linters can check them. In the page they are one, and need no imports. */
+static void
+write_without_imports (Page *self, const char *text)
+{
+  for (const char *import; (import = strstr (text, "\nimport ")) != NULL; text = strchr (import + 1, '\n'))
+    gprof_write_bytes (self->out, text, import - text);
+  gprof_write (self->out, text);
+}
+
 static void
 write_page (Page *self)
 {
@@ -264,7 +284,7 @@ write_page (Page *self)
       if (g_str_has_prefix (name, "profile}}"))
         write_profile (self);
       else
-        gprof_write (self->out, find_resource (name, length));
+        write_without_imports (self, find_resource (name, length));
       rest = name + length + 2;
     }
   gprof_write (self->out, rest);
@@ -273,18 +293,18 @@ write_page (Page *self)
 static gboolean
 write_flamegraph (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GError **error)
 {
+  g_autoptr (GprofReport) report = gprof_report_new (profile);
   Page self = {
     .out = gprof_writer_new (stream, job),
     .job = job,
     .profile = profile,
+    .report = report,
     .is_comparison = gprof_profile_lookup_metadata (profile, GPROF_NONE, "comparison-side") != NULL,
   };
-  g_autofree guint32 *same_as = self.is_comparison ? match_functions (profile) : NULL;
 
   gprof_names_init (&self.names, profile, "");
-  gprof_call_tree_init (&self.calls, profile, same_as);
   write_page (&self);
-  gprof_call_tree_clear (&self.calls);
+  g_free (self.stack_nodes);
   gprof_names_clear (&self.names);
   return gprof_writer_finish (self.out, error);
 }

@@ -1,6 +1,7 @@
 /* The report's verdict and groups of stalls, for exporters. */
 
 #include "gprof-report.h"
+#include "gprof-sections-private.h"
 #include "gprof-verdict-private.h"
 
 /**
@@ -216,4 +217,51 @@ gprof_report_explain_marker (GprofReport *self, guint32 thread, const GprofMarke
       g_hash_table_insert (self->explanations, (gpointer) marker, (gpointer) explanation);
     }
   return explanation;
+}
+
+/**
+ * gprof_report_get_function_role:
+ * @self: a report
+ * @function: the index of a function
+ *
+ * Says whether the report takes a function for the application's, a library's, or machinery.
+ *
+ * Returns: its role
+ * Since: 1.1
+ */
+GprofFunctionRole
+gprof_report_get_function_role (GprofReport *self, guint32 function)
+{
+  g_return_val_if_fail (GPROF_IS_REPORT (self) && self->analysis != NULL, GPROF_FUNCTION_ROLE_LIBRARY);
+  g_return_val_if_fail (function < gprof_profile_get_n_functions (self->analysis->profile),
+                        GPROF_FUNCTION_ROLE_LIBRARY);
+
+  GprofFrameClass flags = self->analysis->classes.flags[function];
+
+  if (flags & GPROF_CLASS_INTERPRETER || !gprof_frame_class_is_informative (flags))
+    return GPROF_FUNCTION_ROLE_MACHINERY;
+  return flags & GPROF_CLASS_APPLICATION ? GPROF_FUNCTION_ROLE_APPLICATION : GPROF_FUNCTION_ROLE_LIBRARY;
+}
+
+/**
+ * gprof_report_describe_ending:
+ * @self: a report
+ * @process: the index of a process
+ *
+ * Says how a process ended, such as `exited with status 3`, `killed by SIGKILL` or `still running`.
+ *
+ * Returns: (transfer none): the words
+ * Since: 1.1
+ */
+const char *
+gprof_report_describe_ending (GprofReport *self, guint32 process)
+{
+  g_return_val_if_fail (GPROF_IS_REPORT (self) && self->analysis != NULL, NULL);
+  g_return_val_if_fail (process < gprof_profile_get_n_processes (self->analysis->profile), NULL);
+
+  gprof_text_enter_locale (self->text);
+  const char *words =
+      gprof_describe_ending (self->text, gprof_profile_get_process (self->analysis->profile, process));
+  gprof_text_leave_locale (self->text);
+  return words;
 }

@@ -11,6 +11,25 @@ G_BEGIN_DECLS
  * application's names as they are: escape it for your format. */
 
 /**
+ * GprofFunctionRole:
+ * @GPROF_FUNCTION_ROLE_LIBRARY: a function of the toolkit or the C library, or one that stands for a label or
+ *   a wait
+ * @GPROF_FUNCTION_ROLE_APPLICATION: the application's code, or that of a library outside the toolkit
+ * @GPROF_FUNCTION_ROLE_MACHINERY: it tells a reader nothing: it runs a loop, emits a signal, belongs to an
+ *   interpreter, or is the toolkit's and has no name
+ *
+ * What a function is to somebody who reads a stack.
+ *
+ * Since: 1.1
+ */
+typedef enum
+{
+  GPROF_FUNCTION_ROLE_LIBRARY,
+  GPROF_FUNCTION_ROLE_APPLICATION,
+  GPROF_FUNCTION_ROLE_MACHINERY,
+} GprofFunctionRole;
+
+/**
  * GprofStackLine:
  * @name: the function's name
  * @place: its file and line, else its library, or empty

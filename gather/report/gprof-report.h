@@ -26,5 +26,7 @@ GPROF_AVAILABLE_IN_1_1 const GprofStall *gprof_report_get_stall (GprofReport *se
                                                                  guint32 index);
 GPROF_AVAILABLE_IN_1_1 const GprofExplanation *gprof_report_explain_marker (GprofReport *self, guint32 thread,
                                                                             const GprofMarker *marker);
+GPROF_AVAILABLE_IN_1_1 GprofFunctionRole gprof_report_get_function_role (GprofReport *self, guint32 function);
+GPROF_AVAILABLE_IN_1_1 const char *gprof_report_describe_ending (GprofReport *self, guint32 process);
 
 G_END_DECLS

@@ -1,64 +1,12 @@
 // Uses the flame graph page as a person does. tests/support/gprof-fixtures.h gives the expected times.
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
-import {after, test} from 'node:test';
+import {test} from 'node:test';
 import vm from 'node:vm';
-import {launchBrowser, readTable} from './browser.mjs';
-
-const ROW_HEIGHT = 21;
-const folder = fs.mkdtempSync(`${os.tmpdir()}/gprof-test-`);
-const browser = await launchBrowser();
-const context = await browser.newContext({viewport: {width: 1280, height: 800}});
-const page = await context.newPage();
-page.setDefaultTimeout(100000);
-let problems;
-page.on('pageerror', error => problems.push(error.message));
-page.on('console', message => message.type() === 'error' && problems.push(message.text()));
-page.on('request', request => request.isNavigationRequest() || problems.push(`fetched ${request.url()}`));
-
-after(async () => {
-  await browser.close();
-  fs.rmSync(folder, {recursive: true});
-});
-
-function pageTest(name, fixture, use) {
-  test(name, async () => {
-    const file = `${folder}/${fixture}.html`;
-    const writer = `${process.env.GPROF_TEST_BUILD_DIR}/tests/support/write-fixture`;
-    fs.writeFileSync(file, execFileSync(writer, [fixture, 'flamegraph'], {maxBuffer: 1e9}));
-    problems = [];
-    await page.goto(`file://${file}`);
-    await use();
-    assert.deepEqual(problems, []);
-  });
-}
-
-const text = selector => page.innerText(selector);
-const press = async (...keys) => {
-  for (const key of keys) await page.keyboard.press(key);
-};
-const hottest = async count => (await readTable(page)).slice(0, count).map(row => row.slice(0, 2));
-
-async function moveTo(selector, fraction, y) {
-  const box = await page.locator(selector).boundingBox();
-  await page.mouse.move(box.x + box.width * fraction, box.y + y);
-}
-
-async function clickAt(selector, fraction, y) {
-  await moveTo(selector, fraction, y);
-  await page.mouse.down();
-  await page.mouse.up();
-}
-
-async function tooltipAt(fraction, depth) {
-  await moveTo('#flame', fraction, (depth + 0.5) * ROW_HEIGHT);
-  return (await text('#tooltip')).split('\n');
-}
-
-const colourAt = (fraction, depth) => page.$eval('#flame', (canvas, [x, y]) =>
-  [...canvas.getContext('2d').getImageData(canvas.width * x, y, 1, 1).data], [fraction, depth * ROW_HEIGHT + 2]);
+import {readTable} from './browser.mjs';
+import {ROW_HEIGHT, clickAt, colourAt, hottest, moveTo, page, pageTest, press, text, tooltipAt} from './flamegraph-page.mjs';
+import './flamegraph-stalls.mjs';
+import './flamegraph-views.mjs';
 
 pageTest('CPU time leaves out waits, and wall time tells them apart', 'full', async () => {
   assert.equal(await text('#status'), 'All 198 ms (100.0%)');
@@ -74,7 +22,7 @@ pageTest('a recursive function counts a sample once', 'full', async () => {
 });
 
 pageTest('a click zooms, and the zoom outlasts a change of time', 'full', async () => {
-  assert.deepEqual(await tooltipAt(0.1, 2),
+  assert.deepEqual((await tooltipAt(0.1, 2)).slice(0, 4),
     ['on_draw', 'demo-app · src/draw.c:20', 'Total 70 ms (35.4%)', 'Self 20 ms (10.1%)']);
   await clickAt('#flame', 0.1, 2.5 * ROW_HEIGHT);
   assert.equal((await tooltipAt(0.7, 3))[0], 'blend_pixel');
@@ -102,6 +50,7 @@ pageTest('a search sums and colours its matches', 'full', async () => {
   assert.equal(await text('#matches'), '1 function: 14 ms (7.1%)');
   await page.fill('#search', '(');
   assert.equal(await text('#matches'), 'No match');
+  await page.fill('#search', '');
   await page.click('td:text-is("init [draw.c]")');
   assert.equal(await text('#matches'), '1 function: 5 ms (2.5%)');
 });
@@ -145,9 +94,13 @@ pageTest('a click on a stall or a late frame shows its thread’s wall time', 'f
 test('ticks that overlap hold no more than the range', () => {
   const thread = {process: 0, markers: [], samples: [4000, 4000, 0, 3000, 4000, 0]};
   const data = {functions: [{}], nodeParents: [-1], nodeFunctions: [0], threads: [thread], processes: [{}]};
-  const model = fs.readFileSync(new URL('../../exporters/flamegraph/page/model.js', import.meta.url));
-  const sum = vm.runInNewContext(`${model}; range => sumSamples(threads, range, true).total[TOP]`,
-    {byId: () => ({textContent: JSON.stringify(data), remove() {}})});
+  const model = ['profile', 'selection']
+    .map(name => fs.readFileSync(new URL(`../../exporters/flamegraph/page/${name}.js`, import.meta.url)))
+    .join('').replace(/^(import .*|export )/gm, '');
+  const sum = vm.runInNewContext(`${model}; range => {
+      const [from, to] = range ?? [-Infinity, Infinity];
+      return sumSamples([{thread: threads[0], from, to}], true).after[0];
+    }`, {byId: () => ({textContent: JSON.stringify({...data, marks: []}), remove() {}})});
   assert.deepEqual([sum([1000, 6000]), sum([0, 9000]), sum(null)], [5000, 8000, 8000]);
 });
 
@@ -188,8 +141,12 @@ pageTest('a comparison averages runs and matches functions of different builds',
   assert.equal((await tooltipAt(0.99, 2))[0], 'cache');
 });
 
-pageTest('a million samples add up, also inverted', 'million', async () => {
+pageTest('a million samples add up, also inverted, and narrow boxes open', 'million', async () => {
   assert.equal(await text('#status'), 'All 1000 s (100.0%)');
   await press('i');
   assert.match((await tooltipAt(0.5, 1)).join(), /^[\d,]+ narrow boxes,Total 1000 s/);
+  await clickAt('#flame', 0.5, 1.5 * ROW_HEIGHT);
+  assert.match(await text('#status'), /^[\d,]+ narrow boxes 1000 s/);
+  await clickAt('#flame', 0.01, 2.5 * ROW_HEIGHT);
+  assert.doesNotMatch((await tooltipAt(0.001, 3))[0], /narrow/);
 });

@@ -1,7 +1,12 @@
 // The parts that no selection changes: the heading, warnings, growth charts and notes.
 
-function showHeading() {
+import {isComparison, processes, profile, threads} from './profile.js';
+import {BYTE_UNITS, beginDrawing, byId, element, formatCount, formatIn, formatMoment, formatTime} from './util.js';
+import {hideTooltip, showTooltip, themed} from './util.js';
+
+export function showHeading() {
   document.title = byId('title').textContent = profile.title || processes[0]?.name || 'Empty profile';
+  /** @param {string} side */
   const runs = side => Number(processes.find(process => process.side === side)?.runs ?? 1);
   const nSamples = threads.reduce((sum, thread) => sum + thread.samples.length / 3, 0);
   byId('facts').textContent = (isComparison ? [
@@ -16,48 +21,62 @@ function showHeading() {
   ]).filter(Boolean).join(' · ');
 }
 
-function showNotes() {
+/** @param {import('./profile.js').Process} process */
+const describeEnding = ({ending, signal}) => ending + (ending.includes('SIG') ? ` (signal ${signal})` : '');
+
+export function showNotes() {
+  /** @param {Element} list @param {?string[]} lines */
   const fill = (list, lines) => lines.forEach(line => list.append(element('li', {}, line)));
+  /** @param {import('./profile.js').Note} note */
   const isCaveat = note => 'warning' in note || 'loss' in note;
   const killed = processes.filter(process => process.signal);
+  const failed = processes.filter(process => process.status);
   const unsampled = threads.filter(thread => thread.unsampled);
   const caveats = [
-    ...killed.map(({label, signal}) => `${label} was killed by signal ${signal}.`),
+    ...killed.map(process => `${process.label} was ${describeEnding(process)}.`),
+    ...failed.map(({label, ending}) => `${label} ${ending}.`),
     ...profile.notes.filter(isCaveat).map(note => note.text),
     ...unsampled.map(({label, unsampled: reason}) => `${label} is unsampled: ${reason}`),
   ];
   // As in the report, what several processes have in common counts once.
+  /** @param {'warning' | 'loss'} kind */
   const countNotes = kind => new Set(profile.notes.filter(note => kind in note).map(note => note[kind])).size;
-  const counts = [
+  /** @type {[number, string, string?][]} */
+  const kinds = [
     [killed.length, 'killed process', 'killed processes'],
     [countNotes('warning'), 'warning'],
     [countNotes('loss'), 'loss', 'losses'],
     [unsampled.length, 'unsampled thread'],
-  ].filter(([count]) => count > 0).map(count => formatCount(...count));
+    [failed.length, 'failed process', 'failed processes'],
+  ];
+  const counts = kinds.filter(([count]) => count > 0).map(count => formatCount(...count));
   const box = byId('caveats');
   box.hidden = caveats.length === 0;
   box.querySelector('summary').append(
     element('b', {}, counts.join(', ')), element('span', {}, caveats.slice(0, 3).join(' · ')));
   fill(box.querySelector('ul'), caveats);
   fill(byId('notes'), [
-    ...processes.map(({label, name, commandLine, overhead}) =>
-      `${label}: ${commandLine || name}; sampling took ${formatTime(overhead)}`),
+    ...processes.map(process => `${process.label}: ${process.commandLine || process.name}; ` +
+      `${describeEnding(process)}; sampling took ${formatTime(process.overhead)}`),
     ...profile.notes.filter(note => !isCaveat(note)).map(note => note.text),
   ]);
 }
 
+/** @param {string} unit @param {number} value */
 function formatReading(unit, value) {
   if (unit === 'bytes') return formatIn(BYTE_UNITS, value);
   return `${Number(value.toPrecision(6))}${unit === 'percent' ? '%' : ''}`;
 }
 
 // The scale includes zero, so that a steady value looks steady.
+/** @param {HTMLCanvasElement} canvas @param {import('./profile.js').Series} series */
 function drawChart(canvas, {unit, readings}) {
   const context = beginDrawing(canvas);
   const {clientWidth: width, clientHeight: height} = canvas;
   const start = readings[0][0], span = readings.at(-1)[0] - start || 1;
   const low = readings.reduce((least, [, value]) => Math.min(least, value), 0);
   const high = readings.reduce((most, [, value]) => Math.max(most, value), 0);
+  /** @param {number} value */
   const toY = value => height - 1 - (value - low) / (high - low || 1) * (height - 5);
   for (const [time, value] of readings) context.lineTo((time - start) / span * width, toY(value));
   context.lineTo(width, toY(readings.at(-1)[1]));
@@ -75,7 +94,7 @@ function drawChart(canvas, {unit, readings}) {
   };
 }
 
-function showGrowth() {
+export function showGrowth() {
   const shown = isComparison ? [] : profile.history;
   byId('growth').hidden = shown.length === 0;
   byId('more-link').textContent = shown.length > 0 ? 'Growth and details' : 'Details';

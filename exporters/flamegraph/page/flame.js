@@ -1,108 +1,104 @@
 // The graph, with its root on top. The canvas stays in view and draws only the rows that are scrolled to.
 
+import {listBoxesTo} from './boxes.js';
+import {boxColour} from './colours.js';
+import {functions, isComparison, threads} from './profile.js';
+import {describeTime} from './selection.js';
+import {beginDrawing, byId, formatChange, formatTime, hideTooltip, showCaption, showTooltip, themed} from './util.js';
+
+/**
+ * @typedef {import('./boxes.js').Box} Box
+ * @typedef {{box: Box, x: number, width: number}} Cell
+ */
+
 const ROW_HEIGHT = 21;
 const LEAST_BOX_WIDTH = 0.5;
-const SLOWER_HUE = 4;
-const FASTER_HUE = 214;
+const MERGED_PARTS = 8;
 
-function hashText(text) {
-  let hash = 7;
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1) >>> 3;
-  return hash;
-}
-
-// CHANGE runs from -1, all gone, to 1, all new.
-function changeColour(change) {
-  const strength = Math.min(1, Math.abs(change) * 1.5) ** 0.6;
-  const lightness = themed('unchanged-lightness') * (1 - strength) + themed('box-lightness') * 0.95 * strength;
-  return `hsl(${change > 0 ? SLOWER_HUE : FASTER_HUE} ${strength * themed('box-saturation')}% ${lightness}%)`;
-}
-
-// Code is warm, with a similar hue throughout a library; waits are cool, as on the time line.
-function boxColour(box) {
-  if (isComparison) return changeColour((box.after - box.before) / Math.max(box.after, box.before));
-  if (box.func < 0) return themed('line');
-  const func = functions[box.func];
-  if (func.kind !== 'native') return themed(func.kind);
-  func.hue ??= 14 + hashText(func.library) % 34 + hashText(func.name) % 7;
-  func.tint ??= hashText(func.name) % 9 - 4;
-  return `hsl(${func.hue} ${themed('box-saturation')}% ${Number(themed('box-lightness')) + func.tint}%)`;
-}
-
-class Flame {
-  #canvas = byId('flame');
+export class Flame {
+  #canvas = /** @type {HTMLCanvasElement} */ (byId('flame'));
   #scroller = byId('scroller');
+  #zoom;
+  /** @type {Cell[][]} */
   #rows = [];
-  #selection;
-  #widths;
-  #root;
+  /** @type {import('./boxes.js').Boxes} */
+  #boxes;
+  /** @type {Box} */
   #zoomed;
+  /** @type {Box} */
   #focused;
+  /** @type {?Box} */
   #hovered;
+  /** @type {?string[]} */
+  #tooltip;
+  /** @type {?boolean[]} */
   #matched;
 
-  constructor() {
+  /** @param {(path: number[]) => void} zoom */
+  constructor(zoom) {
+    this.#zoom = (/** @type {Box} */ box) => box && zoom(listBoxesTo(box).map(each => each.func));
     this.#scroller.addEventListener('scroll', () => this.#draw());
     this.#canvas.addEventListener('pointermove', event => this.#hover(event, this.#boxAt(event)));
     this.#canvas.addEventListener('pointerleave', event => this.#hover(event, null));
-    this.#canvas.addEventListener('click', event => this.zoom(this.#boxAt(event) ?? this.#zoomed));
-    byId('reset-zoom').addEventListener('click', () => this.zoom());
+    this.#canvas.addEventListener('click', event => this.#zoom(this.#boxAt(event)));
   }
 
-  get isZoomed() {
-    return this.#zoomed !== this.#root;
+  get focusedFunction() {
+    return this.#focused.func;
   }
 
-  // Keeps the zoom as far as the new tree has the same path.
-  show(selection, isInverted, widths) {
-    const path = [];
-    for (let box = this.#zoomed; box?.parent && box.isInverted === isInverted; box = box.parent) path.unshift(box.func);
-    this.#selection = selection;
-    this.#widths = widths;
-    let box = this.#root = selection.root(isInverted);
-    for (const func of path) {
-      const child = this.#children(box).find(candidate => candidate.func === func);
-      if (!child) break;
-      box = child;
-    }
-    this.zoom(box);
+  /** @param {import('./boxes.js').Boxes} boxes @param {Box} zoomed */
+  show(boxes, zoomed) {
+    this.#boxes = boxes;
+    this.#zoomed = zoomed;
+    this.#hovered = this.#tooltip = null;
+    hideTooltip();
+    this.layOut();
+    this.#focus(zoomed);
   }
 
+  /** @param {?boolean[]} matched */
   highlight(matched) {
     this.#matched = matched;
     this.#draw();
   }
 
-  zoom(box = this.#root) {
-    if (box.nMerged) box = box.parent;
-    this.#zoomed = box;
-    this.#hovered = null;
-    byId('reset-zoom').hidden = !this.isZoomed;
-    hideTooltip();
-    this.layOut();
-    this.#focus(box);
+  // The stack of the focused box, innermost first. At the root, that of the widest boxes.
+  describeStack() {
+    let last = this.#focused;
+    if (!last.parent) while (this.#boxes.children(last).length > 0) [last] = this.#boxes.children(last);
+    const path = listBoxesTo(last).filter(box => box.func >= 0);
+    return (this.#boxes.isInverted ? path : path.reverse()).map(box => {
+      const {name, library, file} = functions[box.func], line = this.#boxes.findLine(box);
+      return `${[name, line ? `${file}:${line}` : library].filter(Boolean).join('  ')}\n`;
+    }).join('');
   }
 
-  // Returns whether KEY means anything here.
+  /**
+   * Returns whether KEY means anything here.
+   * @param {string} key
+   */
   press(key) {
     const box = this.#focused;
     const row = this.#rows[box.depth] ?? [];
-    const place = row.findIndex(cell => cell.box === box);
+    const place = row.findIndex(cell => cell.box.parent === box.parent && cell.box.func === box.func);
+    /** @type {Record<string, Box>} */
     const targets = {
       ArrowUp: box.parent,
       ArrowDown: this.#rows[box.depth + 1]?.find(cell => cell.box.parent === box)?.box,
       ArrowLeft: row[place - 1]?.box,
       ArrowRight: row[place + 1]?.box,
     };
-    if (key === 'Enter') this.zoom(box);
+    if (key === 'Enter') this.#zoom(box);
     else if (key in targets) this.#focus(targets[key] ?? box);
     else return false;
+    this.#canvas.focus({preventScroll: true});
     return true;
   }
 
   layOut() {
     const fullWidth = this.#scroller.clientWidth;
-    const scale = fullWidth / this.#size(this.#zoomed);
+    const scale = fullWidth / this.#boxes.size(this.#zoomed);
     this.#rows = [];
     if (Number.isFinite(scale)) {
       for (let box = this.#zoomed; box; box = box.parent) this.#rows[box.depth] = [{box, x: 0, width: fullWidth}];
@@ -116,72 +112,63 @@ class Flame {
     this.#draw();
   }
 
-  // Those that are too narrow to draw share one box, or their time would look like the parent's own.
+  /**
+   * Those that are too narrow to draw share one box, or their time would look like the parent's own.
+   * @param {Cell} cell @param {number} scale
+   */
   #layOutChildren({box: parent, x}, scale) {
-    const cells = [];
-    const rest = {func: -1, parent, depth: parent.depth + 1, before: 0, after: 0, children: [], nMerged: 0};
-    const place = box => {
-      const width = this.#size(box) * scale;
-      if (width < LEAST_BOX_WIDTH) return false;
-      cells.push({box, x, width});
-      x += width;
-      return true;
-    };
-    for (const child of this.#children(parent)) {
-      if (place(child)) continue;
-      rest.before += child.before;
-      rest.after += child.after;
-      rest.nMerged++;
-    }
-    place(rest);
-    return cells;
+    if (parent.merged && parent !== this.#zoomed) return [];
+    const isWide = (/** @type {Box} */ box) => this.#boxes.size(box) * scale >= LEAST_BOX_WIDTH;
+    const children = this.#boxes.children(parent), shown = children.filter(isWide);
+    // Where a zoom was not enough to part them, there are several boxes, so that the next zoom gets further.
+    const count = Math.ceil((children.length - shown.length) / (parent.merged ? MERGED_PARTS : 1));
+    for (let i = shown.length; i < children.length; i += count) shown.push(this.#boxes.merge(parent, i, count));
+    return shown.filter(isWide).map(box => {
+      const cell = {box, x, width: this.#boxes.size(box) * scale};
+      x += cell.width;
+      return cell;
+    });
   }
 
-  #size(box) {
-    return this.#widths === 'both' ? box.before + box.after : box[this.#widths];
-  }
-
-  #children(box) {
-    return this.#selection.children(box).filter(child => this.#size(child) > 0);
-  }
-
-  #name(box) {
-    if (box.nMerged) return formatCount(box.nMerged, 'narrow box', 'narrow boxes');
-    return box.func < 0 ? 'All' : functions[box.func].name;
-  }
-
+  /** @param {Box} box */
   #focus(box) {
     const top = box.depth * ROW_HEIGHT;
     const {scrollTop, clientHeight} = this.#scroller;
     const isOutOfView = top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight;
     if (isOutOfView) this.#scroller.scrollTop = top - clientHeight / 3;
     this.#focused = box;
-    showCaption('status', this.#name(box), ` ${describeTime(box, this.#root)}`);
+    showCaption('status', this.#boxes.name(box), ` ${describeTime(box, this.#boxes.root)}`);
     this.#draw();
   }
 
+  /** @param {MouseEvent} event */
   #boxAt({offsetX, offsetY}) {
     const row = this.#rows[Math.floor((offsetY + this.#scroller.scrollTop) / ROW_HEIGHT)];
     return row?.find(({x, width}) => offsetX >= x && offsetX < x + width)?.box;
   }
 
+  /** @param {MouseEvent} event @param {Box} box */
   #hover(event, box) {
-    showTooltip(event, box && this.#describe(box));
+    if (box !== this.#hovered) this.#tooltip = box && this.#describe(box);
+    showTooltip(event, this.#tooltip);
     if (box === this.#hovered) return;
     this.#hovered = box;
     this.#canvas.style.cursor = box ? 'pointer' : '';
     this.#draw();
   }
 
+  /** @param {Box} box */
   #describe(box) {
     const {library, file, line} = functions[box.func] ?? {};
-    const {before, after} = this.#selection;
-    const own = box.isInverted || box.func < 0 ? null : {before: before.self[box.node], after: after.self[box.node]};
+    const {isInverted} = this.#boxes;
+    const own = isInverted || box.func < 0 ? null : this.#boxes.selfTime(box);
+    const hotLine = this.#boxes.findLine(box);
     return [
-      this.#name(box),
+      this.#boxes.name(box),
       [library, file && (line ? `${file}:${line}` : file)].filter(Boolean).join(' · '),
-      `${box.isInverted && box.depth === 1 ? 'Self' : 'Total'} ${describeTime(box, this.#root)}`,
-      own && `Self ${describeTime(own, this.#root)}`,
+      `${isInverted && box.depth === 1 ? 'Self' : 'Total'} ${describeTime(box, this.#boxes.root)}`,
+      own && `Self ${describeTime(own, this.#boxes.root)}`,
+      hotLine > 0 && `Most of it at line ${hotLine}`,
     ];
   }
 
@@ -201,6 +188,7 @@ class Flame {
     }
   }
 
+  /** @param {CanvasRenderingContext2D} context @param {Cell} cell @param {number} y */
   #drawCell(context, {box, x, width}, y) {
     const isMatch = this.#matched?.[box.func];
     const inner = width > 2 ? width - 1 : width;
@@ -215,7 +203,7 @@ class Flame {
     if (width < 28) return;
 
     const room = width - 10;
-    let name = this.#name(box).slice(0, room / 3);
+    let name = this.#boxes.name(box).slice(0, room / 3);
     let used = context.measureText(name).width;
     while (used > room && name.length > 1) {
       name = `${name.slice(0, Math.min(name.length - 2, name.length * room / used))}…`;

@@ -4,9 +4,20 @@
     <file>page.html</file>
     <file>page.css</file>
     <file>util.js</file>
-    <file>model.js</file>
+    <file>profile.js</file>
+    <file>selection.js</file>
+    <file>tree.js</file>
+    <file>boxes.js</file>
+    <file>threads.js</file>
+    <file>view.js</file>
+    <file>colours.js</file>
     <file>flame.js</file>
+    <file>answer.js</file>
+    <file>tracks.js</file>
     <file>strip.js</file>
+    <file>table.js</file>
+    <file>function.js</file>
+    <file>search.js</file>
     <file>details.js</file>
     <file>main.js</file>
   </gresource>

@@ -1,24 +1,41 @@
-// The time line: an axis, lanes of stalls and of late frames, and what the chosen threads were doing.
+// The time line: an axis, lanes of stalls and of late frames, and the threads' tracks.
+
+import {nameMark} from './answer.js';
+import {marks, profile, threads} from './profile.js';
+import {TRACK_HEIGHT, tracks} from './tracks.js';
+import {beginDrawing, byId, formatMoment, formatTime, hideTooltip, showTooltip, themed} from './util.js';
+
+/** @typedef {import('./profile.js').Mark} Mark */
 
 const AXIS_HEIGHT = 18;
-const LANE_HEIGHT = markers.length > 0 ? 9 : 0;
-const LEAST_MARKER_WIDTH = 3;
+const LANE_HEIGHT = marks.length > 0 ? 9 : 0;
+const TRACKS_TOP = AXIS_HEIGHT + 2 * LANE_HEIGHT;
+const LEAST_MARK_WIDTH = 3;
 const CLICK_SLACK = 3;
+const KEY_STEPS = 50;
 
-const isStall = marker => marker.kind === 'stall';
-const nameMarker = marker => `${isStall(marker) ? 'Stall' : 'Late frame'} of ${formatTime(marker.end - marker.start)}`;
+/** @param {Mark} mark */
+const isStall = mark => mark.kind === 'stall';
 
-class Strip {
-  #canvas = byId('strip');
+export class Strip {
+  #canvas = /** @type {HTMLCanvasElement} */ (byId('strip'));
   #span = Math.max(profile.end - profile.start, 1);
-  #threads = [];
-  #nStates = 1;
-  #columns = [];
-  #range = null;
+  #selectRange;
+  #threads = new Set(threads);
+  /** @type {number[][]} */
+  #ranges = [];
+  /** @type {?number} */
   #dragFrom = null;
+  #width = 0;
 
-  constructor(selectRange, selectMarker) {
+  /**
+   * @param {(range: number[]) => void} selectRange @param {(mark: number) => void} selectMark
+   * @param {(thread: number) => void} selectThread
+   */
+  constructor(selectRange, selectMark, selectThread) {
     const canvas = this.#canvas;
+    this.#selectRange = selectRange;
+    canvas.style.height = `${TRACKS_TOP + tracks.length * TRACK_HEIGHT}px`;
     canvas.addEventListener('pointerdown', event => {
       if (event.button !== 0) return;
       this.#dragFrom = event.offsetX;
@@ -28,95 +45,126 @@ class Strip {
     canvas.addEventListener('pointerleave', hideTooltip);
     canvas.addEventListener('pointerup', event => {
       if (this.#dragFrom === null) return;
-      const range = this.#draggedRange(event), marker = this.#markerAt(event);
+      const range = this.#draggedRange(event), mark = this.#markAt(event), track = this.#trackAt(event);
       this.#dragFrom = null;
-      if (!range && marker) selectMarker(marker);
-      else selectRange(range);
+      if (range) selectRange(range);
+      else if (mark) selectMark(marks.indexOf(mark));
+      else if (track) selectThread(threads.indexOf(track.thread));
+      else selectRange([]);
     });
   }
 
-  show(chosenThreads, withWaits, range) {
-    this.#threads = chosenThreads;
-    this.#nStates = withWaits ? STATES.length : 1;
-    this.#range = range;
+  /** @param {import('./profile.js').Thread[]} chosenThreads @param {number[][]} ranges */
+  show(chosenThreads, ranges) {
+    this.#threads = new Set(chosenThreads);
+    this.#ranges = ranges;
     this.layOut();
   }
 
-  // Sums each state's time by column of pixels.
   layOut() {
-    const width = this.#canvas.clientWidth, scale = width / this.#span;
-    this.#columns = Array.from({length: this.#nStates}, () => new Float64Array(width));
-    for (const {samples} of this.#threads) {
-      for (let i = 0; i < samples.length; i += 3) {
-        const columns = this.#columns[samples[i + 2] & 3];
-        if (!columns) continue;
-        const end = (samples[i] - profile.start) * scale, start = Math.max(0, end - samples[i + 1] * scale);
-        for (let x = Math.floor(start); x < end && x < width; x++) {
-          columns[x] += Math.min(end, x + 1) - Math.max(start, x);
-        }
-      }
-    }
-    this.#draw(this.#range);
+    const width = this.#canvas.clientWidth;
+    if (width !== this.#width) for (const track of tracks) track.layOut(width, width / this.#span);
+    this.#width = width;
+    this.#draw(this.#ranges);
   }
 
+  /**
+   * The arrows move the range, and with Shift its end. Returns whether the key means anything here.
+   * @param {KeyboardEvent} event
+   */
+  press({key, shiftKey}) {
+    if (key !== 'ArrowLeft' && key !== 'ArrowRight') return false;
+    const size = this.#span / KEY_STEPS, step = key === 'ArrowLeft' ? -size : size;
+    let [from, to] = this.#ranges[0] ?? [profile.start, profile.start + size];
+    if (this.#ranges.length > 0) {
+      const move = Math.min(Math.max(step, shiftKey ? from + size - to : profile.start - from), profile.end - to);
+      from += shiftKey ? 0 : move;
+      to += move;
+    }
+    this.#selectRange([from, to]);
+    return true;
+  }
+
+  /** @param {number} time */
   #toX(time) {
     return (time - profile.start) / this.#span * this.#canvas.clientWidth;
   }
 
+  /** @param {number} x */
   #toTime(x) {
     return profile.start + Math.min(1, Math.max(0, x / this.#canvas.clientWidth)) * this.#span;
   }
 
+  /** @param {MouseEvent} event */
   #draggedRange({offsetX}) {
     if (this.#dragFrom === null || Math.abs(offsetX - this.#dragFrom) <= CLICK_SLACK) return null;
     return [this.#dragFrom, offsetX].sort((a, b) => a - b).map(x => this.#toTime(x));
   }
 
-  // The nearest. A stall often covers a late frame, and then the pointer's height decides.
-  #markerAt({offsetX, offsetY}) {
-    const isInOtherLane = marker => isStall(marker) !== (offsetY < AXIS_HEIGHT + LANE_HEIGHT);
-    const distance = marker => Math.max(0, this.#toX(marker.start) - offsetX, offsetX - this.#toX(marker.end));
-    return markers
-      .filter(marker => distance(marker) <= CLICK_SLACK)
+  /** @param {MouseEvent} event */
+  #trackAt({offsetY}) {
+    return tracks[Math.floor((offsetY - TRACKS_TOP) / TRACK_HEIGHT)];
+  }
+
+  /**
+   * The nearest. A stall often covers a late frame, and then the pointer's height decides.
+   * @param {MouseEvent} event
+   */
+  #markAt({offsetX, offsetY}) {
+    if (offsetY >= TRACKS_TOP) return null;
+    /** @param {Mark} mark */
+    const isInOtherLane = mark => Number(isStall(mark) !== (offsetY < AXIS_HEIGHT + LANE_HEIGHT));
+    /** @param {Mark} mark */
+    const distance = mark => Math.max(0, this.#toX(mark.start) - offsetX, offsetX - this.#toX(mark.end));
+    return marks
+      .filter(mark => distance(mark) <= CLICK_SLACK)
       .sort((a, b) => isInOtherLane(a) - isInOtherLane(b) || distance(a) - distance(b))[0];
   }
 
+  /** @param {MouseEvent} event */
   #move(event) {
-    const range = this.#draggedRange(event), marker = !range && this.#markerAt(event);
-    this.#canvas.style.cursor = marker ? 'pointer' : '';
+    const range = this.#draggedRange(event), mark = !range && this.#markAt(event), track = this.#trackAt(event);
+    const moment = formatMoment(this.#toTime(event.offsetX));
+    this.#canvas.style.cursor = mark ? 'pointer' : '';
     if (range) {
-      this.#draw(range);
+      this.#draw([range]);
       showTooltip(event, [formatTime(range[1] - range[0])]);
-    } else if (marker) {
-      showTooltip(event, [nameMarker(marker), `${marker.thread.label} at ${formatMoment(marker.start)}`, marker.text]);
+    } else if (mark) {
+      showTooltip(event, [nameMark(mark), `${threads[mark.thread].label} at ${formatMoment(mark.start)}`, mark.text]);
+    } else if (track) {
+      const markers = track.describeMarkers(this.#toTime(event.offsetX - 1), this.#toTime(event.offsetX + 1));
+      showTooltip(event, [`${track.thread.label} at ${moment}`, ...markers]);
     } else {
-      showTooltip(event, [formatMoment(this.#toTime(event.offsetX))]);
+      showTooltip(event, [moment]);
     }
   }
 
-  #draw(range) {
+  /** @param {number[][]} ranges */
+  #draw(ranges) {
     const context = beginDrawing(this.#canvas);
     const {clientWidth: width, clientHeight: height} = this.#canvas;
     this.#drawAxis(context, height);
-    this.#drawActivity(context, width, height);
-    for (const marker of markers) {
-      const x = this.#toX(marker.start), length = Math.max(LEAST_MARKER_WIDTH, this.#toX(marker.end) - x);
-      context.fillStyle = themed(marker.kind);
-      context.fillRect(x, AXIS_HEIGHT + (isStall(marker) ? 0 : LANE_HEIGHT), length, LANE_HEIGHT - 2);
+    tracks.forEach((track, i) => track.draw(context, TRACKS_TOP + i * TRACK_HEIGHT, this.#threads.has(track.thread)));
+    for (const mark of marks) {
+      const x = this.#toX(mark.start), length = Math.max(LEAST_MARK_WIDTH, this.#toX(mark.end) - x);
+      context.fillStyle = themed(mark.kind);
+      context.fillRect(x, AXIS_HEIGHT + (isStall(mark) ? 0 : LANE_HEIGHT), length, LANE_HEIGHT - 2);
     }
-    if (!range) return;
-
-    const [left, right] = range.map(time => this.#toX(time));
+    const edges = ranges.map(range => range.map(time => this.#toX(time)));
     context.fillStyle = themed('card');
-    context.globalAlpha = 0.6;
-    context.fillRect(0, AXIS_HEIGHT, left, height);
-    context.fillRect(right, AXIS_HEIGHT, width, height);
-    context.globalAlpha = 1;
     context.strokeStyle = themed('accent');
-    context.lineWidth = 2;
-    context.strokeRect(left, -2, right - left, height + 4);
+    context.globalAlpha = 0.6;
+    edges.forEach(([left], i) => {
+      const from = edges[i - 1]?.[1] ?? 0;
+      context.fillRect(from, AXIS_HEIGHT, left - from, height);
+    });
+    if (edges.length > 0) context.fillRect(edges.at(-1)[1], AXIS_HEIGHT, width, height);
+    context.globalAlpha = 1;
+    for (const [left, right] of edges) context.strokeRect(left, AXIS_HEIGHT - 2, right - left, height);
+    tracks.forEach((track, i) => track.drawLabel(context, TRACKS_TOP + i * TRACK_HEIGHT));
   }
 
+  /** @param {CanvasRenderingContext2D} context @param {number} height */
   #drawAxis(context, height) {
     const least = this.#span * 90 / Math.max(this.#canvas.clientWidth, 1);
     const step = [1, 2, 5, 10].map(factor => factor * 10 ** Math.floor(Math.log10(least))).find(size => size >= least);
@@ -128,23 +176,5 @@ class Strip {
       context.fillStyle = themed('dim');
       if (x >= 0) context.fillText(formatMoment(time), x + 4, AXIS_HEIGHT / 2 + 1);
     }
-  }
-
-  #drawActivity(context, width, height) {
-    const heights = new Float64Array(width);
-    const sums = heights.map((_, x) => this.#columns.reduce((sum, columns) => sum + columns[x], 0));
-    // Samples overlap a little, so the very highest columns would flatten the rest.
-    const most = Math.max(1, Math.min(this.#threads.length, sums.sort()[Math.floor(width * 0.98)] ?? 0));
-    const room = height - AXIS_HEIGHT - 2 * LANE_HEIGHT;
-    this.#columns.forEach((columns, state) => {
-      context.fillStyle = themed(STATES[state]);
-      context.beginPath();
-      columns.forEach((value, x) => {
-        const length = Math.min(value / most * room, room - heights[x]);
-        heights[x] += length;
-        if (length > 0) context.rect(x, height - heights[x], 1, length);
-      });
-      context.fill();
-    });
   }
 }

@@ -1,28 +1,40 @@
 // Elements, colours and numbers. A profile's text reaches the page only as text nodes or on a canvas.
 
-const byId = id => document.getElementById(id);
+/** @param {string} id */
+export const byId = id => document.getElementById(id);
 
-function element(tag, properties, ...children) {
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} [properties] @param {...(Node | string)} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;
 }
 
 const themeStyle = getComputedStyle(document.documentElement);
+/** @type {Map<string, string>} */
 const themeValues = new Map();
 
-function themed(name) {
+/** @param {string} name */
+export function themed(name) {
   if (!themeValues.has(name)) themeValues.set(name, themeStyle.getPropertyValue(`--${name}`).trim());
   return themeValues.get(name);
 }
 
-function setTheme(isDark) {
+/** @param {boolean} isDark */
+export function setTheme(isDark) {
   document.documentElement.dataset.theme = isDark ? 'dark' : 'light';
   themeValues.clear();
 }
 
-// Clears CANVAS and returns a context that counts in CSS pixels.
-function beginDrawing(canvas) {
+/**
+ * Clears CANVAS and returns a context that counts in CSS pixels.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function beginDrawing(canvas) {
   canvas.width = Math.round(canvas.clientWidth * devicePixelRatio);
   canvas.height = Math.round(canvas.clientHeight * devicePixelRatio);
   const context = canvas.getContext('2d');
@@ -32,9 +44,11 @@ function beginDrawing(canvas) {
   return context;
 }
 
-const showCaption = (id, subject, rest) => byId(id).replaceChildren(element('b', {}, subject), rest);
+/** @param {string} id @param {string} subject @param {string} rest */
+export const showCaption = (id, subject, rest) => byId(id).replaceChildren(element('b', {}, subject), rest);
 
-function showLegend(id, entries) {
+/** @param {string} id @param {string[][]} entries */
+export function showLegend(id, entries) {
   byId(id).replaceChildren(...entries.map(([label, colour]) => {
     const swatch = element('i');
     swatch.style.background = colour;
@@ -42,7 +56,8 @@ function showLegend(id, entries) {
   }));
 }
 
-function showTooltip(event, lines) {
+/** @param {MouseEvent} event @param {?string[]} lines */
+export function showTooltip(event, lines) {
   const tooltip = byId('tooltip');
   tooltip.hidden = !lines;
   if (!lines) return;
@@ -54,19 +69,39 @@ function showTooltip(event, lines) {
   tooltip.style.top = `${below + offsetHeight < innerHeight ? below : event.clientY - offsetHeight - 10}px`;
 }
 
-const hideTooltip = () => showTooltip(null, null);
+/** @param {string} text */
+export async function copyText(text) {
+  const notice = byId('notice');
+  try {
+    await navigator.clipboard.writeText(text);
+    notice.textContent = 'Copied';
+  } catch {
+    notice.textContent = 'The browser does not let this page copy';
+  }
+  setTimeout(() => notice.replaceChildren(), 2500);
+}
 
+export const hideTooltip = () => showTooltip(null, null);
+
+/** @type {[number, string][]} */
 const TIME_UNITS = [[3600e6, 'h'], [1e6, 's'], [1e3, 'ms'], [1, 'µs']];
-const BYTE_UNITS = [[2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [2 ** 10, 'KiB'], [1, 'bytes']];
+/** @type {[number, string][]} */
+export const BYTE_UNITS = [[2 ** 30, 'GiB'], [2 ** 20, 'MiB'], [2 ** 10, 'KiB'], [1, 'bytes']];
 
-function formatIn(units, value) {
+/** @param {[number, string][]} units @param {number} value */
+export function formatIn(units, value) {
   const [size, name] = units.find(([least]) => Math.abs(value) >= least) ?? units.at(-1);
   return `${Number((value / size).toPrecision(Math.abs(value / size) < 999.5 ? 3 : 4))} ${name}`;
 }
 
-const formatTime = time => Math.abs(time) < 0.0005 ? '0' : formatIn(TIME_UNITS, time);
-const formatChange = time => (time >= 0.0005 ? '+' : '') + formatTime(time).replace('-', '−');
-const formatMoment = time => `${Number((time / 1e6).toFixed(4))} s`;
-const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
-const formatCount = (count, noun, plural = `${noun}s`) =>
+/** @param {number} time */
+export const formatTime = time => Math.abs(time) < 0.0005 ? '0' : formatIn(TIME_UNITS, time);
+/** @param {number} time */
+export const formatChange = time => (time >= 0.0005 ? '+' : '') + formatTime(time).replace('-', '−');
+/** @param {number} time */
+export const formatMoment = time => `${Number((time / 1e6).toFixed(4))} s`;
+/** @param {number} part @param {number} whole */
+export const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
+/** @param {number} count @param {string} noun @param {string} plural */
+export const formatCount = (count, noun, plural = `${noun}s`) =>
   `${count.toLocaleString('en')} ${count === 1 ? noun : plural}`;
