@@ -94,7 +94,8 @@ write_tree (Page *self)
 
   gprof_tree_init (&sites);
   gprof_tree_init (&tree);
-  gprof_tree_add (&tree, GPROF_NONE, gprof_tree_add (&sites, gprof_profile_get_n_functions (self->profile), 0));
+  gprof_tree_add (&tree, GPROF_NONE,
+                  gprof_tree_add (&sites, gprof_profile_get_n_functions (self->profile), 0));
   self->stack_nodes = g_new (guint32, stacks->length);
   for (guint32 i = 0; i < stacks->length; i++)
     {

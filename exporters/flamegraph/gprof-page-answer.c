@@ -22,6 +22,15 @@ begin_paragraph (Page *self, const char *kind, const char *text)
   put_printable (self, "text", text);
 }
 
+/* Frees TEXT. */
+static void
+take_paragraph (Page *self, const char *kind, char *text)
+{
+  begin_paragraph (self, kind, text);
+  end_object (self->out);
+  g_free (text);
+}
+
 static void
 write_line (Page *self, const GprofStackLine *line)
 {
@@ -51,9 +60,25 @@ write_explanation (Page *self, const GprofExplanation *explanation)
   for (guint32 i = 0; i < explanation->n_parts; i++)
     write_part (self, "part", explanation->parts[i]->text, explanation->parts[i]);
   if (explanation->rest != NULL)
+    take_paragraph (self, "rest", g_strdup (explanation->rest));
+}
+
+static void
+write_blocker (Page *self, const GprofBlocker *blocker)
+{
+  take_paragraph (self, "why", g_strconcat ("Why: ", blocker->text, NULL));
+  for (; blocker != NULL; blocker = blocker->next)
     {
-      begin_paragraph (self, "rest", explanation->rest);
-      end_object (self->out);
+      for (guint32 i = 0; blocker->meanwhile != NULL && i < blocker->meanwhile->n_parts; i++)
+        {
+          const GprofExplanationPart *part = blocker->meanwhile->parts[i];
+          g_autofree char *text = g_strconcat (blocker->holder_name, ", meanwhile: ", part->text, NULL);
+
+          write_part (self, "meanwhile", text, part);
+        }
+      if (blocker->next != NULL)
+        take_paragraph (self, "why",
+                        g_strconcat (blocker->holder_name, " in turn spent ", blocker->next->text, NULL));
     }
 }
 
@@ -66,6 +91,8 @@ write_group (Page *self, const GprofStallGroup *group)
   put_printable (self, "signature", group->signature);
   put_json (self->out, "paragraphs", "[");
   write_explanation (self, group->explanation);
+  for (GprofBlocker *const *blocker = group->blockers; *blocker != NULL; blocker++)
+    write_blocker (self, *blocker);
   end_array (self->out);
   end_object (self->out);
 }
@@ -95,9 +122,10 @@ write_mark (Page *self, const Mark *mark, gboolean is_explained)
 static gboolean
 is_late_frame (GprofProfile *profile, const GprofMarker *marker)
 {
-  const GprofValue *late = gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME)
-                               ? gprof_profile_lookup_value (profile, marker, GPROF_KEY_LATE, GPROF_FIELD_INTEGER)
-                               : NULL;
+  const GprofValue *late =
+      gprof_marker_has_kind (marker, GPROF_MARKER_KIND_FRAME)
+          ? gprof_profile_lookup_value (profile, marker, GPROF_KEY_LATE, GPROF_FIELD_INTEGER)
+          : NULL;
 
   return late != NULL && late->integer != 0;
 }

@@ -11,3 +11,4 @@ foreach name : ['consumers', 'open', 'plugin-kit']
 endforeach
 test('flamegraph', find_program('run-node'), args: ['--test-reporter=tap', files('test-flamegraph.mjs')],
   suite: 'consumers', protocol: 'tap', env: test_env, timeout: 600)
+benchmark('page', find_program('run-node'), args: files('bench-page.mjs'), env: test_env, timeout: 600)

@@ -5,6 +5,20 @@
 
 #include "gprof-fixtures.h"
 
+/* About twice what 20 s of GNOME Files give. */
+static GprofProfile *
+generate_application (void)
+{
+  return gprof_fixture_generate (10000, 36, 10000);
+}
+
+/* The default ring holds about this many samples of gtk4-demo. */
+static GprofProfile *
+generate_ring (void)
+{
+  return gprof_fixture_generate (330000, 8, 100000);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -19,6 +33,8 @@ main (int argc, char **argv)
     { "long", gprof_fixture_long },
     { "comparison", gprof_fixture_comparison },
     { "million", gprof_fixture_million },
+    { "application", generate_application },
+    { "ring", generate_ring },
   };
 
   setlocale (LC_ALL, "");
