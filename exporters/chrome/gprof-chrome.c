@@ -205,11 +205,18 @@ is_shown (const Chrome *self, const GprofSamples *samples, guint32 i)
   return samples->durations[i] > 0 && (self->with_waits || samples->states[i] == GPROF_SAMPLE_RUNNING);
 }
 
+/* An origin can be hours older than the profile, which would squeeze the samples into a corner. */
+static gint64
+get_shown_start (const Chrome *self, const GprofMarker *marker)
+{
+  return marker->end < self->info->start ? self->info->start : marker->start;
+}
+
 /* Here a sample lasts until the next one, so each is put where its duration begins, and an "(idle)" sample,
  * which viewers do not draw, ends each run. Ticks jitter: a sample that overlaps the one before, or follows
- * it closely, is moved to its end, which keeps every duration. */
+ * it closely, is moved to its end, which keeps every duration. The thread's flow steps begin at NEXT_STEP. */
 static void
-write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
+write_samples (Chrome *self, guint32 thread, const GprofSamples *samples, guint next_step)
 {
   const GprofStacks *stacks = gprof_profile_get_stacks (self->profile);
   g_autoptr (GArray) path = g_array_new (FALSE, FALSE, sizeof (guint32));
@@ -251,10 +258,24 @@ write_samples (Chrome *self, guint32 thread, const GprofSamples *samples)
           add_sample (self, thread, cursor, gap_id, 0);
           cursor = start;
         }
-      add_sample (self, thread, cursor, self->node_ids[gprof_call_tree_find (&self->calls, stack)],
-                  stack != GPROF_NONE ? gprof_profile_get_frame (self->profile, stacks->frames[stack])->line
-                                      : 0);
+
+      guint32 node = self->node_ids[gprof_call_tree_find (&self->calls, stack)];
+      guint32 line =
+          stack != GPROF_NONE ? gprof_profile_get_frame (self->profile, stacks->frames[stack])->line : 0;
+      add_sample (self, thread, cursor, node, line);
       cursor += samples->durations[i];
+
+      /* DevTools ends the stack at the slice of an arrow, so the sample is repeated a microsecond later. */
+      for (; next_step < self->flow_steps->len; next_step++)
+        {
+          gint64 time =
+              get_shown_start (self, g_array_index (self->flow_steps, FlowStep, next_step).marker) + 1000;
+
+          if (time >= cursor)
+            break;
+          if (to_timestamp (self, time) > self->last_timestamp)
+            add_sample (self, thread, time, node, line);
+        }
     }
   add_sample (self, thread, cursor, gap_id, 0);
   end_chunk (self);
@@ -284,13 +305,6 @@ write_payload (Chrome *self, guint32 thread, const GprofMarker *marker)
         put_integer (self->out, NULL, marker->values[i].integer);
     }
   end_object (self->out);
-}
-
-/* An origin can be hours older than the profile, which would squeeze the samples into a corner. */
-static gint64
-get_shown_start (const Chrome *self, const GprofMarker *marker)
-{
-  return marker->end < self->info->start ? self->info->start : marker->start;
 }
 
 static void
@@ -342,9 +356,10 @@ write_thread (Chrome *self, guint32 index)
     write_notice (self, "Profiler: Unsampled thread", MAX (thread->start, self->info->start),
                   thread->unsampled);
 
-  write_samples (self, index, thread->samples);
+  guint first_step = self->flow_steps->len;
   for (guint32 i = 0; i < thread->n_markers && self->out->error == NULL; i++)
     write_marker (self, index, gprof_profile_get_marker (self->profile, index, i));
+  write_samples (self, index, thread->samples, first_step);
 }
 
 static int
