@@ -59,7 +59,8 @@ class Recordings(tap.TestCase):
             self.assertAlmostEqual(sum(totals), stalls["total_ms"], places=2)
             for group in groups:
                 self.assertEqual(
-                    list(group), ["signature", "callback", "source", "cause", "count", "total_ms", "worst_ms", "stack"]
+                    list(group), ["signature", "callback", "source", "cause", "count", "total_ms", "worst_ms", "stack",
+                                  "blockers", "origins"]
                 )
                 if group["cause"] != "cpu-wait":
                     self.assertIn(group["callback"], [frame["name"] for frame in group["stack"]])
