@@ -83,6 +83,20 @@ write_blocker (Page *self, const GprofBlocker *blocker)
 }
 
 static void
+write_origin (Page *self, const GprofStallOrigin *origin, guint32 n_stalls)
+{
+  const char *first = origin->n_steps > 0 ? origin->steps[0]->text : "the origin of its source is unknown";
+
+  take_paragraph (self, "origin",
+                  origin->count < n_stalls ? g_strdup_printf ("%u of %u: %s", origin->count, n_stalls, first)
+                                           : g_strdup (first));
+  for (guint32 i = 1; i < origin->n_steps; i++)
+    take_paragraph (self, "step", g_strconcat ("before that, ", origin->steps[i]->text, NULL));
+  if (origin->n_steps > 0 && !origin->is_whole)
+    take_paragraph (self, "step", g_strdup ("what led to that is unknown"));
+}
+
+static void
 write_group (Page *self, const GprofStallGroup *group)
 {
   put_json (self->out, NULL, "\n{");
@@ -93,6 +107,8 @@ write_group (Page *self, const GprofStallGroup *group)
   write_explanation (self, group->explanation);
   for (GprofBlocker *const *blocker = group->blockers; *blocker != NULL; blocker++)
     write_blocker (self, *blocker);
+  for (guint32 i = 0; i < group->n_origins; i++)
+    write_origin (self, group->origins[i], group->count);
   end_array (self->out);
   end_object (self->out);
 }

@@ -3,20 +3,10 @@ import {createRequire} from 'node:module';
 
 export const require = createRequire(import.meta.url);
 
-/** @param {string} name */
-const findProgram = name => execSync(`command -v ${name}`, {encoding: 'utf8'}).trim();
-
-// The system's Chromium, or with GPROF_TEST_BROWSER=firefox its Firefox, headless and unable to resolve any host.
+// The system's Chromium, headless and unable to resolve any host.
 export function launchBrowser() {
-  if (process.env.GPROF_TEST_BROWSER === 'firefox') {
-    return require('playwright-core').firefox.launch({
-      channel: 'moz-firefox',
-      executablePath: findProgram('firefox-esr'),
-      firefoxUserPrefs: {'network.dns.disabled': true, 'network.proxy.type': 0},
-    });
-  }
   return require('playwright-core').chromium.launch({
-    executablePath: findProgram('chromium'),
+    executablePath: execSync('command -v chromium', {encoding: 'utf8'}).trim(),
     args: ['--disable-gpu', '--enable-unsafe-swiftshader', '--host-resolver-rules=MAP * ~NOTFOUND'],
   });
 }

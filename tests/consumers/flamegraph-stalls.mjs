@@ -7,6 +7,7 @@ import {WRITE_FIXTURE, folder, text, tooltipAt} from './flamegraph-page.mjs';
 
 function demo() {
   run('xvfb-run', '--auto-servernum', 'env', 'GSK_RENDERER=cairo', 'GTK_A11Y=none', 'G_DEBUG=',
+    'DBUS_SESSION_BUS_ADDRESS=disabled:',
     GPROFCTL, 'record', '--quiet', '-o', 'demo.json', '--', `${BUILD_DIR}/docs/examples/stutter`, '--tour', 'stutter');
   run(GPROFCTL, 'convert', 'demo.json', '-o', 'demo.html');
 }
@@ -69,6 +70,17 @@ pageTest('the mutex stall is a wait for a mutex, at the waiting line', demo, asy
 
   await part.locator('.line', {hasText: 'look_up_in_cache'}).press('Enter');
   assert.equal(await text('#lines tr:first-child td:first-child'), `stutter-stalls.c:${line}`);
+});
+
+pageTest('a group has the report’s holder, target and origin', demo, async () => {
+  const report = squeeze(run(GPROFCTL, 'report', '--rows', '0', 'demo.json'));
+  const expected = [['look_up_in_cache', '.why', /thread cache/], ['ask_service', '.why', /D-Bus/], ['ask_service', '.origin', / by /]];
+  for (const [callback, kind, pattern] of expected) {
+    await page.click(`#groups button:has-text("callback ${callback}")`);
+    const words = await text(`#paragraphs ${kind}`);
+    assert.match(words, pattern);
+    assert.ok(report.includes(words), words);
+  }
 });
 
 pageTest('machinery is folded until it is asked for, and the application stands out', demo, async () => {

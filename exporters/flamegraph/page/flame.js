@@ -166,7 +166,7 @@ export class Flame {
     return [
       this.#boxes.name(box),
       [library, file && (line ? `${file}:${line}` : file)].filter(Boolean).join(' · '),
-      `${isInverted && box.depth === 1 ? 'Self' : 'Total'} ${describeTime(box, this.#boxes.root)}`,
+      `${isInverted && box.depth === 1 && !box.merged ? 'Self' : 'Total'} ${describeTime(box, this.#boxes.root)}`,
       own && `Self ${describeTime(own, this.#boxes.root)}`,
       hotLine > 0 && `Most of it at line ${hotLine}`,
     ];
