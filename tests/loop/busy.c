@@ -236,7 +236,23 @@ play_bystanders (void)
 }
 
 static gboolean
-begin_work (gpointer unused)
+wait_briefly (GSource *source, int *timeout)
+{
+  *timeout = 2;
+  return FALSE;
+}
+
+/* A preloaded profiler misses the first poll, and a timeout could be due before the second. */
+static gboolean
+is_after_second_poll (GSource *source)
+{
+  static int n_polls;
+
+  return ++n_polls >= 2;
+}
+
+static gboolean
+begin_work (GSource *source, GSourceFunc callback, gpointer unused)
 {
   add_job ("late work", G_PRIORITY_DEFAULT, 1, 300);
   return G_SOURCE_REMOVE;
@@ -245,8 +261,11 @@ begin_work (gpointer unused)
 static void
 play_startup (void)
 {
+  static GSourceFuncs funcs = { wait_briefly, is_after_second_poll, begin_work };
+  g_autoptr (GSource) source = g_source_new (&funcs, sizeof (GSource));
+
   TIMED (work_burn_ms (150));
-  g_timeout_add (5, begin_work, NULL);
+  g_source_attach (source, NULL);
   g_main_loop_run (loop);
   run_for (300);
 }

@@ -151,7 +151,7 @@ play_switching (void)
   g_assert_false (is_patched ());
   g_object_set (profiler, "probes", "-all,+frames", NULL);
   g_object_get (profiler, "probes", &probes, NULL);
-  g_assert_cmpstr (probes, ==, "-main-loop,-types,-python,-waits,-dbus-calls");
+  g_assert_cmpstr (probes, ==, "-main-loop,-types,-python,-gjs,-waits,-dbus-calls,-origins");
   g_assert_true (gprof_profiler_start (profiler, NULL));
   g_assert_false (is_patched ());
 

@@ -195,9 +195,9 @@ const scenes = {
             recurse(round % 8 === 0 ? 1500 : 10, () => spin(100000));
             if (round % 16 === 0)
                 System.gc();
-            // A function to run in the child makes GLib use fork.
+            // A function to run in the child makes GLib use fork. A hot one would wait there for the engine's threads.
             if (round % 64 === 0)
-                GLib.spawn_sync(null, ['true'], null, GLib.SpawnFlags.SEARCH_PATH, outerGenerator);
+                GLib.spawn_sync(null, ['true'], null, GLib.SpawnFlags.SEARCH_PATH, () => {});
             await outerPromise();
         }
     },
