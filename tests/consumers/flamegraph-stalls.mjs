@@ -74,7 +74,7 @@ pageTest('the mutex stall is a wait for a mutex, at the waiting line', demo, asy
 
 pageTest('a group has the report’s holder, target and origin', demo, async () => {
   const report = squeeze(run(GPROFCTL, 'report', '--rows', '0', 'demo.json'));
-  const expected = [['look_up_in_cache', '.why', /thread cache/], ['ask_service', '.why', /D-Bus/], ['ask_service', '.origin', / by /]];
+  const expected = [['look_up_in_cache', '.why', /thread cache/], ['ask_service', '.why', /org.libgprof.Example.Ask/], ['ask_service', '.origin', /^queued by run_later/]];
   for (const [callback, kind, pattern] of expected) {
     await page.click(`#groups button:has-text("callback ${callback}")`);
     const words = await text(`#paragraphs ${kind}`);
