@@ -242,6 +242,7 @@ install (void)
       !find_collecting_category () || !gprof_patch_import (GJS, DESTROY_CONTEXT, destroy_context) ||
       !gprof_patch_import (GJS, "ffi_call", call) || !gprof_patch_import (GJS, ADD_TRACER, add_tracer))
     return false;
+  reader->omits_resumed = version < 128;
   gprof_script_set_reader (GPROF_SCRIPT_JAVASCRIPT, read_stack);
   gprof_release (&is_installed, true);
   return true;

@@ -70,6 +70,34 @@ function sortInC(store) {
     store.sort(compare);
 }
 
+// These run too seldom to be compiled.
+
+function* resumedGenerator() {
+    try {
+        yield;
+        yield sleep(30000);
+    } catch {
+        yield sleep(30000);
+    } finally {
+        sleep(30000);
+    }
+}
+
+async function* resumedAsyncGenerator() {
+    yield sleep(30000);
+}
+
+async function resumedFunction() {
+    await null;
+    repeatFor(100, callCompute);
+    await resumedAsyncGenerator().next();
+    try {
+        await Promise.reject(new Error());
+    } catch {
+        sleep(30000);
+    }
+}
+
 // In the hazard scene, each function that is named “inner…” has only one caller, named “outer…” likewise.
 
 function* innerGenerator() {
@@ -182,6 +210,13 @@ const scenes = {
     marker() {
         for (let i = 0; i < 100; i++)
             recurse(2, () => Gprof.mark_with_stack('test', 'here'));
+    },
+
+    resuming() {
+        const generator = resumedGenerator();
+        for (const method of ['next', 'next', 'throw', 'return'])
+            generator[method]();
+        return resumedFunction();
     },
 
     async hazards() {

@@ -101,6 +101,17 @@ class Gjs(recording.TestCase):
         self.assertGreater(ms_in(profile, "running", COLLECTING), 0)
         self.assertGreater(ms_in(profile, "running", MISSING, "recurse"), 0)
 
+    def test_a_resumed_function_is_named_or_has_a_placeholder(self):
+        stacks = [[frame.name for frame in stack] for stack in self.play("resuming").script_stacks()]
+        calls = {call for stack in stacks for call in zip(stack, stack[1:], stack[2:])
+                 if call[2] in ("sleep", "repeatFor")}
+        resumed = {"next": "resumedGenerator", "throw": "resumedGenerator", "return": "resumedGenerator",
+                   "AsyncFunctionNext": "resumedFunction", "AsyncFunctionThrow": "resumedFunction",
+                   "AsyncGeneratorNext": "resumedAsyncGenerator"}
+        self.assertEqual({resumer for resumer, _, _ in calls}, set(resumed))
+        for resumer, caller, _ in calls:
+            self.assertIn(caller, {resumed[resumer], MISSING})
+
     def test_a_script_that_attaches_has_its_frames_in_samples_waits_and_markers(self):
         def play(scene):
             self.command("gjs", "-m", SCENES, scene, "own.json", env=BINDINGS)

@@ -60,6 +60,13 @@ typedef struct
 
 typedef struct
 {
+  uintptr_t text;
+  GprofRawFrame frame;
+  bool hides_callee; /* while it is interpreted */
+} Function;
+
+typedef struct
+{
   Iterator iterator, second_iterator;
   uintptr_t registers[6];
   CompiledFrame inlined[MAX_INLINED_FRAMES];
@@ -68,7 +75,7 @@ typedef struct
   uint32_t n_entry_registers;
   GprofRegisters entry_registers[GPROF_MAX_SCRIPT_SPANS];
   /* For one stack only: the engine frees a text with its function, and uses the address again. */
-  GprofScriptFrame by_text[32];
+  Function by_text[32];
   char text[MAX_TEXT];
   GprofSavedFrames saved;
 } Scratch;
@@ -177,21 +184,50 @@ copy_text (const GprofWalk *walk, char *text, uintptr_t address)
   return MAX_TEXT;
 }
 
-static GprofRawFrame
+/* Whether TEXT names one of the engine's functions that resume a generator or an async function. Its other
+ * iterators have a “next” too, which cannot be told apart. */
+static bool
+is_resumer (const char *text, size_t length)
+{
+  static const char file[] = " (self-hosted:";
+  static const char names[][25] = {
+    "AsyncFunctionNext",
+    "AsyncFunctionThrow",
+    "AsyncGeneratorNext",
+    "AsyncGeneratorReturn",
+    "AsyncGeneratorThrow",
+    "InterpretGeneratorResume",
+    "next",
+    "return",
+    "throw",
+  };
+
+  for (size_t i = 0; i < GPROF_LENGTH (names); i++)
+    {
+      size_t end = strnlen (names[i], sizeof names[i]);
+
+      if (end + sizeof file <= length && memcmp (text, names[i], end) == 0 &&
+          memcmp (text + end, file, sizeof file - 1) == 0)
+        return true;
+    }
+  return false;
+}
+
+static const Function *
 describe (const GprofWalk *walk, Scratch *self, uintptr_t text)
 {
-  GprofScriptFrame *known = &self->by_text[text / 16 % GPROF_LENGTH (self->by_text)];
+  Function *known = &self->by_text[text / 16 % GPROF_LENGTH (self->by_text)];
 
-  if (text == 0)
-    return GPROF_FRAME_SCRIPT_MISSING;
-  if (known->anchor != text)
+  if (text == 0 || known->text != text)
     {
-      size_t length = copy_text (walk, self->text, text);
+      size_t length = text != 0 ? copy_text (walk, self->text, text) : MAX_TEXT;
 
-      known->anchor = text;
+      known->text = text;
+      known->hides_callee =
+          gprof_spidermonkey.omits_resumed && length < MAX_TEXT && is_resumer (self->text, length);
       known->frame = length == MAX_TEXT ? GPROF_FRAME_SCRIPT_MISSING : parse (self->text, length);
     }
-  return known->frame;
+  return known;
 }
 
 static void
@@ -218,7 +254,7 @@ extract (const GprofWalk *walk, Scratch *self, const Iterator *iterator)
 
   for (const CompiledFrame *frame = self->inlined; frame < self->inlined + count; frame++)
     self->compiled[self->n_compiled++] =
-        (GprofScriptFrame){ frame->address, describe (walk, self, frame->text) };
+        (GprofScriptFrame){ frame->address, describe (walk, self, frame->text)->frame };
 }
 
 /* While a function enters or leaves its frame, the engine gives its name to the caller's frame, and so leaves
@@ -309,6 +345,16 @@ read_entry (const GprofWalk *walk, uintptr_t entries, uint32_t index, Entry *ent
   return true;
 }
 
+/* A function that the interpreter has resumed without an entry gets the placeholder, or else its callees
+ * would seem to be the resumer's. */
+static bool
+add_interpreted (GprofScriptStack *stack, uintptr_t anchor, const Function *function)
+{
+  if (function->hides_callee)
+    gprof_script_add (stack, anchor, GPROF_FRAME_SCRIPT_MISSING);
+  return gprof_script_add (stack, anchor, function->frame);
+}
+
 /* From the root, the profiling stack has a mark wherever C++ calls a script, then that script's interpreted
  * frames, then labels for the C++ functions that it calls. Its compiled frames lie between the last two. This
  * goes from the innermost entry down to FIRST. */
@@ -342,8 +388,8 @@ merge (const GprofWalk *walk, Scratch *self, GprofScriptStack *stack, uint32_t f
 
       for (uint32_t i = end; i > start && read_entry (walk, entries, i - 1, &entry); i--)
         if (entry.text != 0 && !(has_compiled && (entry.flags & ENTRY_RUNS_COMPILED) != 0) &&
-            !gprof_script_add (stack, GPROF_MIN (anchor.address, UINTPTR_MAX - 1),
-                               describe (walk, self, entry.text)))
+            !add_interpreted (stack, GPROF_MIN (anchor.address, UINTPTR_MAX - 1),
+                              describe (walk, self, entry.text)))
           return;
 
       if ((anchor.flags & ENTRY_IS_LABEL) != 0 &&

@@ -39,6 +39,8 @@ typedef struct
   /* Only where compiled code has no frame pointers. */
   struct GprofEntryRegisters (*get_entry_registers) (const void *iterator);
   uint32_t first_collecting_category;
+  /* The interpreter may push no entry when it resumes a generator or an async function. */
+  bool omits_resumed;
 
   /* Written by the context's thread. */
   void *_Atomic context;
