@@ -172,7 +172,7 @@ class Learned(recording.TestCase):
 
     def test_gtk_has_names_for_widgets_and_render_nodes(self):
         """Each is called by an exported function that says which method it is."""
-        profile = self.record("gtk4-demo", "--run", "css_pixbufs", options=["--until=first-frame"], env=self.display(),
+        profile = self.record("gtk4-demo", "--run", "css_pixbufs", options=["--duration=6s"], env=self.display(),
                               status=None)
         stacks = [sample.stack for sample in recording.main_thread(profile).samples]
         calls = {pair for stack in stacks for pair in zip(stack, stack[1:])}
