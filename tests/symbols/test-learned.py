@@ -174,12 +174,15 @@ class Learned(recording.TestCase):
         """Each is called by an exported function that says which method it is."""
         profile = self.record("gtk4-demo", "--run", "css_pixbufs", options=["--duration=6s"], env=self.display(),
                               status=None)
-        stacks = [sample.stack for sample in recording.main_thread(profile).samples]
+        # Later versions of GTK draw nodes through a nameless function, in place of the exported one.
+        stacks = [[name for name in sample.stack if "+0x" not in name]
+                  for sample in recording.main_thread(profile).samples]
         calls = {pair for stack in stacks for pair in zip(stack, stack[1:])}
-        for caller, kind in (("gsk_render_node_draw", "Node"), ("gsk_renderer_render", "Renderer")):
+        for callers, kind, method in (({"gsk_render_node_draw", "GskCairoRenderer.render"}, "Node", "draw"),
+                                      ({"gsk_renderer_render"}, "Renderer", "render")):
             methods = {found[1] for outer, inner in calls
-                       if outer == caller and (found := re.fullmatch(rf"Gsk\w+{kind}\.(.+)", inner))}
-            self.assertEqual(methods, {caller.rpartition("_")[2]})
+                       if outer in callers and (found := re.fullmatch(rf"Gsk\w+{kind}\.(.+)", inner))}
+            self.assertEqual(methods, {method})
         self.assertRegex(" ".join(inner for _, inner in calls), r"Gtk\w+\.(instance_init|measure|size_allocate)")
 
 
