@@ -52,10 +52,10 @@ read_debug_offsets (const uint64_t *table, unsigned minor_version, GprofPythonOf
   if (memcmp (table, "xdebugpy", 8) != 0 || is_free_threaded)
     return false;
   *at = (GprofPythonOffsets){
-    .runtime_interpreters = WORD (5, 5),
+    .runtime_interpreters = table[5],
     .interpreter_gil = WORD (14, 15),
-    .interpreter_next = WORD (8, 8),
-    .interpreter_threads = WORD (9, 9),
+    .interpreter_next = table[8],
+    .interpreter_threads = table[9],
     .interpreter_collecting = WORD (10, 11) + WORD (72, 82),
     .thread_next = WORD (21, 24),
     .thread_interpreter = WORD (22, 25),

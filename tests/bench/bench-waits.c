@@ -12,7 +12,7 @@
   ({                                                                                                         \
     double start = work_cpu_ms ();                                                                           \
     for (int i = 0; i < N_CALLS; i++)                                                                        \
-      statement;                                                                                             \
+      (statement);                                                                                           \
     (work_cpu_ms () - start) * 1e6 / N_CALLS;                                                                \
   })
 

@@ -146,7 +146,15 @@ gprof_script_keep_text (const char *text, size_t length)
 GprofRawFrame
 gprof_script_make_frame (GprofScriptRef name, GprofScriptRef file, uint32_t first_line, uint32_t line)
 {
-  GprofScriptPlace place = { name, file, first_line, line };
+  GprofScriptPlace place;
+
+  /* Its bytes are hashed and compared. */
+  memset (&place, 0, sizeof place);
+  place.name = name;
+  place.file = file;
+  place.first_line = first_line;
+  place.line = line;
+
   GprofScriptRef reference = name != 0 && file != 0 ? keep (&place, sizeof place) : 0;
 
   return reference != 0 ? gprof_raw_frame (GPROF_FRAME_SCRIPT, reference) : GPROF_FRAME_SCRIPT_UNNAMED;
