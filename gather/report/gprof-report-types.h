@@ -18,7 +18,7 @@ G_BEGIN_DECLS
  * @GPROF_FUNCTION_ROLE_MACHINERY: it tells a reader nothing: it runs a loop, emits a signal, belongs to an
  *   interpreter, or is the toolkit's and has no name
  *
- * What a function is to somebody who reads a stack.
+ * What a function is to somebody who reads a stack. No release will add a value.
  *
  * Since: 1.1
  */

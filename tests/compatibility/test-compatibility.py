@@ -12,7 +12,7 @@ STORED = tap.SOURCE_DIR / "tests/compatibility"
 BUILT = tap.BUILD_DIR / "tests/compatibility"
 PLUGIN = {"GPROF_EXPORTER_PATH": BUILT}
 # A profile holds none of these, so a plugin is never handed one.
-OUTSIDE_PROFILES = {"GprofError", "GprofLibraryFamily", "GprofMarkFlags", "GprofMarkerKind", "GprofOptionType", "GprofState"}
+OUTSIDE_PROFILES = {"GprofFunctionRole", "GprofError", "GprofLibraryFamily", "GprofMarkFlags", "GprofMarkerKind", "GprofOptionType", "GprofState"}
 
 
 class Library(tap.TestCase):
