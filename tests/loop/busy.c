@@ -98,7 +98,7 @@ play_sums (void)
 {
   static Job by_closure = { "closure", 0.1, 500 };
 
-  g_source_set_name_by_id (g_idle_add (run_dialog, NULL), "dialog");
+  add (g_idle_source_new (), "dialog", G_PRIORITY_HIGH, run_dialog, NULL);
   run_for (1);
   add_job ("large", G_PRIORITY_DEFAULT, 0.4, 1000);
   add_job ("small", G_PRIORITY_DEFAULT, 0.1, 700);
