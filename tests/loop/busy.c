@@ -98,7 +98,7 @@ play_sums (void)
 {
   static Job by_closure = { "closure", 0.1, 500 };
 
-  add (g_idle_source_new (), "dialog", G_PRIORITY_HIGH, run_dialog, NULL);
+  add (g_idle_source_new (), "dialog", G_PRIORITY_DEFAULT, run_dialog, NULL);
   run_for (1);
   add_job ("large", G_PRIORITY_DEFAULT, 0.4, 1000);
   add_job ("small", G_PRIORITY_DEFAULT, 0.1, 700);
