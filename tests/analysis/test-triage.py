@@ -146,6 +146,9 @@ class Triage(tap.TestCase):
 
         def count_openings(*paths):
             result = self.command(
+                # The leak check does not work under ptrace.
+                "env",
+                "LSAN_OPTIONS=detect_leaks=0",
                 "strace",
                 "-f",
                 "-o",
