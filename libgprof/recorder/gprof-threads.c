@@ -244,7 +244,7 @@ thread_exited (void *unused)
 
       GprofThreadEntry *entry = open_entry (thread);
       entry->info.end = gprof_now ();
-      gprof_store (&thread->has_exited, true);
+      gprof_release (&thread->has_exited, true);
       gprof_threads_end_edit (entry);
     }
   if (gettid () == getpid ())

@@ -85,7 +85,7 @@ static void
 end_watch (Watch *watch, GprofThread *thread)
 {
   const GprofThreadEntry *entry = gprof_thread_get_entry (thread);
-  int64_t end = gprof_load (&thread->has_exited) ? entry->info.end : 0;
+  int64_t end = gprof_acquire (&thread->has_exited) ? entry->info.end : 0;
   int64_t ran = gprof_load (&thread->account.accounted) - watch->waits.cpu;
 
   gprof_waits_close (thread, GPROF_MAX (end - watch->waits.time - GPROF_MAX (ran, 0), 0));
