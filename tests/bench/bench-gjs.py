@@ -4,6 +4,7 @@ import statistics
 import sys
 
 import recording
+from figures import show
 
 ROUNDS = 1 if "--quick" in sys.argv else 7
 # Twenty script frames, whose innermost either computes or makes a short introspected call.
@@ -27,11 +28,6 @@ def measure(bench, leaf, probes):
     process = profile.json["gprof"]["processes"][0]
     bench.assertEqual(max(map(len, profile.script_stacks()), default=0) >= 20, probes == "gjs")
     return process["tickTotalNs"] / process["ticks"] / 1e3, float(profile.result.stdout)
-
-
-def show(name, figure, unit, aim=None):
-    verdict = f"  aim {aim:.3g} or less: {'met' if figure <= aim else 'MISSED'}" if aim else ""
-    print(f"  {name:44} {figure:9.2f} {unit:3}{verdict}", flush=True)
 
 
 bench = recording.TestCase()

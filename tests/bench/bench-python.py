@@ -5,6 +5,7 @@ import statistics
 import sys
 
 import recording
+from figures import show
 
 PYTHON = os.environ.get("GPROF_TEST_PYTHON", sys.executable)
 ROUNDS = 1 if "--quick" in sys.argv else 7
@@ -26,11 +27,6 @@ def measure(bench, probes):
     process = profile.json["gprof"]["processes"][0]
     bench.assertEqual(max(map(len, profile.script_stacks()), default=0) >= 20, probes == "python")
     return process["tickTotalNs"] / process["ticks"] / 1e3, float(profile.result.stdout) * 1e3
-
-
-def show(name, figure, unit, aim=None):
-    verdict = f"  aim {aim:.3g} or less: {'met' if figure <= aim else 'MISSED'}" if aim else ""
-    print(f"  {name:44} {figure:9.2f} {unit:3}{verdict}", flush=True)
 
 
 bench = recording.TestCase()
