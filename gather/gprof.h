@@ -5,6 +5,7 @@
 #include "gprof-exporter.h"
 #include "gprof-field.h"
 #include "gprof-gather.h"
+#include "gprof-heap.h"
 #include "gprof-markers.h"
 #include "gprof-profile.h"
 #include "gprof-profiler.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gprof-array-private.h"
-#include "gprof-profile.h"
+#include "gprof-heap.h"
 
 /* Makes a GprofProfile. Every function copies what it is given, and turns text into valid UTF-8; NULL
  * becomes empty wherever the profile promises a string. Indices must be valid: check foreign input first.
@@ -70,5 +70,13 @@ void gprof_builder_add_sample (GprofBuilder *self, guint32 thread, const GprofSa
 void gprof_builder_add_marker (GprofBuilder *self, guint32 thread, const GprofMarker *marker);
 void gprof_builder_add_series (GprofBuilder *self, const GprofSeries *series);
 void gprof_builder_add_note (GprofBuilder *self, const GprofNote *note);
+
+/* At most one for each process. Its counts of rows are ignored. */
+guint32 gprof_builder_add_heap (GprofBuilder *self, const GprofHeap *heap);
+/* In any order. A size of 0 counts as 1, and a weight as at least the size. */
+void gprof_builder_add_heap_block (GprofBuilder *self, guint32 heap, const GprofHeapBlock *block);
+void gprof_builder_add_heap_total (GprofBuilder *self, guint32 heap, const GprofHeapTotal *total);
+/* In any order. Rows that differ only in their counts become one, so coarse times keep the table small. */
+void gprof_builder_add_heap_objects (GprofBuilder *self, guint32 heap, const GprofHeapObjects *objects);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GprofBuilder, gprof_builder_free)

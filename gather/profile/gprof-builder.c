@@ -20,6 +20,8 @@ struct _GprofBuilder
   GprofIndex functions;
   GprofIndex frames;
   GprofIndex stacks;
+  GprofIndex objects;
+  GprofArray object_rows; /* by number in objects: the row in its heap */
 };
 
 GprofBuilder *
@@ -39,6 +41,8 @@ gprof_builder_new (void)
   self->functions = GPROF_INDEX_INIT_FALLIBLE (5, failed);
   self->frames = GPROF_INDEX_INIT_FALLIBLE (3, failed);
   self->stacks = GPROF_INDEX_INIT_FALLIBLE (1, failed);
+  self->objects = GPROF_INDEX_INIT_FALLIBLE (3, failed);
+  self->object_rows = GPROF_ARRAY_INIT (guint32, failed);
   return self;
 }
 
@@ -55,6 +59,8 @@ gprof_builder_free (GprofBuilder *self)
   gprof_index_clear (&self->functions);
   gprof_index_clear (&self->frames);
   gprof_index_clear (&self->stacks);
+  gprof_index_clear (&self->objects);
+  gprof_array_clear (&self->object_rows);
   g_free (self);
 }
 
@@ -378,6 +384,60 @@ gprof_builder_add_note (GprofBuilder *self, const GprofNote *note)
   gprof_array_append (&self->profile->notes, &row, 1);
 }
 
+guint32
+gprof_builder_add_heap (GprofBuilder *self, const GprofHeap *heap)
+{
+  gboolean *failed = gprof_builder_get_failed (self);
+  GprofHeapStore *store = g_new (GprofHeapStore, 1);
+
+  *store = (GprofHeapStore){ *heap, GPROF_ARRAY_INIT (GprofHeapBlock, failed),
+                             GPROF_ARRAY_INIT (GprofHeapTotal, failed),
+                             GPROF_ARRAY_INIT (GprofHeapObjects, failed) };
+  store->heap.last_interval = MAX (heap->last_interval, heap->interval);
+  store->heap.n_blocks = store->heap.n_totals = store->heap.n_objects = 0;
+  g_ptr_array_add (self->profile->heaps, store);
+  return self->profile->heaps->len - 1;
+}
+
+void
+gprof_builder_add_heap_block (GprofBuilder *self, guint32 heap, const GprofHeapBlock *block)
+{
+  GprofHeapStore *store = gprof_profile_get_heap_store (self->profile, heap);
+  GprofHeapBlock row = *block;
+
+  row.size = MAX (row.size, 1);
+  row.weight = MAX (row.weight, row.size);
+  store->heap.n_blocks += gprof_array_append (&store->blocks, &row, 1);
+}
+
+void
+gprof_builder_add_heap_total (GprofBuilder *self, guint32 heap, const GprofHeapTotal *total)
+{
+  GprofHeapStore *store = gprof_profile_get_heap_store (self->profile, heap);
+
+  store->heap.n_totals += gprof_array_append (&store->totals, total, 1);
+}
+
+void
+gprof_builder_add_heap_objects (GprofBuilder *self, guint32 heap, const GprofHeapObjects *objects)
+{
+  GprofHeapStore *store = gprof_profile_get_heap_store (self->profile, heap);
+  GprofHeapObjects row = *objects;
+
+  row.type_name = intern (self, row.type_name);
+
+  const guint64 key[] = { row.time, (gsize) row.type_name, pair (heap, row.stack) };
+  guint32 number = gprof_index_add_row (&self->objects, key, &self->object_rows, &store->objects.len);
+  if (self->profile->lacks_memory)
+    return;
+
+  guint32 index = gprof_array_index (&self->object_rows, guint32, number);
+  if (index < store->objects.len)
+    gprof_array_index (&store->objects, GprofHeapObjects, index).count += row.count;
+  else
+    store->heap.n_objects += gprof_array_append (&store->objects, &row, 1);
+}
+
 static void
 sort_samples (GprofBuilder *self, guint32 thread)
 {
@@ -419,6 +479,14 @@ gprof_builder_finish (GprofBuilder *self, const GprofProfileInfo *info)
     {
       sort_samples (self, i);
       gprof_array_sort (&gprof_profile_get_thread_store (profile, i)->markers, offsetof (GprofMarker, start));
+    }
+
+  for (guint32 i = 0; i < profile->heaps->len; i++)
+    {
+      GprofHeapStore *store = gprof_profile_get_heap_store (profile, i);
+
+      gprof_array_sort (&store->blocks, offsetof (GprofHeapBlock, time));
+      gprof_array_sort (&store->objects, offsetof (GprofHeapObjects, time));
     }
 
   profile->info = *info;

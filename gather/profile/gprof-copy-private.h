@@ -22,6 +22,9 @@ typedef struct
   /* Replaces the copying of the source's FRAME: returns the builder's stack that PARENT grows into. */
   guint32 (*frame) (GprofCopier *copier, guint32 parent, guint32 frame, gpointer data);
   void (*field) (GprofField *field, gpointer data);
+  gboolean (*heap) (GprofHeap *heap, gpointer data);
+  gboolean (*heap_block) (GprofHeapBlock *block, gpointer data);
+  gboolean (*heap_objects) (GprofHeapObjects *objects, gpointer data);
 } GprofCopyEdits;
 
 /* Lets the next gprof_copier_copy_all() take PROFILE's samples and markers, so that they are never in memory
@@ -38,8 +41,10 @@ guint32 gprof_copier_map_frame (GprofCopier *self, guint32 frame);
 guint32 gprof_copier_map_stack (GprofCopier *self, guint32 stack);
 guint32 gprof_copier_map_schema (GprofCopier *self, guint32 schema);
 
-/* Copies every process, with its threads, samples, markers, series and notes. */
+/* Copies every process, with its threads, samples, markers, series, notes and heap. */
 void gprof_copier_copy_all (GprofCopier *self);
+/* Copies one heap alone, for the builder's PROCESS, with OFFSET added to its times. */
+void gprof_copier_copy_heap (GprofCopier *self, guint32 index, guint32 process, gint64 offset);
 /* Adds a sample, whose stack is the source's, to the thread that is being copied. */
 void gprof_copier_add_sample (GprofCopier *self, const GprofSample *sample);
 

@@ -257,6 +257,47 @@ copy_note (GprofCopier *self, GprofNote row)
 }
 
 void
+gprof_copier_copy_heap (GprofCopier *self, guint32 index, guint32 process, gint64 offset)
+{
+  GprofHeap row = *gprof_profile_get_heap (self->source, index);
+
+  if (self->edits.heap != NULL && !self->edits.heap (&row, self->data))
+    return;
+  row.process = process;
+  row.start += offset;
+  row.end += offset;
+
+  guint32 heap = gprof_builder_add_heap (self->builder, &row);
+  for (guint32 i = 0; i < row.n_blocks; i++)
+    {
+      GprofHeapBlock block = *gprof_profile_get_heap_block (self->source, index, i);
+
+      if (self->edits.heap_block != NULL && !self->edits.heap_block (&block, self->data))
+        continue;
+      block.time += offset;
+      block.stack = gprof_copier_map_stack (self, block.stack);
+      gprof_builder_add_heap_block (self->builder, heap, &block);
+    }
+  for (guint32 i = 0; i < row.n_totals && !row.is_selection; i++)
+    {
+      GprofHeapTotal total = *gprof_profile_get_heap_total (self->source, index, i);
+
+      total.stack = gprof_copier_map_stack (self, total.stack);
+      gprof_builder_add_heap_total (self->builder, heap, &total);
+    }
+  for (guint32 i = 0; i < row.n_objects; i++)
+    {
+      GprofHeapObjects objects = *gprof_profile_get_heap_objects (self->source, index, i);
+
+      if (self->edits.heap_objects != NULL && !self->edits.heap_objects (&objects, self->data))
+        continue;
+      objects.time += offset;
+      objects.stack = gprof_copier_map_stack (self, objects.stack);
+      gprof_builder_add_heap_objects (self->builder, heap, &objects);
+    }
+}
+
+void
 gprof_copier_copy_all (GprofCopier *self)
 {
   if (*self->failed)
@@ -275,4 +316,11 @@ gprof_copier_copy_all (GprofCopier *self)
     copy_series (self, *gprof_profile_get_series (self->source, i));
   for (guint32 i = 0; i < gprof_profile_get_n_notes (self->source); i++)
     copy_note (self, *gprof_profile_get_note (self->source, i));
+  for (guint32 i = 0; i < gprof_profile_get_n_heaps (self->source); i++)
+    {
+      guint32 process = self->processes[gprof_profile_get_heap (self->source, i)->process];
+
+      if (process != GPROF_NONE)
+        gprof_copier_copy_heap (self, i, process, 0);
+    }
 }

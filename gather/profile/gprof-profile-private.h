@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gprof-array-private.h"
-#include "gprof-profile.h"
+#include "gprof-heap.h"
 
 typedef struct
 {
@@ -10,6 +10,12 @@ typedef struct
   GprofArray times, durations, stacks, states, event_delays;
   GprofArray markers;
 } GprofThreadStore;
+
+typedef struct
+{
+  GprofHeap heap;
+  GprofArray blocks, totals, objects;
+} GprofHeapStore;
 
 struct _GprofProfile
 {
@@ -29,7 +35,14 @@ struct _GprofProfile
   GprofArray schemas;
   GprofArray series;
   GprofArray notes;
+  GPtrArray *heaps;
 };
+
+static inline GprofHeapStore *
+gprof_profile_get_heap_store (GprofProfile *self, guint32 index)
+{
+  return g_ptr_array_index (self->heaps, index);
+}
 
 static inline GprofThreadStore *
 gprof_profile_get_thread_store (GprofProfile *self, guint32 index)

@@ -22,6 +22,17 @@ free_thread (gpointer store)
 }
 
 static void
+free_heap (gpointer data)
+{
+  GprofHeapStore *store = data;
+
+  gprof_array_clear (&store->blocks);
+  gprof_array_clear (&store->totals);
+  gprof_array_clear (&store->objects);
+  g_free (store);
+}
+
+static void
 gprof_profile_finalize (GObject *object)
 {
   GprofProfile *self = GPROF_PROFILE (object);
@@ -36,6 +47,7 @@ gprof_profile_finalize (GObject *object)
   gprof_array_clear (&self->schemas);
   gprof_array_clear (&self->series);
   gprof_array_clear (&self->notes);
+  g_ptr_array_unref (self->heaps);
 
   G_OBJECT_CLASS (gprof_profile_parent_class)->finalize (object);
 }
@@ -60,6 +72,7 @@ gprof_profile_init (GprofProfile *self)
   self->schemas = GPROF_ARRAY_INIT (GprofSchema, &self->lacks_memory);
   self->series = GPROF_ARRAY_INIT (GprofSeries, &self->lacks_memory);
   self->notes = GPROF_ARRAY_INIT (GprofNote, &self->lacks_memory);
+  self->heaps = g_ptr_array_new_with_free_func (free_heap);
 }
 
 static gconstpointer
@@ -398,6 +411,96 @@ gprof_profile_get_marker (GprofProfile *self, guint32 thread, guint32 index)
   g_return_val_if_fail (thread < self->threads->len, NULL);
 
   return get_row (&gprof_profile_get_thread_store (self, thread)->markers, index);
+}
+
+/**
+ * gprof_profile_get_n_heaps:
+ * @self: a profile
+ *
+ * Counts the processes whose allocations were watched.
+ *
+ * Returns: their number
+ * Since: 1.1
+ */
+guint32
+gprof_profile_get_n_heaps (GprofProfile *self)
+{
+  return self->heaps->len;
+}
+
+/**
+ * gprof_profile_get_heap:
+ * @self: a profile
+ * @index: less than [method@Gprof.Profile.get_n_heaps]
+ *
+ * Gets a heap.
+ *
+ * Returns: (transfer none): the heap
+ * Since: 1.1
+ */
+const GprofHeap *
+gprof_profile_get_heap (GprofProfile *self, guint32 index)
+{
+  g_return_val_if_fail (index < self->heaps->len, NULL);
+
+  return &gprof_profile_get_heap_store (self, index)->heap;
+}
+
+/**
+ * gprof_profile_get_heap_block:
+ * @self: a profile
+ * @heap: a heap's index
+ * @index: less than that heap's `n_blocks`
+ *
+ * Gets one of a heap's live samples, which are in the order of their times.
+ *
+ * Returns: (transfer none): the block
+ * Since: 1.1
+ */
+const GprofHeapBlock *
+gprof_profile_get_heap_block (GprofProfile *self, guint32 heap, guint32 index)
+{
+  g_return_val_if_fail (heap < self->heaps->len, NULL);
+
+  return get_row (&gprof_profile_get_heap_store (self, heap)->blocks, index);
+}
+
+/**
+ * gprof_profile_get_heap_total:
+ * @self: a profile
+ * @heap: a heap's index
+ * @index: less than that heap's `n_totals`
+ *
+ * Gets what one stack allocated in all.
+ *
+ * Returns: (transfer none): the total
+ * Since: 1.1
+ */
+const GprofHeapTotal *
+gprof_profile_get_heap_total (GprofProfile *self, guint32 heap, guint32 index)
+{
+  g_return_val_if_fail (heap < self->heaps->len, NULL);
+
+  return get_row (&gprof_profile_get_heap_store (self, heap)->totals, index);
+}
+
+/**
+ * gprof_profile_get_heap_objects:
+ * @self: a profile
+ * @heap: a heap's index
+ * @index: less than that heap's `n_objects`
+ *
+ * Gets some of a heap's live instances, which are in the order of their times.
+ *
+ * Returns: (transfer none): the instances
+ * Since: 1.1
+ */
+const GprofHeapObjects *
+gprof_profile_get_heap_objects (GprofProfile *self, guint32 heap, guint32 index)
+{
+  g_return_val_if_fail (heap < self->heaps->len, NULL);
+
+  return get_row (&gprof_profile_get_heap_store (self, heap)->objects, index);
 }
 
 /**

@@ -19,7 +19,9 @@ G_STATIC_ASSERT (ENDS_WITH (GprofProfileInfo, end) && ENDS_WITH (GprofLibrary, s
                  ENDS_WITH (GprofFrame, line) && ENDS_WITH (GprofSamples, event_delays) &&
                  ENDS_WITH (GprofProcess, tick_cost_max) && ENDS_WITH (GprofThread, samples) &&
                  ENDS_WITH (GprofSchema, fields) && ENDS_WITH (GprofMarker, values) &&
-                 ENDS_WITH (GprofSeries, values) && ENDS_WITH (GprofNote, bytes));
+                 ENDS_WITH (GprofSeries, values) && ENDS_WITH (GprofNote, bytes) &&
+                 ENDS_WITH (GprofHeap, n_totals) && ENDS_WITH (GprofHeapBlock, stack) &&
+                 ENDS_WITH (GprofHeapTotal, stack) && ENDS_WITH (GprofHeapObjects, count));
 
 /* The text fields of markers that stay: they name code or threads. */
 static const struct
@@ -249,6 +251,13 @@ edit_series (GprofSeries *series, gpointer self)
 }
 
 static gboolean
+edit_heap_objects (GprofHeapObjects *objects, gpointer self)
+{
+  objects->type_name = hide_homes (self, objects->type_name);
+  return TRUE;
+}
+
+static gboolean
 is_metadata (const GprofNote *note, const char *key)
 {
   return note->kind == GPROF_NOTE_METADATA && g_str_equal (note->key, key);
@@ -288,8 +297,10 @@ list_hosts (GprofProfile *profile)
 GprofProfile *
 gprof_redact (GprofProfile *profile)
 {
-  static const GprofCopyEdits edits = { edit_library, edit_function, edit_process, edit_thread,
-                                        edit_marker,  edit_series,   edit_note };
+  static const GprofCopyEdits edits = { edit_library, edit_function,
+                                        edit_process, edit_thread,
+                                        edit_marker,  edit_series,
+                                        edit_note,    .heap_objects = edit_heap_objects };
   g_autofree char *own_home = g_canonicalize_filename (g_get_home_dir (), "/");
   g_autoptr (GHashTable) hosts = list_hosts (profile);
   g_autoptr (GStringChunk) strings = g_string_chunk_new (4096);

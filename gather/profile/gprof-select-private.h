@@ -31,5 +31,6 @@ typedef struct
 gboolean gprof_selection_parse_range (GprofSelection *self, const char *text, GError **error);
 
 /* Returns a new reference, to PROFILE itself when everything is selected. Waits are cut to the selection.
- * Markers that reach into it, and the history of the whole run, stay whole. */
+ * Markers that reach into it, and the history of the whole run, stay whole. A heap keeps what was allocated
+ * in the selected time, by any thread. */
 GprofProfile *gprof_select (GprofProfile *profile, const GprofSelection *selection, GError **error);

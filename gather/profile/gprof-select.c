@@ -364,6 +364,39 @@ edit_sample (GprofCopier *copier, const GprofSample *sample, guint32 thread, gpo
   gprof_fit_add_sample (&self->fits[thread], sample, copier);
 }
 
+/* A heap outlasts the ring, so only a time that somebody chose cuts it. */
+static gboolean
+is_heap_selected (Selector *self, gint64 time)
+{
+  return self->selection->is_automatic || gprof_spans_overlap (self->spans, (GprofSpan){ time, time });
+}
+
+static gboolean
+edit_heap (GprofHeap *heap, gpointer data)
+{
+  Selector *self = data;
+
+  if (self->selection->is_automatic)
+    return TRUE;
+  heap->is_selection |=
+      self->spans->len > 1 || self->bounds.start > heap->start || self->bounds.end < heap->end;
+  heap->start = MAX (heap->start, self->bounds.start);
+  heap->end = MIN (heap->end, self->bounds.end);
+  return heap->start <= heap->end;
+}
+
+static gboolean
+edit_heap_block (GprofHeapBlock *block, gpointer self)
+{
+  return is_heap_selected (self, block->time);
+}
+
+static gboolean
+edit_heap_objects (GprofHeapObjects *objects, gpointer self)
+{
+  return is_heap_selected (self, objects->time);
+}
+
 static gboolean
 hides_pause (Selector *self)
 {
@@ -437,6 +470,9 @@ copy_selected (Selector *self)
     .series = edit_series,
     .note = edit_note,
     .sample = edit_sample,
+    .heap = edit_heap,
+    .heap_block = edit_heap_block,
+    .heap_objects = edit_heap_objects,
   };
   g_autoptr (GprofBuilder) builder = gprof_builder_new ();
   g_autoptr (GprofCopier) copier = gprof_copier_new (builder, self->profile, &edits, self);

@@ -1,4 +1,4 @@
-public_headers += files('gprof-profile-types.h', 'gprof-profile.h', 'gprof-text.h')
+public_headers += files('gprof-heap.h', 'gprof-profile-types.h', 'gprof-profile.h', 'gprof-text.h')
 library_sources += files('gprof-profile.c')
 common_sources += files(
   'gprof-array.c',

@@ -28,6 +28,10 @@ typedef struct
   };
   GArray *rows; /* the spans of its captures, its samples, or its readings */
   GArray *markers;
+  /* Of a process: its latest heap, which is all that is live of the earlier ones too. */
+  const GprofCombineInput *heap_input;
+  guint32 heap;
+  gint64 heap_end;
 } Item;
 
 typedef struct
@@ -275,6 +279,25 @@ add_series (Combiner *self, const GprofCombineInput *input, const GprofSeries *s
 }
 
 static void
+choose_heap (Combiner *self, const GprofCombineInput *input, guint32 index)
+{
+  const GprofHeap *heap = gprof_profile_get_heap (input->profile, index);
+  Item *item = self->processes.items->pdata[input->processes[heap->process]];
+
+  if (item->heap_input != NULL)
+    {
+      gboolean was_selection = gprof_profile_get_heap (item->heap_input->profile, item->heap)->is_selection;
+
+      if (heap->is_selection != was_selection ? heap->is_selection
+                                              : heap->end + input->offset <= item->heap_end)
+        return;
+    }
+  item->heap_input = input;
+  item->heap = index;
+  item->heap_end = heap->end + input->offset;
+}
+
+static void
 add_input (Combiner *self, GprofCombineInput *input)
 {
   GprofProfile *profile = input->profile;
@@ -286,6 +309,8 @@ add_input (Combiner *self, GprofCombineInput *input)
     add_thread (self, input, copier, i);
   for (guint32 i = 0; i < gprof_profile_get_n_series (profile); i++)
     add_series (self, input, gprof_profile_get_series (profile, i));
+  for (guint32 i = 0; i < gprof_profile_get_n_heaps (profile); i++)
+    choose_heap (self, input, i);
 }
 
 static void
@@ -295,6 +320,12 @@ build_process (GprofBuilder *builder, const Item *item)
 
   gprof_spans_merge (covered);
   gprof_builder_add_process (builder, &item->process);
+  if (item->heap_input != NULL)
+    {
+      g_autoptr (GprofCopier) copier = gprof_copier_new (builder, item->heap_input->profile, NULL, NULL);
+
+      gprof_copier_copy_heap (copier, item->heap, item->index, item->heap_input->offset);
+    }
   if (covered->len > 1)
     gprof_builder_add_note (
         builder,
