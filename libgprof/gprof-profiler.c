@@ -36,6 +36,8 @@ enum
   PROP_STALL_REDACT,
   PROP_FOLLOW_CHILDREN,
   PROP_PROBES,
+  PROP_HEAP,
+  PROP_HEAP_INTERVAL,
   PROP_STATE,
   N_PROPERTIES,
 };
@@ -126,6 +128,12 @@ gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpe
     case PROP_PROBES:
       g_value_take_string (value, gprof_format_probes (self->settings.probes));
       break;
+    case PROP_HEAP:
+      g_value_set_boolean (value, self->settings.heap);
+      break;
+    case PROP_HEAP_INTERVAL:
+      g_value_set_uint64 (value, self->settings.heap_interval);
+      break;
     case PROP_STATE:
       g_value_set_enum (value, gprof_profiler_get_state (self));
       break;
@@ -172,6 +180,12 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
       if (gprof_settings_parse (&self->settings, GPROF_SETTING_PROBES, g_value_get_string (value) ?: "") !=
           NULL)
         g_critical ("GprofProfiler:probes names an unknown probe: %s", g_value_get_string (value));
+      break;
+    case PROP_HEAP:
+      self->settings.heap = g_value_get_boolean (value);
+      break;
+    case PROP_HEAP_INTERVAL:
+      self->settings.heap_interval = g_value_get_uint64 (value);
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (self, id, pspec);
@@ -288,6 +302,27 @@ gprof_profiler_class_init (GprofProfilerClass *klass)
    * Since: 1.1
    */
   properties[PROP_PROBES] = g_param_spec_string ("probes", NULL, NULL, "", flags);
+
+  /**
+   * GprofProfiler:heap:
+   *
+   * Whether to sample allocations and count live objects. It switches the probe `heap` on, whatever
+   * [property@Gprof.Profiler:probes] says.
+   *
+   * Since: 1.1
+   */
+  properties[PROP_HEAP] = g_param_spec_boolean ("heap", NULL, NULL, FALSE, flags);
+
+  /**
+   * GprofProfiler:heap-interval:
+   *
+   * The mean number of allocated bytes from one sample of the heap to the next.
+   *
+   * Since: 1.1
+   */
+  properties[PROP_HEAP_INTERVAL] =
+      g_param_spec_uint64 ("heap-interval", NULL, NULL, GPROF_MIN_HEAP_INTERVAL, GPROF_MAX_HEAP_INTERVAL,
+                           GPROF_DEFAULT_HEAP_INTERVAL, flags);
 
   /**
    * GprofProfiler:state:

@@ -12,8 +12,8 @@
   <interface name="org.libgprof.Profiler1">
     <!--
       Start:
-      @options: "interval" and "stall" (times), "buffer-size" (a size), "tick" (auto, perf or timer) and
-        "probes" (as GPROF_PROBES)
+      @options: "interval" and "stall" (times), "buffer-size" and "heap-interval" (sizes), "tick" (auto,
+        perf or timer), "probes" (as GPROF_PROBES) and "heap" (a boolean)
 
       Begins a fresh recording. It changes nothing while one is running.
     -->

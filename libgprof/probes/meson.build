@@ -8,6 +8,7 @@ recorder_probe_sources = files(
   'gprof-targets.c',
   'gprof-probe-origins-tasks.c',
   'gprof-probe-origins.c',
+  'heap/gprof-probe-heap.c',
   'types/gprof-entry-point.c',
   'types/gprof-gobject.c',
   'types/gprof-probe-types.c',

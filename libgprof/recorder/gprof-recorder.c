@@ -13,6 +13,7 @@
 #include "gprof-probes.h"
 #include "gprof-proc.h"
 #include "gprof-ring.h"
+#include "gprof-settings.h"
 #include "gprof-startup.h"
 #include "gprof-threads.h"
 #include "gprof-ticks.h"
@@ -71,7 +72,7 @@ set_state (GprofRecorderState new_state)
   if (flag != NULL)
     atomic_store (flag, new_state == GPROF_RECORDER_RECORDING);
   if (gprof_ring != NULL)
-    gprof_probes_switch (settings.probes, new_state == GPROF_RECORDER_RECORDING);
+    gprof_probes_switch (gprof_settings_get_probes (&settings), new_state == GPROF_RECORDER_RECORDING);
 }
 
 void

@@ -16,6 +16,9 @@
 #define GPROF_MIN_STALL GPROF_MS
 #define GPROF_MAX_STALL (3600 * GPROF_SECOND)
 #define GPROF_DEFAULT_STALL (50 * GPROF_MS)
+#define GPROF_MIN_HEAP_INTERVAL UINT64_C (1)
+#define GPROF_MAX_HEAP_INTERVAL (UINT64_C (1) << 30)
+#define GPROF_DEFAULT_HEAP_INTERVAL (UINT64_C (64) << 10)
 
 typedef struct
 {
@@ -24,6 +27,8 @@ typedef struct
   int64_t stall_threshold; /* zero for none */
   GprofTickSource tick;
   uint32_t probes; /* a bit for each that is switched on */
+  bool heap;       /* switches that probe on, whatever the above says */
+  uint64_t heap_interval;
 } GprofSettings;
 
 typedef enum

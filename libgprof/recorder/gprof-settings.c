@@ -19,6 +19,8 @@ static const struct
   [GPROF_SETTING_TICK] = { "tick", "GPROF_TICK" },
   [GPROF_SETTING_STALL] = { "stall", "GPROF_STALL" },
   [GPROF_SETTING_PROBES] = { "probes", "GPROF_PROBES" },
+  [GPROF_SETTING_HEAP] = { "heap", "GPROF_HEAP" },
+  [GPROF_SETTING_HEAP_INTERVAL] = { "heap-interval", "GPROF_HEAP_INTERVAL" },
 };
 
 const char *
@@ -56,6 +58,38 @@ parse_tick (const char *text, GprofTickSource *source)
 }
 
 static const char *
+parse_switch (const char *text, bool *is_on)
+{
+  *is_on = gprof_setting_is_on (text);
+  if (*is_on && strcmp (text, "1") != 0 && strcasecmp (text, "true") != 0 && strcasecmp (text, "yes") != 0 &&
+      strcasecmp (text, "on") != 0)
+    return GPROF_MESSAGE ("it must be 1 or 0");
+  return NULL;
+}
+
+static const char *
+parse_value (GprofSettings *settings, GprofSetting setting, const char *text)
+{
+  switch (setting)
+    {
+    case GPROF_SETTING_INTERVAL:
+      return gprof_units_parse_duration (text, &settings->interval);
+    case GPROF_SETTING_BUFFER_SIZE:
+      return gprof_units_parse_size (text, &settings->buffer_size);
+    case GPROF_SETTING_TICK:
+      return parse_tick (text, &settings->tick);
+    case GPROF_SETTING_PROBES:
+      return gprof_probes_parse (text, &settings->probes);
+    case GPROF_SETTING_HEAP:
+      return parse_switch (text, &settings->heap);
+    case GPROF_SETTING_HEAP_INTERVAL:
+      return gprof_units_parse_size (text, &settings->heap_interval);
+    default:
+      return gprof_units_parse_duration (text, &settings->stall_threshold);
+    }
+}
+
+static const char *
 check_ranges (const GprofSettings *settings)
 {
   if (settings->interval < GPROF_MIN_INTERVAL || settings->interval > GPROF_MAX_INTERVAL)
@@ -65,6 +99,8 @@ check_ranges (const GprofSettings *settings)
   if (settings->stall_threshold != 0 &&
       (settings->stall_threshold < GPROF_MIN_STALL || settings->stall_threshold > GPROF_MAX_STALL))
     return GPROF_MESSAGE ("it must be from 1ms to 1h, or 0 for none");
+  if (settings->heap_interval < GPROF_MIN_HEAP_INTERVAL || settings->heap_interval > GPROF_MAX_HEAP_INTERVAL)
+    return GPROF_MESSAGE ("it must be from 1B to 1G");
   return NULL;
 }
 
@@ -72,12 +108,7 @@ const char *
 gprof_settings_parse (GprofSettings *settings, GprofSetting setting, const char *text)
 {
   GprofSettings changed = *settings;
-  const char *fault =
-      setting == GPROF_SETTING_INTERVAL      ? gprof_units_parse_duration (text, &changed.interval)
-      : setting == GPROF_SETTING_BUFFER_SIZE ? gprof_units_parse_size (text, &changed.buffer_size)
-      : setting == GPROF_SETTING_TICK        ? parse_tick (text, &changed.tick)
-      : setting == GPROF_SETTING_PROBES      ? gprof_probes_parse (text, &changed.probes)
-                                             : gprof_units_parse_duration (text, &changed.stall_threshold);
+  const char *fault = parse_value (&changed, setting, text);
 
   /* Samples are weighed in microseconds. */
   changed.interval -= changed.interval % GPROF_US;
@@ -87,11 +118,18 @@ gprof_settings_parse (GprofSettings *settings, GprofSetting setting, const char 
   return fault;
 }
 
+uint32_t
+gprof_settings_get_probes (const GprofSettings *settings)
+{
+  return settings->probes | settings->heap << GPROF_PROBE_HEAP;
+}
+
 GprofSettings
 gprof_settings_from_environment (char *complaint, size_t size)
 {
-  GprofSettings settings = { GPROF_DEFAULT_INTERVAL, GPROF_DEFAULT_BUFFER_SIZE, GPROF_DEFAULT_STALL,
-                             GPROF_TICK_AUTO, gprof_probes_get_defaults () };
+  GprofSettings settings = { GPROF_DEFAULT_INTERVAL,       GPROF_DEFAULT_BUFFER_SIZE,
+                             GPROF_DEFAULT_STALL,          GPROF_TICK_AUTO,
+                             gprof_probes_get_defaults (), .heap_interval = GPROF_DEFAULT_HEAP_INTERVAL };
 
   for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
     {

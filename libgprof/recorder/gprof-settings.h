@@ -9,6 +9,8 @@ typedef enum
   GPROF_SETTING_TICK,
   GPROF_SETTING_STALL,
   GPROF_SETTING_PROBES,
+  GPROF_SETTING_HEAP,
+  GPROF_SETTING_HEAP_INTERVAL,
   GPROF_N_SETTINGS,
 } GprofSetting;
 
@@ -24,6 +26,9 @@ GPROF_RECORDER_API const char *gprof_settings_parse (GprofSettings *settings, Gp
 /* The defaults, as the environment changes them. COMPLAINT, if not NULL, gets the first variable that is
  * wrong. */
 GPROF_RECORDER_API GprofSettings gprof_settings_from_environment (char *complaint, size_t size);
+
+/* The probes that SETTINGS switch on, by their list or otherwise. */
+GPROF_RECORDER_API uint32_t gprof_settings_get_probes (const GprofSettings *settings);
 
 /* Reads a variable that is a switch. VALUE may be NULL. */
 bool gprof_setting_is_on (const char *value);

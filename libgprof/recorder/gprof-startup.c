@@ -70,7 +70,7 @@ gprof_startup_run (void)
 
   /* The warning is also for a recording that the program starts later. */
   GprofSettings settings = gprof_settings_from_environment (variable_warning, sizeof variable_warning);
-  gprof_probes_switch (settings.probes, false);
+  gprof_probes_switch (gprof_settings_get_probes (&settings), false);
   if (!gprof_startup_is_requested ())
     return;
 

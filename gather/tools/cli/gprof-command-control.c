@@ -26,6 +26,8 @@ static int
 run_start (const GprofCommand *self, int argc, char **argv)
 {
   g_autofree char *interval = NULL, *buffer_size = NULL, *tick = NULL, *stall = NULL, *probes = NULL;
+  g_autofree char *heap_interval = NULL;
+  gboolean heap = FALSE;
   const GOptionEntry entries[] = {
     { "interval", 0, 0, G_OPTION_ARG_STRING, &interval, N_ ("Take a sample this often"), N_ ("TIME") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &buffer_size, N_ ("Keep this much of the latest data"),
@@ -35,6 +37,9 @@ run_start (const GprofCommand *self, int argc, char **argv)
       N_ ("TIME") },
     { "probes", 0, 0, G_OPTION_ARG_STRING, &probes, N_ ("Switch probes on or off, as in gtk-marks,-frames"),
       N_ ("LIST") },
+    { "heap", 0, 0, G_OPTION_ARG_NONE, &heap, N_ ("Sample allocations and count live objects") },
+    { "heap-interval", 0, 0, G_OPTION_ARG_STRING, &heap_interval,
+      N_ ("The same, with this many bytes between samples (default: 64K)"), N_ ("SIZE") },
     { NULL },
   };
 
@@ -43,8 +48,10 @@ run_start (const GprofCommand *self, int argc, char **argv)
 
   g_autoptr (GVariantDict) options = g_variant_dict_new (NULL);
   for (const GOptionEntry *entry = entries; entry->long_name != NULL; entry++)
-    if (*(char **) entry->arg_data != NULL)
+    if (entry->arg == G_OPTION_ARG_STRING && *(char **) entry->arg_data != NULL)
       g_variant_dict_insert (options, entry->long_name, "s", *(char **) entry->arg_data);
+  if (heap || heap_interval != NULL)
+    g_variant_dict_insert (options, "heap", "b", TRUE);
 
   g_autoptr (GVariant) arguments =
       g_variant_ref_sink (g_variant_new ("(@a{sv})", g_variant_dict_end (options)));

@@ -33,6 +33,7 @@ typedef struct
   char *duration_text;
   char *until;
   char *stall_dir;
+  gboolean heap;
   gboolean children;
   gboolean debuginfod;
   gboolean quiet;
@@ -83,6 +84,8 @@ apply_settings (Record *self, GError **error)
 {
   GprofSettings settings = gprof_settings_from_environment (NULL, 0);
 
+  if (self->heap || self->settings[GPROF_SETTING_HEAP_INTERVAL] != NULL)
+    self->settings[GPROF_SETTING_HEAP] = g_strdup ("1");
   for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
     {
       const char *variable = gprof_setting_get_variable (setting);
@@ -98,6 +101,10 @@ apply_settings (Record *self, GError **error)
         }
       set_variable (variable, text ?: inherited, self);
     }
+  /* Before 2.76, GLib would cut small blocks out of slabs, and whoever needs a new slab would get the blame.
+   */
+  if ((gprof_settings_get_probes (&settings) >> GPROF_PROBE_HEAP & 1) != 0)
+    self->environment = g_environ_setenv (self->environment, "G_SLICE", "always-malloc", FALSE);
   if (self->until != NULL && (settings.probes >> GPROF_PROBE_FRAMES & 1) == 0)
     {
       g_set_error_literal (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
@@ -357,6 +364,9 @@ run (const GprofCommand *command, int argc, char **argv)
       N_ ("A longer turn of the main loop is a stall (default: 50ms)"), N_ ("TIME") },
     { "probes", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_PROBES],
       N_ ("Switch probes on or off, as in gtk-marks,-frames"), N_ ("LIST") },
+    { "heap", 0, 0, G_OPTION_ARG_NONE, &self.heap, N_ ("Sample allocations and count live objects") },
+    { "heap-interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_HEAP_INTERVAL],
+      N_ ("The same, with this many bytes between samples (default: 64K)"), N_ ("SIZE") },
     { "stall-dir", 0, 0, G_OPTION_ARG_FILENAME, &self.stall_dir,
       N_ ("Also save the seconds around each stall here"), N_ ("FOLDER") },
     { "duration", 0, 0, G_OPTION_ARG_FILENAME, &self.duration_text,

@@ -14,7 +14,8 @@
   ROW (GPROF_PROBE_GJS, gprof_probe_gjs, "gjs", true, RECORDER)                                              \
   ROW (GPROF_PROBE_WAITS, gprof_probe_waits, "waits", true, RECORDER)                                        \
   ROW (GPROF_PROBE_DBUS_CALLS, gprof_probe_dbus_calls, "dbus-calls", true, LIBRARY)                          \
-  ROW (GPROF_PROBE_ORIGINS, gprof_probe_origins, "origins", true, RECORDER)
+  ROW (GPROF_PROBE_ORIGINS, gprof_probe_origins, "origins", true, RECORDER)                                  \
+  ROW (GPROF_PROBE_HEAP, gprof_probe_heap, "heap", false, RECORDER)
 
 /* When a probe is called, if it is switched on. */
 typedef enum
