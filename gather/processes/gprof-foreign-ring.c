@@ -33,17 +33,20 @@ gprof_foreign_ring_map (int fd, GprofRingView *view)
     return "its ring is from another version of libgprof";
 
   GprofRingView found = { .n_chunks = header.n_chunks, .chunk_size = header.chunk_size };
+  gboolean has_heap = get_size (&found) + GPROF_HEAP_TABLES_SIZE == (gsize) file.st_size &&
+                      found.chunk_size % _Alignof(GprofHeapTables) == 0;
   if (found.n_chunks > GPROF_MAX_CHUNKS ||
       get_size (&found) > GPROF_RING_TABLES_SIZE + GPROF_MAX_BUFFER_SIZE ||
-      get_size (&found) != (gsize) file.st_size)
+      (get_size (&found) != (gsize) file.st_size && !has_heap))
     return "its ring's sizes do not add up";
 
-  void *memory = mmap (NULL, get_size (&found), PROT_READ, MAP_SHARED, fd, 0);
+  void *memory = mmap (NULL, file.st_size, PROT_READ, MAP_SHARED, fd, 0);
   if (memory == MAP_FAILED)
     return "its ring cannot be mapped";
-  madvise (memory, get_size (&found), MADV_DONTFORK);
+  madvise (memory, file.st_size, MADV_DONTFORK);
   found.tables = memory;
   found.data = (const guint8 *) memory + GPROF_RING_TABLES_SIZE;
+  found.heap = has_heap ? (gconstpointer) ((const guint8 *) memory + get_size (&found)) : NULL;
   *view = found;
   return NULL;
 }
@@ -52,7 +55,7 @@ void
 gprof_foreign_ring_unmap (GprofRingView *view)
 {
   if (view->tables != NULL)
-    munmap ((void *) view->tables, get_size (view));
+    munmap ((void *) view->tables, get_size (view) + (view->heap != NULL ? GPROF_HEAP_TABLES_SIZE : 0));
   view->tables = NULL;
 }
 

@@ -146,6 +146,9 @@ gprof_describe_memory (const GprofRingHeader *header, GprofNoteFunc func, gpoint
     [GPROF_MEMORY_RULES] = { "rule-cache", N_ ("The cache of unwind rules") },
     [GPROF_MEMORY_THREADS] = { "threads", N_ ("The state of each thread, and the writers' scratch space") },
     [GPROF_MEMORY_STRINGS] = { "strings", N_ ("The names of markers, labels, modules and script functions") },
+    [GPROF_MEMORY_HEAP_TABLES] = { "heap/tables",
+                                   N_ ("The sampled blocks, the live objects and their stacks") },
+    [GPROF_MEMORY_HEAP_INDEX] = { "heap/index", N_ ("The index of those by address and by stack") },
   };
 
   func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, "ring/reserved",
@@ -153,8 +156,9 @@ gprof_describe_memory (const GprofRingHeader *header, GprofNoteFunc func, gpoint
                       (guint64) header->n_chunks * header->chunk_size },
         data);
   for (guint i = 0; i < GPROF_N_MEMORY_PARTS; i++)
-    func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, parts[i][0], parts[i][1], 0, header->memory[i] },
-          data);
+    if (header->memory[i] != 0 || (i != GPROF_MEMORY_HEAP_TABLES && i != GPROF_MEMORY_HEAP_INDEX))
+      func (&(GprofNote){ GPROF_NOTE_MEMORY, GPROF_NONE, parts[i][0], parts[i][1], 0, header->memory[i] },
+            data);
 }
 
 static char *

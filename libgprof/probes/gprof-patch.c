@@ -3,19 +3,17 @@
 #include "gprof-patch.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#ifdef __aarch64__
-#define IS_IMPORT(type) ((type) == R_AARCH64_JUMP_SLOT || (type) == R_AARCH64_GLOB_DAT)
-#else
-#define IS_IMPORT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
-#endif
+#include "gprof-dynamic.h"
 
-typedef struct dl_phdr_info Module;
+#define MAX_FOUND_SLOTS 64
+#define PATIENCE (100 * GPROF_MS)
+
+typedef GprofLoadedModule Module;
 
 typedef struct
 {
@@ -30,6 +28,13 @@ typedef struct
 /* It checks for errors, as a signal handler may fork on the thread that holds it. */
 static pthread_mutex_t mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static GPROF_THREAD_LOCAL bool is_locked_for_fork;
+
+/* What gprof_patch_wrap_import() has put in. A redirect goes beneath it. */
+static struct
+{
+  void *function;
+  void **next;
+} wrappers[4];
 
 static uintptr_t
 page_of (uintptr_t address)
@@ -101,44 +106,24 @@ gprof_patch_pointer (void *slot, void *function)
   return apply (patch_pointer, &(Patch){ function, slot });
 }
 
-static uintptr_t
-read_tag (const ElfW (Dyn) * dynamic, ElfW (Sxword) tag)
-{
-  while (dynamic->d_tag != DT_NULL && dynamic->d_tag != tag)
-    dynamic++;
-  return dynamic->d_tag == tag ? dynamic->d_un.d_val : 0;
-}
-
-/* glibc relocates these on most machines, but not on all. */
-static const void *
-read_address (const ElfW (Dyn) * dynamic, ElfW (Sxword) tag, uintptr_t base)
-{
-  uintptr_t address = read_tag (dynamic, tag);
-
-  return (const void *) (address < base ? base + address : address);
-}
-
 static void
-patch_relocations (Patch *patch, const Module *module, const ElfW (Dyn) * dynamic, int table_tag,
-                   int size_tag)
+patch_slot (const Module *module, const char *symbol, void **slot, GprofSlotKind kind, void *data)
 {
-  uintptr_t base = module->dlpi_addr;
-  const ElfW (Rela) *relocations = read_address (dynamic, table_tag, base);
-  const ElfW (Sym) *symbols = read_address (dynamic, DT_SYMTAB, base);
-  const char *names = read_address (dynamic, DT_STRTAB, base);
-  size_t count = read_tag (dynamic, size_tag) / sizeof *relocations;
+  Patch *patch = data;
 
-  /* The relative ones come first, and are nearly all. */
-  for (size_t i = table_tag == DT_RELA ? read_tag (dynamic, DT_RELACOUNT) : 0; i < count; i++)
-    if (IS_IMPORT (ELF64_R_TYPE (relocations[i].r_info)) &&
-        strcmp (names + symbols[ELF64_R_SYM (relocations[i].r_info)].st_name, patch->symbol) == 0)
-      {
-        void **slot = (void **) (base + relocations[i].r_offset);
+  if (kind == GPROF_SLOT_DATA || strcmp (symbol, patch->symbol) != 0)
+    return;
+  if (patch->next != NULL && !patch->is_done)
+    {
+      unsigned i = 0;
 
-        if (patch->next != NULL && !patch->is_done)
-          *patch->next = *slot;
-        patch->is_done |= store (module, slot, patch->function);
-      }
+      while (i + 1 < GPROF_LENGTH (wrappers) && wrappers[i].function != NULL)
+        i++;
+      wrappers[i].function = patch->function;
+      wrappers[i].next = patch->next;
+      *patch->next = *slot;
+    }
+  patch->is_done |= store (module, slot, patch->function);
 }
 
 static int
@@ -146,16 +131,8 @@ patch_imports (Module *module, size_t size, void *data)
 {
   Patch *patch = data;
 
-  if (strstr (module->dlpi_name, patch->module) == NULL)
-    return 0;
-  for (unsigned i = 0; i < module->dlpi_phnum; i++)
-    if (module->dlpi_phdr[i].p_type == PT_DYNAMIC)
-      {
-        const ElfW (Dyn) *dynamic = (const void *) (module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-
-        patch_relocations (patch, module, dynamic, DT_JMPREL, DT_PLTRELSZ);
-        patch_relocations (patch, module, dynamic, DT_RELA, DT_RELASZ);
-      }
+  if (strstr (module->dlpi_name, patch->module) != NULL)
+    gprof_dynamic_list_slots (module, patch_slot, patch);
   return 0;
 }
 
@@ -165,57 +142,249 @@ gprof_patch_import (const char *module, const char *symbol, void *function)
   return apply (patch_imports, &(Patch){ function, .module = module, .symbol = symbol });
 }
 
+/* A visit to each module that is new since BEFORE. */
 typedef struct
 {
-  Patch patch;
-  const GprofImport *imports;
-  size_t n_imports;
-  const GprofPatchProgress *before;
+  void (*visit) (Module *module, void *data);
+  void *data;
+  GprofPatchProgress before;
   GprofPatchProgress after;
 } Sweep;
 
-/* The loader adds modules at the end of its list. */
+/* The loader adds modules at the end of its list, and each unloading moves them forward by at most one. */
 static int
 sweep_module (Module *module, size_t size, void *data)
 {
   Sweep *sweep = data;
-  struct dl_find_object object;
 
-  if (module->dlpi_adds == sweep->before->n_loads)
+  if (module->dlpi_adds == sweep->before.n_loads)
     {
-      sweep->after = *sweep->before;
+      sweep->after = sweep->before;
       return 1;
     }
   sweep->after.n_loads = module->dlpi_adds;
   sweep->after.n_unloads = module->dlpi_subs;
-  if (sweep->after.n_modules++ < sweep->before->n_modules && module->dlpi_subs == sweep->before->n_unloads)
+  if (sweep->after.n_modules++ + (module->dlpi_subs - sweep->before.n_unloads) < sweep->before.n_modules)
     return 0;
 
-  for (unsigned i = 0; i < module->dlpi_phnum; i++)
-    if (module->dlpi_phdr[i].p_type == PT_DYNAMIC &&
-        _dl_find_object ((void *) (module->dlpi_addr + module->dlpi_phdr[i].p_vaddr), &object) != 0)
-      {
-        sweep->after.n_loads = 0;
-        sweep->after.n_modules--;
-        return 1;
-      }
-  sweep->patch.is_done = false;
-  for (size_t i = 0; i < sweep->n_imports && (i == 0 || sweep->patch.is_done); i++)
+  if (gprof_dynamic_find (module) == NULL)
     {
-      sweep->patch.symbol = sweep->imports[i].symbol;
-      sweep->patch.function = sweep->imports[i].function;
-      patch_imports (module, size, &sweep->patch);
+      sweep->after.n_loads = 0;
+      sweep->after.n_modules--;
+      return 1;
     }
+  sweep->visit (module, sweep->data);
   return 0;
+}
+
+/* The caller holds the mutex. */
+static GprofPatchProgress
+sweep_modules (GprofPatchProgress progress, void (*visit) (Module *module, void *data), void *data)
+{
+  Sweep sweep = { visit, data, progress };
+
+  dl_iterate_phdr (sweep_module, &sweep);
+  return sweep.after;
+}
+
+typedef struct
+{
+  const GprofImport *imports;
+  size_t n_imports;
+} Imports;
+
+static void
+patch_in_order (Module *module, void *data)
+{
+  const Imports *list = data;
+  Patch patch = { 0 };
+
+  for (size_t i = 0; i < list->n_imports && (i == 0 || patch.is_done); i++)
+    {
+      patch.symbol = list->imports[i].symbol;
+      patch.function = list->imports[i].function;
+      gprof_dynamic_list_slots (module, patch_slot, &patch);
+    }
 }
 
 void
 gprof_patch_all_imports (const GprofImport *imports, size_t n_imports, GprofPatchProgress *progress)
 {
-  Sweep sweep = { { .module = "" }, imports, n_imports, progress };
+  if (pthread_mutex_lock (&mutex) != 0)
+    return;
+  *progress = sweep_modules (*progress, patch_in_order, &(Imports){ imports, n_imports });
+  pthread_mutex_unlock (&mutex);
+}
 
-  apply (sweep_module, &sweep.patch);
-  *progress = sweep.after;
+/* For a caller that may hold the loader's lock, which the mutex's holder may be waiting for. */
+static bool
+lock_impatiently (void)
+{
+  if (pthread_mutex_trylock (&mutex) == 0)
+    return true;
+
+  struct timespec deadline = gprof_timespec (gprof_read_clock (CLOCK_REALTIME) + PATIENCE);
+  return pthread_mutex_timedlock (&mutex, &deadline) == 0;
+}
+
+typedef struct
+{
+  const char *symbol;
+  GprofDefinition found;
+} Search;
+
+static int
+find_definition (Module *module, size_t size, void *data)
+{
+  Search *search = data;
+  const ElfW (Sym) *symbol = gprof_dynamic_find_definition (module, search->symbol);
+
+  if (symbol != NULL && ELF64_ST_TYPE (symbol->st_info) != STT_GNU_IFUNC)
+    search->found = (GprofDefinition){ (void *) (module->dlpi_addr + symbol->st_value), symbol->st_size,
+                                       module->dlpi_name };
+  return symbol != NULL;
+}
+
+GprofDefinition
+gprof_patch_find_definition (const char *symbol)
+{
+  Search search = { symbol };
+
+  /* It only reads, and a fork waits for whoever else holds the mutex. */
+  bool is_locked = lock_impatiently ();
+  dl_iterate_phdr (find_definition, &search);
+  if (is_locked)
+    pthread_mutex_unlock (&mutex);
+  return search.found;
+}
+
+/* One module's pointers to the symbols of a redirection. */
+typedef struct
+{
+  GprofRedirection *redirection;
+  bool has_passed_loader;
+  bool has_new_module;
+
+  bool is_refused;
+  unsigned n_slots;
+  struct
+  {
+    void **slot;
+    void *function;
+  } slots[MAX_FOUND_SLOTS];
+} Survey;
+
+/* A program that is not position-independent has a stub stand for a function's address. That stub goes
+ * through the program's own slot. */
+static bool
+is_in_program (const void *address)
+{
+  struct dl_find_object object;
+
+  return _dl_find_object ((void *) address, &object) == 0 && object.dlfo_link_map == _r_debug.r_map;
+}
+
+static void
+survey_slot (const Module *module, const char *symbol, void **slot, GprofSlotKind kind, void *data)
+{
+  Survey *survey = data;
+  const GprofRedirect *redirect = survey->redirection->redirects,
+                      *end = redirect + survey->redirection->n_redirects;
+
+  while (redirect < end && (*redirect->symbol != *symbol || strcmp (redirect->symbol, symbol) != 0))
+    redirect++;
+  if (redirect == end || redirect->definition == NULL)
+    return;
+
+  void *value = gprof_load ((void *_Atomic *) slot);
+  for (unsigned i = 0; i < GPROF_LENGTH (wrappers) && wrappers[i].function != NULL; i++)
+    if (value == wrappers[i].function)
+      value = *(slot = wrappers[i].next);
+
+  bool is_unbound = kind == GPROF_SLOT_CALL && find_protection (module, value) != 0;
+  if (value == redirect->definition || (is_unbound && !survey->redirection->has_rival))
+    {
+      survey->is_refused |= survey->n_slots == MAX_FOUND_SLOTS;
+      if (survey->is_refused)
+        return;
+      survey->slots[survey->n_slots].slot = slot;
+      survey->slots[survey->n_slots++].function = redirect->function;
+    }
+  else if (value != redirect->function && kind != GPROF_SLOT_DATA)
+    survey->is_refused |= is_unbound || !is_in_program (value);
+}
+
+/* libc calls its own allocator through its imports, so that another can take its place. */
+static bool
+has_own_definition (const Module *module, const GprofRedirection *redirection)
+{
+  return strstr (module->dlpi_name, "/libc.so") == NULL &&
+         gprof_dynamic_find_definition (module, redirection->redirects[0].symbol) != NULL;
+}
+
+static void
+redirect_module (Module *module, void *data)
+{
+  Survey *survey = data;
+  GprofRedirection *redirection = survey->redirection;
+
+  survey->has_new_module = true;
+  if (strstr (module->dlpi_name, redirection->module) == NULL || has_own_definition (module, redirection) ||
+      find_protection (module, redirection->redirects[0].function) != 0)
+    return;
+
+  survey->is_refused = false;
+  survey->n_slots = 0;
+  gprof_dynamic_list_slots (module, survey_slot, survey);
+  for (unsigned i = 0; i < survey->n_slots && !survey->is_refused; i++)
+    if (find_protection (module, survey->slots[i].slot) == 0)
+      atomic_store ((void *_Atomic *) survey->slots[i].slot, survey->slots[i].function); /* a wrapper's */
+    else
+      survey->is_refused = !store (module, survey->slots[i].slot, survey->slots[i].function);
+  redirection->n_refused += survey->is_refused;
+  redirection->n_redirected += !survey->is_refused && survey->n_slots > 0;
+}
+
+/* With RTLD_DEEPBIND, an import that is not bound yet could go to such a module. Those that the loader lists
+ * before itself came with the program. */
+static void
+look_for_rival (Module *module, void *data)
+{
+  Survey *survey = data;
+  GprofRedirection *redirection = survey->redirection;
+
+  redirection->has_rival |= survey->has_passed_loader && has_own_definition (module, redirection) &&
+                            find_protection (module, redirection->redirects[0].definition) == 0;
+  survey->has_passed_loader |= module->dlpi_addr == _r_debug.r_ldbase;
+}
+
+/* The loader's lock is recursive, so both sweeps see one list. */
+static int
+sweep_twice (Module *first, size_t size, void *data)
+{
+  Survey *survey = data;
+  GprofRedirection *redirection = survey->redirection;
+
+  survey->has_passed_loader = redirection->progress.n_modules > 0;
+  sweep_modules (redirection->progress, look_for_rival, survey);
+  redirection->progress = sweep_modules (redirection->progress, redirect_module, survey);
+  return 1;
+}
+
+bool
+gprof_patch_redirect (GprofRedirection *redirection)
+{
+  static Survey survey; /* too large for some threads' stacks */
+
+  if (!lock_impatiently ())
+    return false;
+  survey.redirection = redirection;
+  survey.has_new_module = false;
+  dl_iterate_phdr (sweep_twice, &survey);
+
+  bool has_new_module = survey.has_new_module;
+  pthread_mutex_unlock (&mutex);
+  return has_new_module;
 }
 
 bool

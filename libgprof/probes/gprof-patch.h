@@ -37,3 +37,38 @@ typedef struct
 /* Replaces IMPORTS, in their order, in each module that has the first of them and is new since the last call.
  * That costs next to nothing while there is none. */
 void gprof_patch_all_imports (const GprofImport *imports, size_t n_imports, GprofPatchProgress *progress);
+
+typedef struct
+{
+  void *address; /* NULL if there is none, or the loader chooses it at run time */
+  size_t size;
+  const char *module; /* its path, which is empty for the program */
+} GprofDefinition;
+
+/* The function that an import of SYMBOL is bound to, unless its module looks elsewhere first. */
+GprofDefinition gprof_patch_find_definition (const char *symbol);
+
+typedef struct
+{
+  const char *symbol;
+  void *function;
+  void *definition; /* what FUNCTION calls; with NULL, the symbol is left alone */
+} GprofRedirect;
+
+/* Functions that belong together, as those of an allocator do. */
+typedef struct
+{
+  const char *module; /* only those whose paths contain this */
+  const GprofRedirect *redirects;
+  size_t n_redirects;
+
+  GprofPatchProgress progress;
+  bool has_rival; /* a plugin has brought a definition of its own */
+  unsigned n_redirected;
+  unsigned n_refused;
+} GprofRedirection;
+
+/* Replaces every pointer to these definitions that the loader has set, in each module that is new since the
+ * last call, and returns whether there was one. A module that is bound, or may come to be bound, to other
+ * definitions is refused whole. It gives up if another thread is patching for long. */
+bool gprof_patch_redirect (GprofRedirection *redirection);

@@ -1,5 +1,6 @@
 # As the last column of table/gprof-probe-table.h says.
 recorder_probe_sources = files(
+  'gprof-dynamic.c',
   'gprof-holders.c',
   'gprof-patch.c',
   'gprof-probe-gjs.c',
@@ -8,6 +9,11 @@ recorder_probe_sources = files(
   'gprof-targets.c',
   'gprof-probe-origins-tasks.c',
   'gprof-probe-origins.c',
+  'heap/gprof-heap-blocks.c',
+  'heap/gprof-heap-classes.c',
+  'heap/gprof-heap-live.c',
+  'heap/gprof-heap-objects.c',
+  'heap/gprof-heap-stacks.c',
   'heap/gprof-probe-heap.c',
   'types/gprof-entry-point.c',
   'types/gprof-gobject.c',
@@ -22,9 +28,11 @@ library_probe_sources = files(
   'gprof-ready-sources.c',
 )
 
-# Functions that stand in for those in which threads wait. They must end in tail calls, or they would show in stacks.
+# Functions that stand in for those in which threads wait or allocate.
+# They must end in tail calls, or they would show in stacks.
 hook_options = ['optimization=2', 'b_lto=false']
-recorder_hooks_lib = static_library('gprof-lock-hooks', 'gprof-lock-hooks.c',
-  c_args: '-fno-plt', gnu_symbol_visibility: 'hidden', override_options: hook_options, pic: true)
+recorder_hooks_lib = static_library('gprof-lock-hooks', 'gprof-lock-hooks.c', 'heap/gprof-heap-hooks.c',
+  include_directories: root_inc, c_args: '-fno-plt',
+  gnu_symbol_visibility: 'hidden', override_options: hook_options, pic: true)
 library_hooks_lib = static_library('gprof-dbus-hooks', 'gprof-probe-dbus-calls.c',
   dependencies: gobject_dep, gnu_symbol_visibility: 'hidden', override_options: hook_options, pic: true)

@@ -117,6 +117,8 @@ begin_sampling (bool is_fresh, bool with_watcher)
   gprof_release (&gprof_sampling.enabled, true);
   gprof_threads_begin (is_fresh, has_proc);
   set_state (GPROF_RECORDER_RECORDING);
+  if (is_fresh)
+    gprof_probes_call (GPROF_HOOK_OPEN, &settings);
   if (with_watcher && has_proc && !main_has_exited)
     gprof_watcher_start ();
   else if (has_proc)
@@ -148,9 +150,11 @@ empty_ring (const GprofSettings *wanted)
   if (gprof_writer != NULL && !gprof_ring_writer_close (gprof_writer, WRITER_TIMEOUT))
     return (GprofFailure){ GPROF_MESSAGE ("A thread is stuck in the middle of a marker"), 0 };
 
+  gprof_probes_call (GPROF_HOOK_CLOSE, NULL);
   gprof_time_find_offsets ();
   pthread_mutex_lock (&metadata_mutex);
-  failure = gprof_ring_prepare (wanted->buffer_size);
+  failure = gprof_ring_prepare (wanted->buffer_size,
+                                (gprof_settings_get_probes (wanted) >> GPROF_PROBE_HEAP & 1) != 0);
   pthread_mutex_unlock (&metadata_mutex);
   if (failure.message == NULL)
     {
@@ -219,6 +223,7 @@ stop (bool is_exiting)
   if (!is_started ())
     return;
   end_sampling (GPROF_RECORDER_STOPPED, is_exiting);
+  gprof_probes_call (GPROF_HOOK_CLOSE, NULL);
   end_pause ();
   gprof_usage_measure_recorder ();
   gprof_release (&gprof_ring->header.stop_time, gprof_now ());
@@ -338,6 +343,7 @@ gprof_recorder_begin_reading (GprofRingView *view)
       unlock ();
       return false;
     }
+  gprof_probes_call (GPROF_HOOK_FLUSH, NULL);
   gprof_threads_refresh_names ();
   gprof_usage_measure_recorder ();
   *view = gprof_ring_get_view ();

@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "signal/gprof-layout.h"
+#include "signal/gprof-heap-layout.h"
 
 #define GPROF_MIN_INTERVAL (50 * GPROF_US)
 #define GPROF_MAX_INTERVAL (10 * GPROF_SECOND)
@@ -55,6 +55,7 @@ typedef struct
   const uint8_t *data;
   uint32_t n_chunks;
   uint32_t chunk_size;
+  const GprofHeapTables *heap; /* or NULL */
 } GprofRingView;
 
 /* Nonzero while recording. */

@@ -23,7 +23,9 @@
 
 static uint8_t *chunk_data;
 static size_t chunk_data_size;
+static GprofHeapTables *_Atomic heap;
 static uint64_t requested_size;
+static bool is_heap_requested;
 static bool is_smaller_than_asked;
 
 static uint32_t
@@ -182,21 +184,36 @@ replace_ring (int fd, uint32_t n_chunks, uint32_t chunk_size)
   return true;
 }
 
+static void
+replace_heap (int fd, bool is_wanted)
+{
+  if (heap != NULL)
+    munmap (heap, GPROF_HEAP_TABLES_SIZE);
+  heap = is_wanted ? map (fd, GPROF_HEAP_TABLES_SIZE, GPROF_RING_TABLES_SIZE + chunk_data_size) : NULL;
+  if (heap != NULL)
+    madvise (heap, GPROF_HEAP_TABLES_SIZE, MADV_DONTFORK);
+}
+
 static GprofFailure
-create_ring (uint64_t buffer_size)
+create_ring (uint64_t buffer_size, bool with_heap)
 {
   uint64_t room = get_room_in_a_file ();
   uint64_t size = gprof_handoff_is_wanted () && room >= GPROF_MIN_BUFFER_SIZE ? GPROF_MIN (buffer_size, room)
                                                                               : buffer_size;
   uint32_t chunk_size = choose_chunk_size (size), n_chunks = size / chunk_size;
-  int fd = create_file ((size_t) n_chunks * chunk_size);
+  size_t data_size = (size_t) n_chunks * chunk_size;
+  /* Where a limit leaves room for only one of them, the ring comes first. */
+  bool has_heap = with_heap && (data_size + GPROF_HEAP_TABLES_SIZE <= room || !gprof_handoff_is_wanted ());
+  int fd = create_file (data_size + (has_heap ? GPROF_HEAP_TABLES_SIZE : 0));
   GprofFailure sharing = { fd < 0 ? GPROF_MESSAGE ("Cannot make a ring that another process can read") : NULL,
                            errno };
   GprofFailure failure = GPROF_SUCCESS;
 
   if ((gprof_writer != NULL || map_writer ()) && replace_ring (fd, n_chunks, chunk_size))
     {
+      replace_heap (fd, has_heap);
       requested_size = buffer_size;
+      is_heap_requested = with_heap;
       is_smaller_than_asked = size < buffer_size;
       gprof_handoff_send (fd, sharing);
     }
@@ -209,10 +226,11 @@ create_ring (uint64_t buffer_size)
 }
 
 GprofFailure
-gprof_ring_prepare (uint64_t buffer_size)
+gprof_ring_prepare (uint64_t buffer_size, bool with_heap)
 {
-  GprofFailure failure =
-      chunk_data == NULL || buffer_size != requested_size ? create_ring (buffer_size) : GPROF_SUCCESS;
+  bool fits = chunk_data != NULL && buffer_size == requested_size && with_heap == is_heap_requested &&
+              (heap == NULL || madvise (heap, GPROF_HEAP_TABLES_SIZE, MADV_REMOVE) == 0);
+  GprofFailure failure = fits ? GPROF_SUCCESS : create_ring (buffer_size, with_heap);
 
   if (failure.message != NULL)
     return failure;
@@ -234,14 +252,21 @@ gprof_ring_open_writer (void)
 GprofRingView
 gprof_ring_get_view (void)
 {
-  return (GprofRingView){ gprof_ring, chunk_data, gprof_ring->header.n_chunks,
-                          gprof_ring->header.chunk_size };
+  return (GprofRingView){ gprof_ring, chunk_data, gprof_ring->header.n_chunks, gprof_ring->header.chunk_size,
+                          heap };
+}
+
+GprofHeapTables *
+gprof_ring_get_heap (void)
+{
+  return heap;
 }
 
 void
 gprof_ring_disown (void)
 {
   chunk_data = NULL;
+  heap = NULL;
   if (gprof_writer != NULL)
     madvise (gprof_writer, sizeof *gprof_writer, MADV_DONTNEED);
 }
@@ -252,11 +277,25 @@ copy_out (int fd, const void *start, size_t length, size_t offset)
   return pwrite (fd, start, length, offset) == (ssize_t) length;
 }
 
+/* From the start of a table to the end of its row LAST. */
+#define COPY_HEAP_ROWS(fd, table, last)                                                                      \
+  copy_out (fd, heap->table, (gprof_load (&heap->header.last) + 1) * sizeof *heap->table,                    \
+            GPROF_RING_TABLES_SIZE + chunk_data_size + offsetof (GprofHeapTables, table))
+
+static bool
+copy_out_heap (int fd)
+{
+  return copy_out (fd, &heap->header, sizeof heap->header, GPROF_RING_TABLES_SIZE + chunk_data_size) &&
+         COPY_HEAP_ROWS (fd, blocks, n_blocks) && COPY_HEAP_ROWS (fd, objects, n_objects) &&
+         COPY_HEAP_ROWS (fd, nodes, n_nodes) && COPY_HEAP_ROWS (fd, totals, n_totals);
+}
+
 int
 gprof_ring_duplicate (void)
 {
-  int fd = create_file (chunk_data_size);
-  bool copied = fd >= 0 && copy_out (fd, gprof_ring, sizeof *gprof_ring, 0);
+  int fd = create_file (chunk_data_size + (heap != NULL ? GPROF_HEAP_TABLES_SIZE : 0));
+  bool copied =
+      fd >= 0 && copy_out (fd, gprof_ring, sizeof *gprof_ring, 0) && (heap == NULL || copy_out_heap (fd));
 
   for (size_t i = 0; copied && i < gprof_ring->header.n_chunks; i++)
     {

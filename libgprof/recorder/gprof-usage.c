@@ -13,6 +13,7 @@
 #include "gprof-events.h"
 #include "gprof-own-threads.h"
 #include "gprof-proc.h"
+#include "gprof-ring.h"
 #include "gprof-threads.h"
 #include "gprof-ticks.h"
 #include "signal/gprof-strings.h"
@@ -94,6 +95,16 @@ gprof_usage_find_unwinder (void)
   dl_iterate_phdr (note_unwinder_data, &(size_t){ 0 });
 }
 
+static const void *_Atomic heap_index;
+static _Atomic size_t heap_index_size;
+
+void
+gprof_usage_set_heap_index (const void *start, size_t size)
+{
+  heap_index = start;
+  heap_index_size = size;
+}
+
 void
 gprof_usage_measure_recorder (void)
 {
@@ -101,6 +112,7 @@ gprof_usage_measure_recorder (void)
       _end[] __attribute__ ((visibility ("hidden")));
 
   _Atomic uint64_t *memory = gprof_ring->header.memory;
+  const GprofHeapTables *heap = gprof_ring_get_heap ();
   uint64_t rules = count_resident (gprof_rule_cache, sizeof gprof_rule_cache) +
                    count_resident (gprof_unwind_stack, sizeof gprof_unwind_stack);
   uint64_t string_index = count_resident (&gprof_string_index, sizeof gprof_string_index);
@@ -112,6 +124,8 @@ gprof_usage_measure_recorder (void)
   gprof_store (&memory[GPROF_MEMORY_CHUNKS], measure_chunks ());
   gprof_store (&memory[GPROF_MEMORY_TABLES], count_resident (gprof_ring, offsetof (GprofRing, strings)));
   gprof_store (&memory[GPROF_MEMORY_RULES], rules);
+  gprof_store (&memory[GPROF_MEMORY_HEAP_TABLES], heap != NULL ? count_resident (heap, sizeof *heap) : 0);
+  gprof_store (&memory[GPROF_MEMORY_HEAP_INDEX], count_resident (heap_index, heap_index_size));
   gprof_store (&memory[GPROF_MEMORY_THREADS],
                other_statics + count_resident (gprof_writer, sizeof *gprof_writer) + WATCHER_STACK_IN_USE);
   gprof_store (&memory[GPROF_MEMORY_STRINGS],
@@ -123,7 +137,8 @@ gprof_usage_measure_recorder (void)
 static int64_t
 get_own_shared (void)
 {
-  return measure_chunks () + gprof_load (&gprof_ring->header.memory[GPROF_MEMORY_TABLES]);
+  return measure_chunks () + gprof_load (&gprof_ring->header.memory[GPROF_MEMORY_TABLES]) +
+         gprof_load (&gprof_ring->header.memory[GPROF_MEMORY_HEAP_TABLES]);
 }
 
 static int64_t
@@ -131,7 +146,8 @@ get_own_private (void)
 {
   _Atomic uint64_t *memory = gprof_ring->header.memory;
 
-  return gprof_load (&memory[GPROF_MEMORY_RULES]) + gprof_load (&memory[GPROF_MEMORY_THREADS]);
+  return gprof_load (&memory[GPROF_MEMORY_RULES]) + gprof_load (&memory[GPROF_MEMORY_THREADS]) +
+         gprof_load (&memory[GPROF_MEMORY_HEAP_INDEX]);
 }
 
 static double

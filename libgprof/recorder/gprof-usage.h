@@ -16,3 +16,6 @@ void gprof_usage_find_unwinder (void);
 
 /* Brings the header's figures of the recorder's own memory up to date. */
 void gprof_usage_measure_recorder (void);
+
+/* The heap probe's private memory, which counts as ours. */
+void gprof_usage_set_heap_index (const void *start, size_t size);

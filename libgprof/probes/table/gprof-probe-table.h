@@ -35,6 +35,13 @@ typedef enum
   /* On the watcher, with a GprofInspection, each time that it has inspected a thread. It must take no lock of
      the host's. */
   GPROF_HOOK_INSPECT,
+  /* These three have the recorder's lock held. The ring is empty and recording begins, with the
+     GprofSettings; that is also after a clear, and in a forked child. */
+  GPROF_HOOK_OPEN,
+  /* This process is about to read the ring. */
+  GPROF_HOOK_FLUSH,
+  /* The recording ends, or the ring is about to be emptied or replaced. It may come more than once. */
+  GPROF_HOOK_CLOSE,
   GPROF_N_HOOKS,
 } GprofHook;
 

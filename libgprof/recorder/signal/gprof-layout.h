@@ -1,8 +1,9 @@
 #pragma once
 
 /* The ring's memory, as a writer and a reader in another process agree on it: the tables of GprofRing, and
- * from GPROF_RING_TABLES_SIZE the chunks' data. It holds offsets and never pointers. The tables only grow, so
- * recycling a chunk takes nothing that another needs. Any change here needs a new GPROF_RING_VERSION. */
+ * from GPROF_RING_TABLES_SIZE the chunks' data, which gprof-heap-layout.h may follow. It holds offsets and
+ * never pointers. The tables only grow, so recycling a chunk takes nothing that another needs. Any change
+ * here needs a new GPROF_RING_VERSION. */
 
 #include "gprof-base.h"
 
@@ -104,6 +105,8 @@ typedef enum
   GPROF_MEMORY_RULES,
   GPROF_MEMORY_THREADS,
   GPROF_MEMORY_STRINGS,
+  GPROF_MEMORY_HEAP_TABLES,
+  GPROF_MEMORY_HEAP_INDEX,
   GPROF_N_MEMORY_PARTS,
 } GprofMemoryPart;
 
