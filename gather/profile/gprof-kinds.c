@@ -79,6 +79,7 @@ gprof_builder_add_wait_frame (GprofBuilder *self, GprofWaitKind wait, const char
     [GPROF_WAIT_BLOCKED] = "[blocked]",
     [GPROF_WAIT_IDLE] = "[idle]",
     [GPROF_WAIT_BEFORE_START] = "[before the profiler started]",
+    [GPROF_WAIT_UNSAMPLED] = "[unsampled wait]",
   };
   GprofFunction function = { names[wait], .library = GPROF_NONE, .kind = GPROF_FUNCTION_WAIT, .wait = wait };
   char name[64];

@@ -164,6 +164,7 @@ typedef enum
  * @GPROF_WAIT_BLOCKED: it waited for anything but the main loop's next event
  * @GPROF_WAIT_IDLE: it waited in a watched main loop's poll
  * @GPROF_WAIT_BEFORE_START: it was off the CPU before the profiler started, for a reason that nobody saw
+ * @GPROF_WAIT_UNSAMPLED: it was off the CPU, and not idle, while the mode `stalls` was not sampling it
  *
  * Why a thread was not running.
  *
@@ -176,6 +177,7 @@ typedef enum
   GPROF_WAIT_BLOCKED,
   GPROF_WAIT_IDLE,
   GPROF_WAIT_BEFORE_START,
+  GPROF_WAIT_UNSAMPLED,
 } GprofWaitKind;
 
 /**

@@ -28,6 +28,8 @@ typedef struct
   gint64 by_state[GPROF_SAMPLE_IDLE + 1];
   /* The part of the running time that has no stack. */
   gint64 unsampled;
+  /* Off the CPU and not idle, in a state that is unknown. */
+  gint64 unsampled_waits;
 } GprofTimes;
 
 /* A thread's waits of one cause in one function. Threads of one name and process count as one. */
@@ -91,6 +93,8 @@ gboolean gprof_analysis_sums_up (GprofAnalysis *self, const GprofMarkerSet *set)
 gboolean gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads);
 /* Whether the profiler was paused, also where a selection has left the pause's marker out. */
 gboolean gprof_analysis_was_paused (GprofAnalysis *self);
+/* Whether any process was recorded in the mode “stalls”, so that stacks tell only of slow times. */
+gboolean gprof_profile_samples_only_stalls (GprofProfile *profile);
 /* Whether any starvation could have been seen. */
 gboolean gprof_analysis_watches_sources (GprofAnalysis *self);
 /* The text in a marker's field, or empty. */

@@ -216,6 +216,14 @@ collect_markers (GprofAnalysis *self)
   g_ptr_array_sort (self->markers, compare_marker_sets);
 }
 
+static gboolean
+is_unsampled_wait (GprofAnalysis *self, guint32 stack)
+{
+  return stack != GPROF_NONE &&
+         gprof_profile_get_function (self->profile, gprof_stack_get_leaf (&self->classes, stack))->wait ==
+             GPROF_WAIT_UNSAMPLED;
+}
+
 static void
 sum_thread (GprofAnalysis *self, guint32 index)
 {
@@ -225,7 +233,10 @@ sum_thread (GprofAnalysis *self, guint32 index)
 
   for (guint32 i = 0; i < samples->length; i++)
     {
-      times->by_state[samples->states[i]] += samples->durations[i];
+      if (samples->states[i] == GPROF_SAMPLE_BLOCKED && is_unsampled_wait (self, samples->stacks[i]))
+        times->unsampled_waits += samples->durations[i];
+      else
+        times->by_state[samples->states[i]] += samples->durations[i];
       if (samples->states[i] == GPROF_SAMPLE_RUNNING && samples->stacks[i] == GPROF_NONE)
         times->unsampled += samples->durations[i];
       self->watches_loop |= samples->event_delays[i] != GPROF_NONE;
@@ -239,6 +250,7 @@ sum_thread (GprofAnalysis *self, guint32 index)
   for (guint state = 0; state < G_N_ELEMENTS (times->by_state); state++)
     self->times.by_state[state] += times->by_state[state];
   self->times.unsampled += times->unsampled;
+  self->times.unsampled_waits += times->unsampled_waits;
 }
 
 GprofAnalysis *
@@ -433,9 +445,10 @@ gprof_note_tells_of_gap (const GprofNote *note, gboolean needs_all_threads)
   if (note->kind != GPROF_NOTE_WARNING)
     return note->kind == GPROF_NOTE_LOST_RECORDS;
 
-  /* Without /proc, whole threads may have gone unseen. */
+  /* Without /proc, whole threads may have gone unseen. An uncounted end lacks their CPU time alone. */
   return g_str_equal (note->key, "capture-gap") || g_str_equal (note->key, "children-not-followed") ||
-         (g_str_equal (note->key, "no-proc") && needs_all_threads);
+         ((g_str_equal (note->key, "no-proc") || g_str_equal (note->key, "uncounted-end")) &&
+          needs_all_threads);
 }
 
 gboolean
@@ -449,6 +462,20 @@ gprof_analysis_was_paused (GprofAnalysis *self)
         return TRUE;
     }
   return self->pauses.episodes->len > 0;
+}
+
+gboolean
+gprof_profile_samples_only_stalls (GprofProfile *profile)
+{
+  for (guint32 i = 0; i < gprof_profile_get_n_notes (profile); i++)
+    {
+      const GprofNote *note = gprof_profile_get_note (profile, i);
+
+      if (note->kind == GPROF_NOTE_METADATA && g_str_equal (note->key, "mode") &&
+          g_str_equal (note->text, "stalls"))
+        return TRUE;
+    }
+  return FALSE;
 }
 
 gboolean

@@ -311,7 +311,7 @@ is_collecting (const GprofFrameClasses *self, guint32 stack)
 static GprofCause
 find_cause_of_call (const GprofFunction *leaf)
 {
-  if (leaf->wait == GPROF_WAIT_BEFORE_START)
+  if (leaf->wait == GPROF_WAIT_BEFORE_START || leaf->wait == GPROF_WAIT_UNSAMPLED)
     return GPROF_CAUSE_UNSAMPLED;
   for (GprofCause cause = 0; cause < GPROF_CAUSE_BLOCKED && leaf->system_call != NULL; cause++)
     if (has_name (causes[cause].system_calls, leaf->system_call))

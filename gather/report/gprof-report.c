@@ -64,6 +64,14 @@ add_circumstances (GprofText *out, GprofAnalysis *analysis)
   if (tick_source != NULL)
     gprof_text_add (out, GPROF_STYLE_FAINT, _ (", ticks from %s"), tick_source);
   gprof_text_end_line (out);
+  if (gprof_profile_samples_only_stalls (analysis->profile))
+    gprof_text_add_paragraph (
+        out, GPROF_STYLE_PLAIN, 0,
+        gprof_text_format (
+            out,
+            _ ("Only slow turns and frames were sampled (mode stalls). %s of the CPU time has no "
+               "stack, and other waits are in no table."),
+            gprof_text_format_duration (out, analysis->times.unsampled)));
   if (selection != NULL)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0,
                               gprof_text_format (out, _ ("Selected with %s"), selection));

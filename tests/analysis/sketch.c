@@ -39,6 +39,7 @@ add_wait (Sketch *self, char *word)
   GprofWaitKind wait = g_str_equal (word, "[idle]")                          ? GPROF_WAIT_IDLE
                        : g_str_equal (word, "[waiting-for-a-CPU]")           ? GPROF_WAIT_CPU
                        : g_str_equal (word, "[before-the-profiler-started]") ? GPROF_WAIT_BEFORE_START
+                       : g_str_equal (word, "[unsampled-wait]")              ? GPROF_WAIT_UNSAMPLED
                                                                              : GPROF_WAIT_BLOCKED;
   char *call = g_str_has_prefix (word, "[blocked-in-")
                    ? g_strdelimit (word + strlen ("[blocked-in-"), "]", '\0')

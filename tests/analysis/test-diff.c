@@ -215,6 +215,25 @@ test_missing_parts (void)
     }
 }
 
+static void
+test_stalls_mode (void)
+{
+  Sketch first = sketch_begin (), second = sketch_begin ();
+
+  sketch_run (&first, 400, "main render_page");
+  sketch_wait (&first, GPROF_SAMPLE_BLOCKED, 300, "main libc.so.6:read [blocked-in-read]");
+  sketch_run (&second, 400, NULL);
+  sketch_wait (&second, GPROF_SAMPLE_BLOCKED, 300, "[unsampled-wait]");
+  sketch_note (&second, GPROF_NOTE_METADATA, "mode", "stalls");
+
+  g_autoptr (GprofDiff) diff = compare_one_each (&first, &second);
+  g_autofree char *text = gprof_diff_text (diff, &layout);
+  assert_contains (text, "A run (after) sampled only its stalls");
+  g_assert_cmpuint (diff->changes->len, ==, 1);
+  g_assert_cmpint (g_array_index (diff->changes, GprofChange, 0).subject, ==, GPROF_SUBJECT_CPU);
+  g_assert_cmpfloat (gprof_change_get_size (&g_array_index (diff->changes, GprofChange, 0)), ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -225,5 +244,6 @@ main (int argc, char **argv)
   g_test_add_func ("/diff/rebuilt-binaries-compare", test_rebuilt);
   g_test_add_func ("/diff/unlike-recordings-get-warnings", test_warnings);
   g_test_add_func ("/diff/missing-threads-and-children-get-warnings", test_missing_parts);
+  g_test_add_func ("/diff/unsampled-time-is-no-gain", test_stalls_mode);
   return g_test_run ();
 }

@@ -49,6 +49,7 @@ compare_settings (GprofDiff *self, GprofProfile *first, GprofProfile *run)
     { "tick-source",
       N_ ("The runs have different tick sources (%s), which see time in the kernel differently.") },
     { "stall-threshold", N_ ("The runs have different stall thresholds (%s).") },
+    { "mode", N_ ("The runs have different modes (%s), and so different overheads.") },
     { "cpu", N_ ("The runs were recorded on different processors (%s).") },
   };
   g_autofree char *first_interval = describe_interval (first);
@@ -77,6 +78,8 @@ check_losses (GprofDiff *self, GprofProfile *run, const char *side)
                          g_str_equal (note->key, "recycled")
                              ? N_ ("The ring wrapped in a run (%s), so only the end of that run is compared. "
                                    "Record with a larger --buffer-size.")
+                         : g_str_equal (note->key, "uncounted-end")
+                             ? N_ ("A run (%s) lacks the CPU time of its last moments.")
                              : N_ ("Records were lost in a run (%s), so that run's sums are too low."),
                          side);
     }

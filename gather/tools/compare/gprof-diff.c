@@ -19,6 +19,8 @@ typedef struct
   /* Names of libraries that differ between runs, whose offsets therefore cannot be matched. */
   GHashTable *rebuilt;
   guint n_watching[GPROF_N_SIDES];
+  /* Some run has stacks only of its slow times, and a function or wait that it lacks may well be there. */
+  gboolean lacks_stacks;
 } Comparer;
 
 static const char *
@@ -250,7 +252,14 @@ add_run (Comparer *self, GprofProfile *run)
     gprof_diff_warn (self->diff,
                      N_ ("The profiler was paused in a run (%s), so that run's sums are too low."),
                      gprof_side_get_id (self->side));
-  if (analysis->times.unsampled > analysis->times.by_state[GPROF_SAMPLE_RUNNING] / 10)
+  if (gprof_profile_samples_only_stalls (run))
+    {
+      self->lacks_stacks = TRUE;
+      gprof_diff_warn (self->diff,
+                       N_ ("A run (%s) sampled only its stalls, so functions and waits are not compared."),
+                       gprof_side_get_id (self->side));
+    }
+  else if (analysis->times.unsampled > analysis->times.by_state[GPROF_SAMPLE_RUNNING] / 10)
     gprof_diff_warn (
         self->diff,
         N_ ("Over a tenth of the CPU time in a run (%s) has no stack, and belongs to no function."),
@@ -265,6 +274,9 @@ complete (Comparer *self, GprofChange *change)
   gboolean is_sum = change->figure <= GPROF_FIGURE_TOTAL && change->subject != GPROF_SUBJECT_STALLS &&
                     (change->subject != GPROF_SUBJECT_FRAMES || change->figure == GPROF_FIGURE_COUNT);
 
+  if (self->lacks_stacks &&
+      (change->subject == GPROF_SUBJECT_FUNCTION || change->subject == GPROF_SUBJECT_WAIT))
+    return FALSE;
   for (GprofSide side = 0; side < GPROF_N_SIDES; side++)
     {
       guint n_runs =

@@ -323,7 +323,9 @@ measure (Trial *self)
       break;
     default:
       self->doubt = _ ("the profile holds no samples.");
-      if (times[GPROF_SAMPLE_RUNNING] + times[GPROF_SAMPLE_BLOCKED] + times[GPROF_SAMPLE_IDLE] > 0)
+      if (times[GPROF_SAMPLE_RUNNING] + times[GPROF_SAMPLE_BLOCKED] + times[GPROF_SAMPLE_IDLE] +
+              analysis->times.unsampled_waits >
+          0)
         set_value (self, times[GPROF_SAMPLE_RUNNING]);
       flag_stacks (self, NULL);
     }

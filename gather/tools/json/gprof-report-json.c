@@ -390,6 +390,7 @@ add_times (GprofWriter *json, const GprofTimes *times)
   put_milliseconds (json, "cpu_wait_ms", times->by_state[GPROF_SAMPLE_RUNNABLE]);
   put_milliseconds (json, "blocked_ms", times->by_state[GPROF_SAMPLE_BLOCKED]);
   put_milliseconds (json, "idle_ms", times->by_state[GPROF_SAMPLE_IDLE]);
+  put_milliseconds (json, "unsampled_wait_ms", times->unsampled_waits);
 }
 
 static void
