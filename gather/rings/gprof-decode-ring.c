@@ -1,5 +1,6 @@
 /* Decodes one ring's chunks and threads. */
 
+#include "gprof-decode-heap-private.h"
 #include "gprof-decoder-private.h"
 
 static void
@@ -260,6 +261,7 @@ gprof_decode_ring (GprofDecoder *self, gboolean (*may_decode) (gsize size, gpoin
     }
   self->process->own_cpu = MIN (self->process->own_cpu + self->ring->header.own_cpu, GPROF_MAX_TIME);
   gprof_decode_markers_end (self);
+  gprof_decode_heap (self);
   gprof_decode_frames_end (self);
   for (GprofLoss cause = 0; cause < GPROF_N_LOSSES; cause++)
     count_loss (self, cause, self->ring->header.losses[cause].count, self->ring->header.losses[cause].bytes);

@@ -4,6 +4,7 @@
 
 #include "gather/profile/gprof-array-private.h"
 #include "gprof-channel-private.h"
+#include "gprof-heap-copy-private.h"
 #include "gprof-profile.h"
 #include "libgprof/recorder/gprof-recorder.h"
 
@@ -66,6 +67,7 @@ typedef struct
   char *strings;
   GprofLearnedCopy learned;
   char *scripts;
+  GprofHeapCopy heap;
   GprofChunkCopy *chunks; /* oldest first */
   guint32 n_chunks;
   gboolean lacks_memory; /* so all records are counted as lost */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "gprof-excerpt-private.h"
+#include "gprof-racing-private.h"
 
 #define MAX_ATTEMPTS 20
 /* A writer in the middle of a change may be waiting for a CPU. One that died or was stopped there never
@@ -31,26 +32,11 @@ typedef struct
   guint32 offset, size, n_records;
 } ListedChunk;
 
-/* Writers may be at work, and the caller checks afterwards whether they were. */
-static __attribute__ ((no_sanitize ("thread"))) void *
-copy_racing (void *out, const void *in, gsize size)
-{
-#if defined(__SANITIZE_THREAD__)
-  for (gsize i = 0; i < size; i++)
-    ((guint8 *) out)[i] = ((const volatile guint8 *) in)[i];
-#else
-  if (size > 0)
-    memcpy (out, in, size);
-#endif
-  __asm__ volatile("" : : : "memory");
-  return out;
-}
-
 static gpointer
 copy_table (GprofRingCopy *self, const void *table, gsize size)
 {
   self->size += size;
-  return copy_racing (g_malloc0 (size + 1), table, size);
+  return gprof_copy_racing (g_malloc0 (size + 1), table, size);
 }
 
 /* Copies a structure that begins with its sequence. When HEAD_SIZE is not all of it, MEASURE says how much
@@ -65,9 +51,9 @@ copy_consistently (Retries *retries, void *out, const void *in, gsize head_size,
     {
       guint32 before = atomic_load (sequence);
 
-      copy_racing (out, in, head_size);
+      gprof_copy_racing (out, in, head_size);
       if (measure != NULL)
-        copy_racing ((char *) out + head_size, (const char *) in + head_size, measure (out));
+        gprof_copy_racing ((char *) out + head_size, (const char *) in + head_size, measure (out));
       if (before % 2 == 0 && atomic_load (sequence) == before)
         return TRUE;
 
@@ -122,7 +108,7 @@ copy_descriptions (GprofRingCopy *self, const GprofRing *ring, Retries *retries)
   gsize arguments_length = *(const volatile guint32 *) &ring->arguments_length;
 
   arguments_length = MIN (arguments_length, sizeof ring->arguments);
-  copy_racing (arguments, ring->arguments, arguments_length);
+  gprof_copy_racing (arguments, ring->arguments, arguments_length);
   /* The writer fills all but the last byte, which may cut them just between two. */
   if (arguments_length >= sizeof ring->arguments - 1 ||
       (arguments_length > 8 && arguments[arguments_length - 1] != '\0'))
@@ -257,7 +243,7 @@ list_chunks (GprofRingCopy *self, const GprofRingView *view, GArray *list)
       if (state != GPROF_CHUNK_FREE && listed.fill != 0)
         g_array_append_val (list, listed);
     }
-  copy_racing (&self->header, header, sizeof *header);
+  gprof_copy_racing (&self->header, header, sizeof *header);
   return is_steady && atomic_load (&header->losses[GPROF_LOSS_RECYCLED].count) == recycled;
 }
 
@@ -271,7 +257,7 @@ copy_chunk (GprofRingCopy *self, const GprofRingView *view, ListedChunk *listed,
 
   if (out == NULL)
     return FALSE;
-  copy_racing (out, view->data + (gsize) listed->index * view->chunk_size, size);
+  gprof_copy_racing (out, view->data + (gsize) listed->index * view->chunk_size, size);
   if (atomic_load (&view->tables->chunks[listed->index].generation) != listed->generation)
     {
       lose_chunk (self, listed->is_old ? GPROF_LOSS_RECYCLED : GPROF_LOSS_OVERTAKEN, listed);
@@ -397,6 +383,7 @@ gprof_ring_copy_new (const GprofRingView *view, gint64 from, gint64 until)
   guint32 n_threads = copy_threads (self, ring, &retries);
   copy_loops (self, ring, &retries);
   copy_descriptions (self, ring, &retries);
+  self->size += gprof_heap_copy_init (&self->heap, view->heap);
   copy_chunks (self, view);
   self->header.losses[GPROF_LOSS_TORN].count = retries.n_torn;
   self->header.n_threads = n_threads;
@@ -450,6 +437,7 @@ gprof_ring_copy_unref (GprofRingCopy *self)
   g_free (self->scripts);
   g_free (self->chunks);
   gprof_array_clear (&self->data);
+  gprof_heap_copy_clear (&self->heap);
   g_aligned_free (self);
 }
 
@@ -499,6 +487,7 @@ gprof_ring_copy_pass (GprofRingCopy *self, GprofChannel *channel)
   pass_parts (channel, &self->arguments);
   pass_parts (channel, &self->metadata);
   pass_interval_names (channel, self);
+  gprof_heap_copy_pass (&self->heap, channel);
   gprof_channel_pass_block (channel, &self->history, self->history_length * sizeof *self->history);
   gprof_channel_pass_block (channel, &self->threads, self->header.n_threads * sizeof *self->threads);
   gprof_channel_pass_block (channel, &self->sums, self->n_sums * sizeof *self->sums);
