@@ -43,3 +43,6 @@ benchmark('loop', executable('bench-loop', 'bench-loop.c', dependencies: [bench_
 benchmark('triage', python, args: files('bench-triage.py'), env: test_env, depends: [exporters, gprofctl, preload], timeout: 600)
 benchmark('waits', executable('bench-waits', 'bench-waits.c', dependencies: [bench_dep, libgprof_private_dep]))
 benchmark('origins', executable('bench-origins', 'bench-origins.c', dependencies: [bench_dep, libgprof_private_dep]))
+benchmark('report', python, args: files('bench-report.py'), env: test_env, timeout: 300,
+  depends: [exporters, gprofctl, preload, write_fixture,
+    executable('fill-ring', 'fill-ring.c', dependencies: libgprof_private_dep, link_with: recorder)])

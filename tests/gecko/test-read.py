@@ -99,6 +99,41 @@ class Read(cases.TestCase):
                 with self.subTest(fixture=fixture, variant=name):
                     self.assertEqual(self.rewrite(variant), clean)
 
+    def test_numbers_of_any_length_are_rounded_as_python_does(self):
+        generator = random.Random(1)
+        numbers = []
+        for n_digits in [*range(1, 23)] * 40:
+            digits = str(generator.randrange(10 ** (n_digits - 1), 10**n_digits))
+            point = generator.randint(0, n_digits)
+            numbers.append(generator.choice(["", "-"]) + f"{digits[:point] or 0}.{digits[point:]}".rstrip("."))
+        document = self.document()
+        document["gprof"]["series"][0].update(length=len(numbers), time=[1] * len(numbers), value="NUMBERS")
+        text = self.rewrite(json.dumps(document).replace('"NUMBERS"', f"[{','.join(numbers)}]").encode())
+        self.assertEqual([float(value) for value in json.loads(text)["gprof"]["series"][0]["value"]],
+                         [float(number) for number in numbers])
+
+    def test_a_payload_reads_the_same_whatever_its_size(self):
+        """Small ones without escapes are parsed directly, and the others by json-glib."""
+        document = self.document()
+        payload = document["threads"][0]["markers"]["data"][2]
+        members = json.dumps(payload)[1:-1]
+        extras = [
+            '"source": "an earlier member of the same key"',
+            '"more": {"source": {}, "": true}',
+            '"more": [1]',
+            '"more": "\\n"',
+            *(", ".join(f'"{i}": null' for i in range(count)) for count in range(50, 70)),
+            *(f'"more": "{"x" * length}"' for length in range(3900, 4100, 10)),
+        ]
+        markers = document["threads"][0]["markers"]
+        for key, column in markers.items():
+            markers[key] = len(extras) if key == "length" else [column[2]] * len(extras)
+        document["threads"][0]["gprofUnfinishedEnds"] = []
+        clean = self.rewrite(document)
+        markers["data"] = "DATA"
+        cells = ", ".join(f"{{{extra}, {members}}}" for extra in extras)
+        self.assertEqual(self.rewrite(json.dumps(document).replace('"DATA"', f"[{cells}]").encode()), clean)
+
     def test_a_file_of_the_first_release_still_reads(self):
         profile = gecko.load(self.rewrite((Path(__file__).parent / "version-1.json").read_bytes()))
         main = profile.thread("demo-app")

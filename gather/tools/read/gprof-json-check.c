@@ -6,28 +6,31 @@
 #include "gprof-json-private.h"
 
 #define MAX_DEPTH 32
+#define LONG_ARRAY_BYTES 16384
 
 /* Each function moves past what it names, or returns FALSE with NEXT at the first byte that does not fit. */
 typedef struct
 {
   const char *next;
   guint depth;
+  /* The first byte that is not UTF-8, if any. */
+  const char *not_utf8;
+  GHashTable *array_ends;
 } Scanner;
 
-static gboolean
+static inline gboolean
 take (Scanner *self, char character)
 {
-  gboolean found = *self->next == character;
-
-  self->next += found;
-  return found;
+  if (*self->next != character)
+    return FALSE;
+  self->next++;
+  return TRUE;
 }
 
 static void
 skip_space (Scanner *self)
 {
-  while (*self->next == ' ' || *self->next == '\n' || *self->next == '\r' || *self->next == '\t')
-    self->next++;
+  self->next = gprof_json_skip_space (self->next);
 }
 
 static gboolean
@@ -45,17 +48,19 @@ take_word (Scanner *self, const char *word)
   return *word == '\0';
 }
 
-static gboolean
+/* Loops over bytes keep their place in a local, which no byte can alias. */
+static inline gboolean
 take_digits (Scanner *self)
 {
-  const char *first = self->next;
+  const char *first = self->next, *next = first;
 
-  while (g_ascii_isdigit (*self->next))
-    self->next++;
-  return self->next > first;
+  while (*next >= '0' && *next <= '9')
+    next++;
+  self->next = next;
+  return next > first;
 }
 
-static gboolean
+static inline gboolean
 take_number (Scanner *self)
 {
   take (self, '-');
@@ -88,13 +93,26 @@ take_string (Scanner *self)
   if (!take_punctuation (self, '"'))
     return FALSE;
 
-  while (!take (self, '"'))
-    if ((guchar) *self->next < ' ' || (*self->next++ == '\\' && !take_escape (self)))
-      return FALSE;
+  const char *first = self->next, *invalid;
+  guchar bits = 0;
+  for (;;)
+    {
+      const guchar *next = (const guchar *) self->next;
+
+      while (*next >= ' ' && *next != '"' && *next != '\\')
+        bits |= *next++;
+      self->next = (const char *) next;
+      if (take (self, '"'))
+        break;
+      if (!take (self, '\\') || !take_escape (self))
+        return FALSE;
+    }
+  if (bits >= 0x80 && self->not_utf8 == NULL && !g_utf8_validate_len (first, self->next - first, &invalid))
+    self->not_utf8 = invalid;
   return TRUE;
 }
 
-static gboolean take_value (Scanner *self);
+static inline gboolean take_value (Scanner *self);
 
 static gboolean
 take_container (Scanner *self, char closer)
@@ -102,16 +120,18 @@ take_container (Scanner *self, char closer)
   if (++self->depth > MAX_DEPTH)
     return FALSE;
 
-  self->next++;
+  const char *first = self->next++;
   for (gboolean is_first = TRUE; !take_punctuation (self, closer); is_first = FALSE)
     if ((!is_first && !take (self, ',')) ||
         (closer == '}' && (!take_string (self) || !take_punctuation (self, ':'))) || !take_value (self))
       return FALSE;
   self->depth--;
+  if (closer == ']' && self->next - first >= LONG_ARRAY_BYTES)
+    g_hash_table_insert (self->array_ends, (gpointer) first, (gpointer) self->next);
   return TRUE;
 }
 
-static gboolean
+static inline __attribute__ ((always_inline)) gboolean
 take_value (Scanner *self)
 {
   skip_space (self);
@@ -146,9 +166,9 @@ describe_position (const char *text, const char *position)
 }
 
 gboolean
-gprof_json_check (const char *text, gsize length, GError **error)
+gprof_json_check (const char *text, gsize length, GHashTable *array_ends, GError **error)
 {
-  Scanner scanner = { text };
+  Scanner scanner = { text, .array_ends = array_ends };
   const char *end = text + length;
 
   skip_space (&scanner);
@@ -165,10 +185,10 @@ gprof_json_check (const char *text, gsize length, GError **error)
   if (is_whole)
     skip_space (&scanner);
   gboolean is_json = is_whole && scanner.next == end;
-  if (is_json && g_utf8_validate_len (text, length, &scanner.next))
+  if (is_json && scanner.not_utf8 == NULL)
     return TRUE;
 
-  g_autofree char *position = describe_position (text, scanner.next);
+  g_autofree char *position = describe_position (text, is_json ? scanner.not_utf8 : scanner.next);
   if (scanner.depth > MAX_DEPTH)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_LIMIT,
                  _ ("The JSON is nested deeper than the limit of %d levels, at %s"), MAX_DEPTH, position);

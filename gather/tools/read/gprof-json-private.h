@@ -3,13 +3,15 @@
 #include <json-glib/json-glib.h>
 
 #include "gather/profile/gprof-monitor-private.h"
+#include "gprof-json-plain-private.h"
 
 /* What one value may hold, not counting what is in its arrays. */
 #define GPROF_JSON_MAX_MEMBERS 10000
 #define GPROF_JSON_MAX_VALUE_BYTES (64 << 20)
 
 /* JSON of any size, in bounded memory. json-glib needs fifteen times the size of what it parses, so it gets
- * the text in pieces: an array stays unparsed until a cursor walks it, a few kilobytes at a time.
+ * the text in pieces: an array stays unparsed until a cursor walks it, an item at a time. Plain items
+ * do without json-glib.
  *
  * The first error is kept. After it every function returns zero or an empty string and cursors end, so check
  * gprof_json_ok() only before relying on a result. */
@@ -20,6 +22,7 @@ typedef struct
   const GprofMonitor *monitor;
   gsize n_parsed;
   GError *error;
+  GHashTable *array_ends;
 } GprofJson;
 
 /* A value and where it is, for messages. It lives no longer than its parent. */
@@ -27,10 +30,15 @@ typedef struct _GprofJsonValue GprofJsonValue;
 struct _GprofJsonValue
 {
   GprofJson *json;
-  JsonNode *node; /* NULL when it is missing */
+  union
+  {
+    JsonNode *node; /* NULL when it is missing, and otherwise of use only to these functions */
+    const GprofJsonPlain *plain;
+  };
   const GprofJsonValue *parent;
   const char *key; /* NULL in an array */
   guint32 index;
+  gboolean is_plain;
 };
 
 typedef struct
@@ -39,13 +47,12 @@ typedef struct
   GprofJsonValue item; /* valid until the next step */
   const char *next;
   JsonParser *parser;
-  JsonArray *batch;
-  guint n_taken;
+  GprofJsonPlainStore *store;
 } GprofJsonCursor;
 
 /* Accepts only strict JSON in UTF-8 that is not nested too deeply, since json-glib takes more and recurses
- * without bound. A NUL must follow TEXT. */
-gboolean gprof_json_check (const char *text, gsize length, GError **error);
+ * without bound. A NUL must follow TEXT. ARRAY_ENDS gets the end of each long array, by its start. */
+gboolean gprof_json_check (const char *text, gsize length, GHashTable *array_ends, GError **error);
 
 /* Checks the text and returns its root, which PARSER owns. */
 GprofJsonValue gprof_json_parse (GprofJson *self, JsonParser *parser);

@@ -7,8 +7,6 @@
 
 #include "gprof-error.h"
 
-#define BATCH_BYTES 4096
-
 /* The text has been checked, so none of the scanning here meets its end. */
 
 static const char *
@@ -90,12 +88,12 @@ copy_value (GprofJson *self, const char *next, GString *piece)
   gsize start = piece->len;
   guint depth = 0, n_members = 0;
 
-  for (; depth > 0 || (*next != ',' && *next != ']' && *next != '\0'); next += strspn (next, " \t\r\n"))
+  for (; depth > 0 || (*next != ',' && *next != ']' && *next != '\0'); next = gprof_json_skip_space (next))
     {
       if (*next == '[')
         {
           g_string_append_printf (piece, "[%td]", next - self->text);
-          next = skip_array (next);
+          next = g_hash_table_lookup (self->array_ends, next) ?: skip_array (next);
           continue;
         }
 
@@ -120,18 +118,27 @@ copy_value (GprofJson *self, const char *next, GString *piece)
   return next;
 }
 
+static void
+add_progress (GprofJson *self, gsize n_bytes)
+{
+  gsize before = self->n_parsed;
+
+  self->n_parsed += n_bytes;
+  if (self->n_parsed >> 20 != before >> 20 &&
+      !g_cancellable_set_error_if_cancelled (gprof_monitor_get_cancellable (self->monitor), &self->error))
+    gprof_monitor_progress (self->monitor, "decode", MIN ((double) self->n_parsed / self->length, 1));
+}
+
 static JsonNode *
 parse_piece (GprofJson *self, JsonParser *parser, const GString *piece)
 {
   g_autoptr (GError) error = NULL;
 
+  if (gprof_json_ok (self))
+    add_progress (self, piece->len);
   if (!gprof_json_ok (self) ||
       g_cancellable_set_error_if_cancelled (gprof_monitor_get_cancellable (self->monitor), &self->error))
     return NULL;
-
-  if ((self->n_parsed + piece->len) >> 20 != self->n_parsed >> 20)
-    gprof_monitor_progress (self->monitor, "decode", MIN ((double) self->n_parsed / self->length, 1));
-  self->n_parsed += piece->len;
 
   if (json_parser_load_from_data (parser, piece->str, piece->len, &error))
     return json_parser_get_root (parser);
@@ -145,9 +152,12 @@ gprof_json_parse (GprofJson *self, JsonParser *parser)
 {
   g_autoptr (GString) piece = g_string_new (NULL);
 
-  if (gprof_json_check (self->text, self->length, &self->error))
+  self->array_ends = g_hash_table_new (NULL, NULL);
+  g_object_set_data_full (G_OBJECT (parser), "gprof-array-ends", self->array_ends,
+                          (GDestroyNotify) g_hash_table_unref);
+  if (gprof_json_check (self->text, self->length, self->array_ends, &self->error))
     copy_value (self, self->text, piece);
-  return (GprofJsonValue){ self, parse_piece (self, parser, piece) };
+  return (GprofJsonValue){ self, .node = parse_piece (self, parser, piece) };
 }
 
 static void
@@ -189,13 +199,37 @@ gprof_json_fail (GprofJsonValue value, const char *format, ...)
                _ ("The profile is damaged at %s: %s"), path, problem);
 }
 
-static gboolean
-holds (GprofJsonValue value, GType type)
+static GprofJsonPlain
+unpack_node (JsonNode *node)
 {
-  return value.node != NULL && json_node_get_value_type (value.node) == type;
+  if (node == NULL)
+    return (GprofJsonPlain){ GPROF_JSON_MISSING };
+
+  switch (json_node_get_value_type (node))
+    {
+    case G_TYPE_BOOLEAN:
+      return (GprofJsonPlain){ GPROF_JSON_BOOLEAN, .integer = json_node_get_boolean (node) };
+    case G_TYPE_INT64:
+      return (GprofJsonPlain){ GPROF_JSON_INTEGER, .integer = json_node_get_int (node) };
+    case G_TYPE_DOUBLE:
+      return (GprofJsonPlain){ GPROF_JSON_FRACTION, .fraction = json_node_get_double (node) };
+    case G_TYPE_STRING:
+      return (GprofJsonPlain){ GPROF_JSON_TEXT, .text = json_node_get_string (node) };
+    default:
+      return (GprofJsonPlain){ JSON_NODE_HOLDS_OBJECT (node)  ? GPROF_JSON_OBJECT
+                               : JSON_NODE_HOLDS_ARRAY (node) ? GPROF_JSON_ARRAY
+                                                              : GPROF_JSON_NULL };
+    }
 }
 
-static gboolean
+/* The type and the scalar, whoever parsed them. */
+static inline GprofJsonPlain
+unpack (GprofJsonValue value)
+{
+  return value.is_plain && value.plain != NULL ? *value.plain : unpack_node (value.node);
+}
+
+static inline gboolean
 expect (GprofJsonValue value, gboolean fits, const char *problem)
 {
   if (!fits)
@@ -206,68 +240,76 @@ expect (GprofJsonValue value, gboolean fits, const char *problem)
 gboolean
 gprof_json_is_object (GprofJsonValue value)
 {
-  return value.node != NULL && JSON_NODE_HOLDS_OBJECT (value.node);
+  return unpack (value).type == GPROF_JSON_OBJECT;
 }
 
 gboolean
 gprof_json_is_null (GprofJsonValue value)
 {
-  return value.node != NULL && JSON_NODE_HOLDS_NULL (value.node);
+  return unpack (value).type == GPROF_JSON_NULL;
 }
 
 gboolean
 gprof_json_is_text (GprofJsonValue value)
 {
-  return holds (value, G_TYPE_STRING);
+  return unpack (value).type == GPROF_JSON_TEXT;
 }
 
 GprofJsonValue
 gprof_json_member (const GprofJsonValue *object, const char *key)
 {
-  JsonNode *node = expect (*object, gprof_json_is_object (*object), N_ ("it should be an object"))
-                       ? json_object_get_member (json_node_get_object (object->node), key)
-                       : NULL;
+  GprofJsonValue member = { object->json, .parent = object, key, .is_plain = object->is_plain };
 
-  return (GprofJsonValue){ object->json, node, object, key };
+  if (!expect (*object, gprof_json_is_object (*object), N_ ("it should be an object")))
+    return member;
+  if (object->is_plain)
+    member.plain = gprof_json_plain_find (object->plain, key);
+  else
+    member.node = json_object_get_member (json_node_get_object (object->node), key);
+  return member;
 }
 
 const char *
 gprof_json_text (GprofJsonValue value)
 {
-  return expect (value, gprof_json_is_text (value), N_ ("it should be text"))
-             ? json_node_get_string (value.node)
-             : "";
+  GprofJsonPlain plain = unpack (value);
+
+  return expect (value, plain.type == GPROF_JSON_TEXT, N_ ("it should be text")) ? plain.text : "";
 }
 
 gboolean
 gprof_json_boolean (GprofJsonValue value)
 {
-  return expect (value, holds (value, G_TYPE_BOOLEAN), N_ ("it should be true or false")) &&
-         json_node_get_boolean (value.node);
+  GprofJsonPlain plain = unpack (value);
+
+  return expect (value, plain.type == GPROF_JSON_BOOLEAN, N_ ("it should be true or false")) && plain.integer;
 }
 
 double
 gprof_json_number (GprofJsonValue value)
 {
-  double number =
-      holds (value, G_TYPE_INT64) || holds (value, G_TYPE_DOUBLE) ? json_node_get_double (value.node) : NAN;
+  GprofJsonPlain plain = unpack (value);
+  double number = plain.type == GPROF_JSON_INTEGER    ? (double) plain.integer
+                  : plain.type == GPROF_JSON_FRACTION ? plain.fraction
+                                                      : NAN;
 
   return expect (value, isfinite (number), N_ ("it should be a number")) ? number : 0;
 }
 
-static gboolean
+static inline gboolean
 get_integer (GprofJsonValue value, gint64 *integer)
 {
-  if (holds (value, G_TYPE_INT64))
+  GprofJsonPlain plain = unpack (value);
+
+  if (plain.type == GPROF_JSON_INTEGER)
     {
-      *integer = json_node_get_int (value.node);
+      *integer = plain.integer;
       return TRUE;
     }
-  if (gprof_json_is_text (value))
-    return g_ascii_string_to_signed (json_node_get_string (value.node), 10, G_MININT64, G_MAXINT64, integer,
-                                     NULL);
+  if (plain.type == GPROF_JSON_TEXT)
+    return g_ascii_string_to_signed (plain.text, 10, G_MININT64, G_MAXINT64, integer, NULL);
 
-  double number = holds (value, G_TYPE_DOUBLE) ? json_node_get_double (value.node) : NAN;
+  double number = plain.type == GPROF_JSON_FRACTION ? plain.fraction : NAN;
   if (number != trunc (number) || fabs (number) >= 0x1p63)
     return FALSE;
   *integer = number;
@@ -291,7 +333,7 @@ gprof_json_unsigned (GprofJsonValue value)
   guint64 integer;
 
   if (gprof_json_is_text (value) &&
-      g_ascii_string_to_unsigned (json_node_get_string (value.node), 10, 0, G_MAXUINT64, &integer, NULL))
+      g_ascii_string_to_unsigned (unpack (value).text, 10, 0, G_MAXUINT64, &integer, NULL))
     return integer;
   return gprof_json_integer (value, 0, G_MAXINT64);
 }
@@ -327,7 +369,7 @@ gprof_json_milliseconds (GprofJsonValue value)
 {
   gint64 nanoseconds;
 
-  if (gprof_json_is_text (value) && parse_wide_milliseconds (json_node_get_string (value.node), &nanoseconds))
+  if (gprof_json_is_text (value) && parse_wide_milliseconds (unpack (value).text, &nanoseconds))
     return nanoseconds;
 
   /* In two parts, since one product would round again. */
@@ -342,58 +384,63 @@ GprofJsonCursor
 gprof_json_cursor (const GprofJsonValue *object, const char *key)
 {
   GprofJsonCursor self = { gprof_json_member (object, key), { object->json, .index = -1 } };
-  JsonNode *node = self.array.node;
 
-  if (expect (self.array, node != NULL && JSON_NODE_HOLDS_ARRAY (node), N_ ("it should be an array")))
+  if (expect (self.array, unpack (self.array).type == GPROF_JSON_ARRAY, N_ ("it should be an array")))
     {
-      self.next = object->json->text + json_array_get_int_element (json_node_get_array (node), 0) + 1;
-      self.next += strspn (self.next, " \t\r\n");
+      gint64 offset = json_array_get_int_element (json_node_get_array (self.array.node), 0);
+
+      self.next = gprof_json_skip_space (object->json->text + offset + 1);
+      self.store = g_new (GprofJsonPlainStore, 1);
     }
   return self;
 }
 
-static gboolean
-parse_batch (GprofJsonCursor *self)
+/* Returns the end of the item at START. */
+static G_GNUC_NO_INLINE const char *
+parse_with_json_glib (GprofJsonCursor *self, const char *start)
 {
-  GprofJson *json = self->array.json;
+  g_autoptr (GString) piece = g_string_new ("[");
+  const char *end = copy_value (self->array.json, start, piece);
 
-  if (*self->next == ']')
-    return FALSE;
-
-  g_autoptr (GString) piece = g_string_new (NULL);
-  while (self->next != NULL && *self->next != ']' && piece->len < BATCH_BYTES)
-    {
-      g_string_append_c (piece, piece->len == 0 ? '[' : ',');
-      self->next = copy_value (json, self->next + (*self->next == ','), piece);
-    }
   g_string_append_c (piece, ']');
-
   if (self->parser == NULL)
     self->parser = json_parser_new ();
-  JsonNode *root = parse_piece (json, self->parser, piece);
-  self->batch = root != NULL ? json_node_get_array (root) : NULL;
-  self->n_taken = 0;
-  return root != NULL;
+
+  JsonNode *root = parse_piece (self->array.json, self->parser, piece);
+  self->item.node = root != NULL ? json_array_get_element (json_node_get_array (root), 0) : NULL;
+  return end;
 }
 
 gboolean
 gprof_json_cursor_next (GprofJsonCursor *self)
 {
+  GprofJson *json = self->array.json;
+
   self->item.node = NULL;
   self->item.parent = &self->array;
   self->item.index++;
-  if (!gprof_json_ok (self->array.json) ||
-      ((self->batch == NULL || self->n_taken == json_array_get_length (self->batch)) && !parse_batch (self)))
+  if (!gprof_json_ok (json) || *self->next == ']')
     return FALSE;
 
-  self->item.node = json_array_get_element (self->batch, self->n_taken++);
-  return TRUE;
+  const char *start = gprof_json_skip_space (self->next + (*self->next == ','));
+  const char *end = gprof_json_plain_parse (self->store, start);
+  self->item.is_plain = end != NULL;
+  if (end != NULL)
+    {
+      self->item.plain = self->store->values;
+      add_progress (json, end - self->next);
+      self->next = gprof_json_skip_space (end);
+    }
+  else
+    self->next = parse_with_json_glib (self, start);
+  return gprof_json_ok (json);
 }
 
 void
 gprof_json_cursor_clear (GprofJsonCursor *self)
 {
   g_clear_object (&self->parser);
+  g_clear_pointer (&self->store, g_free);
 }
 
 void

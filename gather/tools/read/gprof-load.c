@@ -8,6 +8,8 @@
 #include "gprof-error.h"
 
 #define BLOCK_BYTES 65536
+/* A gzip trailer is believed up to this many times the size of its file. */
+#define MAX_LIKELY_RATIO 32
 
 static gboolean
 check_size (guint64 size, GError **error)
@@ -81,10 +83,10 @@ is_gzip (const char *data, gsize length)
   return starts_with (data, length, "\x1f\x8b");
 }
 
-/* Counts the bytes that DATA inflates to, and stores them unless TEXT is NULL. */
+/* Counts the bytes that DATA inflates to, and stores them in TEXT if its CAPACITY holds them all. */
 static gboolean
-inflate_members (const char *data, gsize length, char *text, gsize *n_inflated, GCancellable *cancellable,
-                 GError **error)
+inflate_members (const char *data, gsize length, char *text, gsize capacity, gsize *n_inflated,
+                 GCancellable *cancellable, GError **error)
 {
   g_autoptr (GConverter) inflater = G_CONVERTER (g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP));
   g_autofree char *block = g_malloc (BLOCK_BYTES);
@@ -105,7 +107,7 @@ inflate_members (const char *data, gsize length, char *text, gsize *n_inflated, 
                                    : _ ("Its gzip data is damaged"));
           return FALSE;
         }
-      if (text != NULL)
+      if (n_written > 0 && *n_inflated + n_written <= capacity)
         memcpy (text + *n_inflated, block, n_written);
       *n_inflated += n_written;
       data += n_read;
@@ -119,15 +121,31 @@ inflate_members (const char *data, gsize length, char *text, gsize *n_inflated, 
   return FALSE;
 }
 
-/* Measures first, so that a small file which inflates past the limit costs no memory. */
+/* The trailer of the last member has its size. */
+static gsize
+guess_inflated_size (const char *data, gsize length)
+{
+  guint32 size = 0;
+
+  if (length >= sizeof size)
+    memcpy (&size, data + length - sizeof size, sizeof size);
+  size = GUINT32_FROM_LE (size);
+  return size <= GECKO_MAX_READABLE_BYTES && size / MAX_LIKELY_RATIO <= length ? size : 0;
+}
+
+/* Past the guess it only measures, and then starts again. So a small file which inflates past the limit costs
+ * little memory. */
 static char *
 inflate (const char *data, gsize *length, GCancellable *cancellable, GError **error)
 {
   g_autofree char *text = NULL;
-  gsize size;
+  gsize guess = guess_inflated_size (data, *length), size;
 
-  if (!inflate_members (data, *length, NULL, &size, cancellable, error) || !resize (&text, size, error) ||
-      !inflate_members (data, *length, text, &size, cancellable, error))
+  if (!resize (&text, guess, NULL))
+    guess = 0;
+  if (!inflate_members (data, *length, text, guess, &size, cancellable, error) ||
+      !resize (&text, size, error) ||
+      (size > guess && !inflate_members (data, *length, text, size, &size, cancellable, error)))
     return NULL;
   text[ *length = size] = '\0';
   return g_steal_pointer (&text);

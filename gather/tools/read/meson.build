@@ -1,5 +1,6 @@
 tool_sources += files(
   'gprof-json-check.c',
+  'gprof-json-plain.c',
   'gprof-json.c',
   'gprof-load.c',
   'gprof-read-code.c',
