@@ -14,6 +14,17 @@ enum
   LEVEL_GROUP,
 };
 
+/* The copies of each stall, of which the greatest `copy` counts. max() is several times as fast on a string
+ * as on a tuple, so that is two numbers of 8 bytes, high byte first, and then texts with NULs between. A
+ * number's top bit keeps its zeros from being trimmed, and the first one's next bit says that the stall is
+ * finished. */
+#define COPIES_SQL                                                                                           \
+  "SELECT stall, file, recorded > 0 AS is_timed, concat("                                                    \
+  "  reverse(reinterpretAsString(bitOr(toUInt64(length), bitShiftLeft(toUInt64(2 + finished), 62)))),"       \
+  "  reverse(reinterpretAsString(bitOr(toUInt64(covered), 0x8000000000000000))),"                            \
+  "  signature, '\\0', installation, '\\0', version, '\\0', %s) AS copy "                                    \
+  "FROM " GPROF_FLEET_TABLE " WHERE signature != ''"
+
 /* From the inside: the copy of each stall that counts, the figures of the finest slices, and those of each
  * level. quantileExact() takes the upper of two middle values, and a hair less than a half the lower. */
 #define STALLS_SQL                                                                                           \
@@ -23,14 +34,16 @@ enum
   "  uniqExactIfMergeIf(installations, level >= 3), sum(total), quantileExactMerge(0.4999999999)(lengths),"  \
   "  max(worst).1, max(worst).2 "                                                                            \
   "FROM ("                                                                                                   \
-  "  SELECT best.4 AS group_name, best.7 AS version_name, best.8 AS value, count() AS n,"                    \
-  "    countIf(best.1 = 0) AS n_unfinished, sum(timed) AS n_timed, uniqExactArrayState(holders) AS files,"   \
-  "    uniqExactIfState(best.5, best.5 != '') AS installations, sum(best.2) AS total,"                       \
-  "    quantileExactState(0.4999999999)(best.2) AS lengths, max((best.2, stall)) AS worst"                   \
+  "  SELECT texts[1] AS group_name, texts[3] AS version_name, texts[4] AS value, count() AS n,"              \
+  "    countIf(rank < 0xc000000000000000) AS n_unfinished, sum(timed) AS n_timed,"                           \
+  "    uniqExactArrayState(holders) AS files, uniqExactIfState(texts[2], texts[2] != '') AS installations,"  \
+  "    sum(bitAnd(rank, 0x3fffffffffffffff) AS time) AS total,"                                              \
+  "    quantileExactState(0.4999999999)(time) AS lengths, max((time, stall)) AS worst"                       \
   "  FROM ("                                                                                                 \
-  "    SELECT stall, max((finished, length, covered, signature, installation, file, version, %s)) AS best,"  \
-  "      max(recorded > 0) AS timed, groupArray(file) AS holders"                                            \
-  "    FROM " GPROF_FLEET_TABLE " WHERE signature != '' GROUP BY stall)"                                     \
+  "    SELECT stall, reinterpretAsUInt64(reverse(substring(max(copy), 1, 8))) AS rank,"                      \
+  "      splitByChar('\\0', substring(max(copy), 17)) AS texts, max(is_timed) AS timed,"                     \
+  "      groupArray(file) AS holders"                                                                        \
+  "    FROM (" COPIES_SQL ") GROUP BY stall)"                                                                \
   "  GROUP BY group_name, version_name, value) "                                                             \
   "ARRAY JOIN %s AS level GROUP BY level, in_group, slice FORMAT TabSeparated"
 
@@ -46,8 +59,8 @@ enum
 
 #define WORST_SQL                                                                                            \
   "SELECT signature, name, start, callback, source, cause, explanation, stack, stall "                       \
-  "FROM " GPROF_FLEET_TABLE " WHERE stall IN (%s) "                                                          \
-  "ORDER BY (finished, length, covered, installation, file, version, %s) DESC, name "                        \
+  "FROM " GPROF_FLEET_TABLE " PREWHERE stall IN (%s) "                                                       \
+  "ORDER BY (finished, length, covered, installation, version, %s, file) DESC, name "                        \
   "LIMIT 1 BY stall, signature FORMAT TabSeparated"
 /* A query may have 256 KiB. */
 #define WORST_PER_QUERY 5000

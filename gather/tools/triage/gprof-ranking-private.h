@@ -10,8 +10,8 @@
  *
  * - Files with one id are one file, with the greatest of their recorded times.
  * - Stalls with one id are copies of one stall. The copy that counts has the greatest
- *   (is_finished, length, covered, signature, installation, file's id, version, value of the key), compared
- * in that order, text bytewise. It gives the stall its length, group, version, installation and value of the
+ *   (is_finished, length, covered, signature, installation, version, value of the key, file's id), in that
+ *   order and text bytewise. It gives the stall its length, group, version, installation and value of the
  * key.
  * - A stall is timed if any of its copies is in a file with a recorded time.
  * - A group's worst stall has the greatest (length, id). It gives the group its callback, source, cause,

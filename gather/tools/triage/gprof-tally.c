@@ -33,8 +33,9 @@ compare_copies (gconstpointer a, gconstpointer b)
              ?: GPROF_COMPARE (second->facts.covered, first->facts.covered)
              ?: strcmp (second->signature, first->signature)
              ?: strcmp (second->file->installation, first->file->installation)
-             ?: GPROF_COMPARE (second->file->id, first->file->id) ?: strcmp (second->file->version, first->file->version)
-             ?: strcmp (second->file->value, first->file->value) ?: strcmp (first->file->path, second->file->path);
+             ?: strcmp (second->file->version, first->file->version)
+             ?: strcmp (second->file->value, first->file->value)
+             ?: GPROF_COMPARE (second->file->id, first->file->id) ?: strcmp (first->file->path, second->file->path);
 }
 
 static GArray *
