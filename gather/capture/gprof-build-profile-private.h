@@ -15,6 +15,7 @@ typedef struct
   /* See GprofSymbolOptions. The last is gprof_loaded_files_open() unless it is set. */
   gboolean owns_environment;
   gboolean skips_dwarf;
+  const char *const *debug_dirs;
   GprofLoadedFileFunc open_loaded_file;
   /* For a process that accounts for its memory. Either may be NULL. */
   void (*profile_made) (GprofProfile *profile);

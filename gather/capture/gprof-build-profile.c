@@ -33,7 +33,8 @@ gprof_build_profile (GprofRecording *recording, const GprofBuildOptions *options
                      GError **error)
 {
   g_autoptr (GprofLearnedNames) learned = gprof_learned_names_new ();
-  const GprofSymbolOptions symbol_options = { .use_debuginfod = options->debuginfod,
+  const GprofSymbolOptions symbol_options = { .debug_dirs = options->debug_dirs,
+                                              .use_debuginfod = options->debuginfod,
                                               .memory_changed = options->symbol_memory_changed,
                                               .owns_environment = options->owns_environment,
                                               .skips_dwarf = options->skips_dwarf,

@@ -65,14 +65,28 @@ add_library (GprofDecoder *self, guint module)
                                     &(GprofLibrary){ name, path, build_id, GPROF_ARCH_NAME, entry->size });
 }
 
-static guint32
-add_engine_frame (GprofDecoder *self, GprofRawFrame frame)
+guint32
+gprof_decode_engine_frame (GprofBuilder *builder, GprofRawFrame frame)
 {
-  return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_SCRIPT,
+  return gprof_builder_add_named_frame (builder, GPROF_FUNCTION_SCRIPT,
                                         frame == GPROF_FRAME_COLLECTING ? GPROF_FUNCTION_NAME_COLLECTING
                                         : frame == GPROF_FRAME_WAITING_FOR_GIL ? GPROF_FUNCTION_NAME_GIL
                                         : frame == GPROF_FRAME_SCRIPT_UNNAMED  ? "[unnamed script function]"
                                                                                : "[script frames missing]");
+}
+
+guint32
+gprof_decode_script_frame (GprofBuilder *builder, const char *name, const char *file,
+                           const GprofScriptPlace *place)
+{
+  GprofFunction function = { name, file, MIN (place->first_line, G_MAXINT32), GPROF_NONE,
+                             GPROF_FUNCTION_SCRIPT };
+
+  if (name == NULL || file == NULL)
+    return gprof_decode_engine_frame (builder, GPROF_FRAME_SCRIPT_UNNAMED);
+  return gprof_builder_add_frame (builder, &(GprofFrame){ GPROF_NO_ADDRESS,
+                                                          gprof_builder_add_function (builder, &function, 0),
+                                                          GPROF_NONE, MIN (place->line, G_MAXINT32) });
 }
 
 /* NULL unless the table has SIZE bytes there. */
@@ -92,16 +106,8 @@ add_script_frame (GprofDecoder *self, GprofScriptRef reference)
 
   if (entry != NULL)
     memcpy (&place, entry, sizeof place);
-
-  GprofFunction function = { find_script_entry (self->ring, place.name, 1),
-                             find_script_entry (self->ring, place.file, 1),
-                             MIN (place.first_line, G_MAXINT32), GPROF_NONE, GPROF_FUNCTION_SCRIPT };
-  if (function.name == NULL || function.file == NULL)
-    return add_engine_frame (self, GPROF_FRAME_SCRIPT_UNNAMED);
-  return gprof_builder_add_frame (self->builder,
-                                  &(GprofFrame){ GPROF_NO_ADDRESS,
-                                                 gprof_builder_add_function (self->builder, &function, 0),
-                                                 GPROF_NONE, MIN (place.line, G_MAXINT32) });
+  return gprof_decode_script_frame (self->builder, find_script_entry (self->ring, place.name, 1),
+                                    find_script_entry (self->ring, place.file, 1), &place);
 }
 
 static guint32
@@ -122,7 +128,7 @@ add_frame (GprofDecoder *self, GprofRawFrame frame)
   if (code == GPROF_FRAME_SCRIPT)
     return add_script_frame (self, value);
   if (code == GPROF_FRAME_ENGINE)
-    return add_engine_frame (self, frame);
+    return gprof_decode_engine_frame (self->builder, frame);
   if (code == GPROF_FRAME_LABEL)
     {
       const char *name = gprof_ring_copy_get_string (self->ring, (GprofStringRef) value);

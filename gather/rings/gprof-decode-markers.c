@@ -54,8 +54,8 @@ gprof_decode_string (GprofDecoder *self, GprofCursor *cursor)
   return resolve (self, gprof_take_fixed (cursor, sizeof (GprofStringRef)), cursor);
 }
 
-static guint32
-parse_schema (GprofDecoder *self, const char *text)
+guint32
+gprof_decode_schema (GprofBuilder *builder, const char *text)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
   g_auto (GStrv) lines = g_strsplit (valid, "\n", GPROF_MAX_FIELDS + 1);
@@ -78,7 +78,7 @@ parse_schema (GprofDecoder *self, const char *text)
       fields[schema.n_fields++] =
           (GprofField){ *line + 1, tab + 1, strlen (GPROF_FIELD_LETTERS) - strlen (letter) };
     }
-  return gprof_builder_add_schema (self->builder, &schema);
+  return gprof_builder_add_schema (builder, &schema);
 }
 
 /* TEXT lives as long as the decoder. */
@@ -89,7 +89,7 @@ find_schema (GprofDecoder *self, const char *text)
 
   if (!g_hash_table_lookup_extended (self->schemas, text, NULL, &index))
     g_hash_table_insert (self->schemas, (gpointer) text,
-                         index = GUINT_TO_POINTER (parse_schema (self, text)));
+                         index = GUINT_TO_POINTER (gprof_decode_schema (self->builder, text)));
   return GPOINTER_TO_UINT (index);
 }
 

@@ -75,6 +75,10 @@ typedef struct
 void gprof_decode_frames_begin (GprofDecoder *self);
 void gprof_decode_frames_end (GprofDecoder *self);
 guint32 gprof_decode_push_frame (GprofDecoder *self, guint32 stack, GprofRawFrame frame);
+guint32 gprof_decode_engine_frame (GprofBuilder *builder, GprofRawFrame frame);
+/* NAME and FILE are what PLACE refers to, or NULL. */
+guint32 gprof_decode_script_frame (GprofBuilder *builder, const char *name, const char *file,
+                                   const GprofScriptPlace *place);
 const char *gprof_name_system_call (guint number);
 char *gprof_decode_build_id (const GprofModuleEntry *entry);
 
@@ -91,6 +95,8 @@ void gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread);
 void gprof_decode_remove_overlaps (GprofArray *samples);
 
 /* gprof-decode-markers.c */
+/* TEXT is spelt as in gprof-schemas.h. Returns GPROF_NONE for a damaged one. */
+guint32 gprof_decode_schema (GprofBuilder *builder, const char *text);
 void gprof_decode_markers_begin (GprofDecoder *self);
 gboolean gprof_decode_marker (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkReader *record,
                               guint32 stack);

@@ -14,5 +14,8 @@ gboolean gprof_loaded_files_are_kept (void);
 /* Shows it the modules in PID's ring after the first *N_SEEN, which it raises. */
 void gprof_loaded_files_keep (pid_t pid, const GprofRing *ring, guint32 *n_seen);
 
+/* Keeps a file that the caller has found. */
+void gprof_loaded_files_take (const char *build_id, GprofLoadedFile file);
+
 /* A GprofLoadedFileFunc, for a file that was kept or that this process has loaded. */
 GprofLoadedFile gprof_loaded_files_open (const char *build_id);

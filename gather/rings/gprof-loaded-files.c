@@ -216,6 +216,20 @@ gprof_loaded_files_keep (pid_t pid, const GprofRing *ring, guint32 *n_seen)
     }
 }
 
+void
+gprof_loaded_files_take (const char *build_id, GprofLoadedFile file)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+
+  gprof_loaded_files_start_keeping ();
+  if (!g_hash_table_contains (kept, build_id))
+    g_hash_table_insert (kept, g_strdup (build_id), g_memdup2 (&file, sizeof file));
+  else if (file.image != NULL)
+    g_bytes_unref (file.image);
+  else
+    close (file.fd);
+}
+
 GprofLoadedFile
 gprof_loaded_files_open (const char *build_id)
 {

@@ -22,6 +22,8 @@ GprofRecording *gprof_recording_copy_own_part (gint64 since, gint64 last, gint64
 /* What came before this time will be cut off, as the first ring says. */
 gint64 gprof_recording_get_from (GprofRecording *self);
 GprofRecording *gprof_recording_new (void);
+/* For a source without rings. PROFILE is what decoding gives, once. */
+GprofRecording *gprof_recording_new_take_profile (GprofProfile *profile);
 void gprof_recording_free (GprofRecording *self);
 
 /* Takes a reference. The first ring's process is the profile's first. */
@@ -46,6 +48,10 @@ void gprof_recording_decode_learned (GprofRecording *self, GprofLearnedNames *na
 
 /* A command line that a shell splits into ARGUMENTS again. */
 char *gprof_quote_arguments (char **arguments);
+/* An interpreter's process is named after the script or module that it was given. */
+char *gprof_name_process (char **arguments);
+/* What names the monotonic clock; empty if it is unknown. */
+char *gprof_read_boot_id (void);
 
 /* Calls FUNC for each fact, loss and part of the memory of this process's recorder, without copying the ring.
  * Only the memory is there before any start. */

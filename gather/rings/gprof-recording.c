@@ -19,6 +19,7 @@ struct _GprofRecording
   GPtrArray *rings;
   GArray *notes;
   GStringChunk *texts;
+  GprofProfile *decoded; /* in place of rings */
 };
 
 /* One decoding of a recording. */
@@ -43,9 +44,19 @@ gprof_recording_new (void)
   return self;
 }
 
+GprofRecording *
+gprof_recording_new_take_profile (GprofProfile *profile)
+{
+  GprofRecording *self = gprof_recording_new ();
+
+  self->decoded = profile;
+  return self;
+}
+
 void
 gprof_recording_free (GprofRecording *self)
 {
+  g_clear_object (&self->decoded);
   g_ptr_array_unref (self->rings);
   g_array_unref (self->notes);
   g_string_chunk_free (self->texts);
@@ -239,9 +250,8 @@ gprof_quote_arguments (char **arguments)
   return g_string_free (line, FALSE);
 }
 
-/* An interpreter's process is named after the script or module that it was given. */
-static char *
-name_process (char **arguments)
+char *
+gprof_name_process (char **arguments)
 {
   g_autofree char *program = g_path_get_basename (arguments[0] ?: "[unknown]");
   gboolean is_python = gprof_name_is_listed ("python python3 python3.*", program, strlen (program));
@@ -271,7 +281,7 @@ add_process (Job *job, GPtrArray *rings)
 {
   const GprofRingCopy *last = ring_at (rings, rings->len - 1);
   g_autofree char *id = make_process_id (job, last);
-  g_autofree char *name = name_process (last->arguments);
+  g_autofree char *name = gprof_name_process (last->arguments);
   g_autofree char *command_line = gprof_quote_arguments (last->arguments);
   gint64 start = get_since (rings, 0) - job->decoder.origin,
          end = get_until (rings, rings->len - 1) - job->decoder.origin;
@@ -433,8 +443,8 @@ decode_process (Job *job, GPtrArray *rings)
   decoder->process = NULL;
 }
 
-static char *
-read_boot_id (void)
+char *
+gprof_read_boot_id (void)
 {
   char *id = NULL;
 
@@ -462,8 +472,11 @@ find_real_origin (GprofProfile *profile, GPtrArray *processes, gint64 origin)
 GprofProfile *
 gprof_recording_decode (GprofRecording *self, const GprofMonitor *monitor, GError **error)
 {
+  if (self->decoded != NULL)
+    return g_steal_pointer (&self->decoded);
+
   g_autoptr (GprofBuilder) builder = gprof_builder_new ();
-  g_autofree char *boot_id = read_boot_id ();
+  g_autofree char *boot_id = gprof_read_boot_id ();
   Job job = { self,
               monitor,
               { builder, G_MAXINT64, .from = gprof_recording_get_from (self) },

@@ -1,23 +1,18 @@
-/* Finds the thread on the other side of a wait on a futex. Many kinds of lock make the very same call, so
- * only the function that made it tells what the memory around the futex means. */
+/* Finds the thread on the other side of a wait on a futex. */
 
 #include "gprof-holders.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sys/syscall.h>
 
 #include "../recorder/gprof-proc.h"
 
-#define RWLOCK_OFFSET(member) offsetof (pthread_rwlock_t, __data.member)
-/* The value of either futex of a pthread_rwlock_t while a writer has it and another thread waits. */
-#define RWLOCK_HAS_WRITER 3
 /* A thread that has run for this long since it asked for a mutex has got it. */
 #define TIME_TO_LOCK (500 * GPROF_US)
 
-static GprofCode libc, mutex_lock, read_lock, write_lock;
+static GprofLockCode code = { .glib = &gprof_glib_code };
 
 static void
 find_functions (void)
@@ -26,10 +21,10 @@ find_functions (void)
 
   if (library == NULL)
     return;
-  gprof_code_find_function (&mutex_lock, dlsym (library, "pthread_mutex_lock"));
-  gprof_code_find_function (&read_lock, dlsym (library, "pthread_rwlock_rdlock"));
-  gprof_code_find_function (&write_lock, dlsym (library, "pthread_rwlock_wrlock"));
-  gprof_code_find_module (&libc, dlsym (library, "pthread_mutex_lock"));
+  gprof_code_find_function (&code.mutex_lock, dlsym (library, "pthread_mutex_lock"));
+  gprof_code_find_function (&code.read_lock, dlsym (library, "pthread_rwlock_rdlock"));
+  gprof_code_find_function (&code.write_lock, dlsym (library, "pthread_rwlock_wrlock"));
+  gprof_code_find_module (&code.libc, dlsym (library, "pthread_mutex_lock"));
 }
 
 void
@@ -41,78 +36,6 @@ gprof_holders_set_up (void)
     find_functions ();
 }
 
-/* Only libc's own frames count: past them may be a signal handler, which has interrupted another wait. */
-static bool
-is_called_by (const GprofBlockedCall *call, const GprofCode *function)
-{
-  for (size_t i = 0; i < GPROF_LENGTH (call->places) && gprof_code_has (&libc, call->places[i]); i++)
-    if (gprof_code_has (function, call->places[i]))
-      return true;
-  return false;
-}
-
-/* A join waits for the kernel to clear the id in the other thread's descriptor. No function of glibc's with a
- * name is on the stack, but the id is followed by the empty list of that thread's robust mutexes, which
- * points at itself. */
-static bool
-is_thread_id (uintptr_t address, uint32_t value)
-{
-  struct
-  {
-    uint32_t tid;
-    uintptr_t previous;
-    uintptr_t head;
-  } descriptor;
-
-  return gprof_proc_read_memory (&descriptor, address, sizeof descriptor) && descriptor.tid == value &&
-         descriptor.head == address + offsetof (__typeof__ (descriptor), head);
-}
-
-static GprofAwaitedKind
-own (GprofFutexWait *self, GprofAwaitedKind kind, size_t offset)
-{
-  self->type = GPROF_FUTEX_OWNED;
-  self->owner_address = self->address + offset;
-  return kind;
-}
-
-static GprofAwaitedKind
-classify (GprofFutexWait *self, const GprofBlockedCall *call)
-{
-  int operation = (int) call->arguments[1] & FUTEX_CMD_MASK;
-  uint32_t value = call->arguments[2];
-
-  if (operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2)
-    return own (self, GPROF_AWAITED_MUTEX, 0);
-  if (operation != FUTEX_WAIT && operation != FUTEX_WAIT_BITSET)
-    return GPROF_AWAITED_LOCK;
-
-  if (gprof_code_has (&gprof_glib_code.all, call->places[1]) && operation == FUTEX_WAIT)
-    {
-      bool is_condition = gprof_code_has (&gprof_glib_code.cond_wait, call->places[1]) ||
-                          gprof_code_has (&gprof_glib_code.cond_wait_until, call->places[1]);
-
-      self->type = is_condition ? GPROF_FUTEX_GLIB_CONDITION : GPROF_FUTEX_GLIB_MUTEX;
-      return is_condition ? GPROF_AWAITED_CONDITION : GPROF_AWAITED_MUTEX;
-    }
-  if (is_called_by (call, &mutex_lock))
-    return own (self, GPROF_AWAITED_MUTEX, offsetof (pthread_mutex_t, __data.__owner));
-
-  bool is_reader = is_called_by (call, &read_lock);
-  if (is_reader || is_called_by (call, &write_lock))
-    {
-      size_t futex = is_reader ? RWLOCK_OFFSET (__wrphase_futex) : RWLOCK_OFFSET (__writers_futex);
-
-      /* Readers leave no trace but their number. */
-      return value == RWLOCK_HAS_WRITER
-                 ? own (self, GPROF_AWAITED_RWLOCK, RWLOCK_OFFSET (__cur_writer) - futex)
-                 : GPROF_AWAITED_RWLOCK;
-    }
-  if (gprof_code_has (&libc, call->places[1]) && is_thread_id (self->address, value))
-    return own (self, GPROF_AWAITED_JOIN, 0);
-  return GPROF_AWAITED_LOCK;
-}
-
 bool
 gprof_holders_begin (GprofFutexWait *self, const GprofBlockedCall *call, int64_t earliest, bool is_in_turn,
                      GprofAwaited *awaited)
@@ -122,8 +45,9 @@ gprof_holders_begin (GprofFutexWait *self, const GprofBlockedCall *call, int64_t
   if (call->number != SYS_futex)
     return false;
 
-  *self = (GprofFutexWait){ .address = call->arguments[0], .deadline = INT64_MAX };
-  awaited->kind = classify (self, call);
+  GprofFutex futex = gprof_futex_classify (0, &code, call);
+  *self = (GprofFutexWait){ futex.type, call->arguments[0], futex.owner_address, .deadline = INT64_MAX };
+  awaited->kind = futex.kind;
   if (self->type == GPROF_FUTEX_GLIB_MUTEX || self->type == GPROF_FUTEX_GLIB_CONDITION)
     self->watch = gprof_wake_watch_new (self->address, is_in_turn || self->type == GPROF_FUTEX_GLIB_MUTEX);
   if (self->type == GPROF_FUTEX_GLIB_CONDITION && call->arguments[3] != 0)

@@ -3,15 +3,7 @@
 /* Finds the thread on the other side of a wait on a futex. All but the set-up is for the watcher. */
 
 #include "../recorder/gprof-observe.h"
-#include "gprof-lock-hooks.h"
-
-typedef enum
-{
-  GPROF_FUTEX_OTHER,
-  GPROF_FUTEX_OWNED, /* glibc keeps the holder's id in memory */
-  GPROF_FUTEX_GLIB_MUTEX,
-  GPROF_FUTEX_GLIB_CONDITION,
-} GprofFutexType;
+#include "gprof-futex.h"
 
 typedef struct
 {

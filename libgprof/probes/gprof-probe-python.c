@@ -3,123 +3,16 @@
 #include "gprof-probe-python.h"
 
 #include <dlfcn.h>
-#include <sys/syscall.h>
 
 #include "../recorder/gprof-observe.h"
 #include "../recorder/gprof-probes.h"
-#include "../recorder/gprof-proc.h"
-#include "../recorder/signal/gprof-python.h"
 #include "../recorder/signal/gprof-ring-writer.h"
 #include "gprof-patch.h"
-
-/* The start of a PyTypeObject, and a PyMemberDef. Both are in Python's stable layout. */
-typedef struct
-{
-  const char *name;
-  int type;
-  ptrdiff_t offset;
-  int flags;
-  const char *doc;
-} Member;
-
-typedef struct
-{
-  void *head[4];
-  ptrdiff_t basic_size;
-  ptrdiff_t item_size;
-  void (*free) (void *object);
-  void *slots[23];
-  const Member *members;
-} Type;
-
-/* The columns are in the order of GprofPythonOffsets. */
-static const GprofPythonOffsets offsets_before_3_13[] = {
-  { 40, 360, 0, 0, 16, 848, 8, 16, 56, 160, 32, 48, 56, 68, 112, 128, 136, 72, 184, 48 },
-  { 40, 0, 384, 0, 72, 312, 8, 16, 56, 144, 0, 8, 56, 70, 112, 128, 136, 68, 192, 40 },
-};
+#include "gprof-python-layout.h"
 
 static _Atomic bool is_found;
 static _Atomic bool is_unknown;
 static void (*free_code) (void *code);
-
-/* From 3.13, the runtime begins with a table of offsets, whose own layout depends on the version. */
-static bool
-read_debug_offsets (const uint64_t *table, unsigned minor_version, GprofPythonOffsets *at)
-{
-#define WORD(in_3_13, in_3_14) table[minor_version == 13 ? (in_3_13) : (in_3_14)]
-  bool is_free_threaded = table[2] != 0;
-
-  if (memcmp (table, "xdebugpy", 8) != 0 || is_free_threaded)
-    return false;
-  *at = (GprofPythonOffsets){
-    .runtime_interpreters = table[5],
-    .interpreter_gil = WORD (14, 15),
-    .interpreter_next = table[8],
-    .interpreter_threads = table[9],
-    .interpreter_collecting = WORD (10, 11) + WORD (72, 82),
-    .thread_next = WORD (21, 24),
-    .thread_interpreter = WORD (22, 25),
-    .thread_frame = WORD (23, 26),
-    .thread_id = WORD (25, 28),
-    .frame_code = WORD (30, 33),
-    .frame_previous = WORD (29, 32),
-    .frame_instruction = WORD (31, 34),
-    .frame_mark = WORD (33, 36),
-    .code_file = WORD (35, 40),
-    .code_name = WORD (37, 42),
-    .code_lines = WORD (38, 43),
-    .code_first_line = WORD (39, 44),
-    .code_instructions = WORD (43, 48),
-    .ascii_text = WORD (70, 80),
-  };
-  return true;
-}
-
-static bool
-has_member (const Type *type, const char *name, uint32_t offset)
-{
-  for (const Member *member = type->members; member != NULL && member->name != NULL; member++)
-    if (strcmp (member->name, name) == 0)
-      return member->offset == offset;
-  return false;
-}
-
-/* The reader copies each object up to one field, which must be the last that it needs. */
-static bool
-is_in_order (const GprofPythonOffsets *at)
-{
-  return GPROF_MAX (at->thread_id, GPROF_MAX (at->frame_mark, at->code_lines)) <= GPROF_PYTHON_MAX_FIELD &&
-         at->thread_next < at->thread_id &&
-         GPROF_MAX (at->frame_code, GPROF_MAX (at->frame_previous, at->frame_instruction)) < at->frame_mark &&
-         GPROF_MAX (at->code_file, GPROF_MAX (at->code_name, at->code_first_line)) < at->code_lines;
-}
-
-static bool
-describe (GprofPython *python, void *library, const Type *code)
-{
-  const unsigned long *version = dlsym (library, "Py_Version");
-  const GprofPythonOffsets *at = &python->at;
-
-  python->runtime = (uintptr_t) dlsym (library, "_PyRuntime");
-  python->code_type = (uintptr_t) code;
-  python->string_type = (uintptr_t) dlsym (library, "PyUnicode_Type");
-  python->bytes_type = (uintptr_t) dlsym (library, "PyBytes_Type");
-  python->get_thread = dlsym (library, "PyGILState_GetThisThreadState");
-  /* Layouts still change between alpha and beta releases. */
-  if (version == NULL || *version >> 16 < 0x30b || *version >> 16 > 0x30e || (*version & 0xf0) != 0xf0 ||
-      python->runtime == 0 || python->get_thread == NULL)
-    return false;
-
-  python->minor_version = *version >> 16 & 0xff;
-  if (python->minor_version < 13)
-    python->at = offsets_before_3_13[python->minor_version - 11];
-  else if (!read_debug_offsets ((const uint64_t *) python->runtime, python->minor_version, &python->at))
-    return false;
-  return is_in_order (at) && code->basic_size == at->code_instructions &&
-         has_member (code, "co_filename", at->code_file) && has_member (code, "co_qualname", at->code_name) &&
-         has_member (code, "co_linetable", at->code_lines) &&
-         has_member (code, "co_firstlineno", at->code_first_line);
-}
 
 /* Counts while the probe is off too, as what the reader remembers outlasts a recording. */
 static void
@@ -140,25 +33,38 @@ read_stack (const GprofWalk *walk, GprofScriptStack *stack, void *scratch)
 int32_t
 gprof_python_find_gil_holder (const GprofThread *thread)
 {
-  uintptr_t address = gprof_load (&gprof_python.awaited_gil), holder;
   GprofBlockedCall call;
-  GprofPythonGil gil;
 
-  if (address == 0 || !gprof_probe_is_active (GPROF_PROBE_PYTHON) || !gprof_observe_call (thread, &call) ||
-      call.number != SYS_futex || call.arguments[0] - address >= GPROF_PYTHON_GIL_SIZE ||
-      !gprof_proc_read_memory (&gil, address, sizeof gil) || gil.locked != 1 ||
-      !gprof_proc_read_memory (&holder, gil.last_holder + gprof_python.at.thread_id, sizeof holder))
+  if (gprof_load (&gprof_python.awaited_gil) == 0 || !gprof_probe_is_active (GPROF_PROBE_PYTHON) ||
+      !gprof_observe_call (thread, &call))
     return 0;
+
+  int32_t holder = gprof_python_read_gil_holder (0, &call);
   return holder != 0 && gprof_thread_find (holder) != NULL && gprof_thread_find (holder) != thread ? holder
                                                                                                    : 0;
 }
 
+static uintptr_t
+find_symbol (void *library, const char *name)
+{
+  return (uintptr_t) dlsym (library, name);
+}
+
 static bool
-install (void *library, Type *code)
+copy (void *library, void *out, uintptr_t address, size_t size)
+{
+  memcpy (out, (const void *) address, size);
+  return true;
+}
+
+static bool
+install (void *library, GprofPythonType *code)
 {
   Dl_info module;
 
-  if (!describe (&gprof_python, library, code))
+  gprof_python.get_thread = dlsym (library, "PyGILState_GetThisThreadState");
+  if (gprof_python.get_thread == NULL ||
+      !gprof_python_describe (&gprof_python, &(GprofPythonProcess){ find_symbol, copy, library }))
     return false;
 
   /* The handler will call into it, so it must stay. The program itself cannot be opened, and stays anyway. */
@@ -174,7 +80,7 @@ install (void *library, Type *code)
 static void
 look_in (void *library)
 {
-  Type *code = dlsym (library, "PyCode_Type");
+  GprofPythonType *code = dlsym (library, "PyCode_Type");
 
   if (code != NULL && !atomic_exchange (&is_found, true))
     atomic_store (&is_unknown, !install (library, code));

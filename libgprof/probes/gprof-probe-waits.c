@@ -158,7 +158,7 @@ describe (const GprofInspection *inspection, bool is_in_turn)
   if (gprof_holders_begin (&waiter->futex, &call, waiter->earliest, is_in_turn, &open.awaited))
     open.awaited.holder = gprof_holders_find (&waiter->futex, thread);
   else if (declared == NULL)
-    gprof_targets_describe (&call, is_in_turn, inspection->has_own_descriptors, &open.awaited);
+    gprof_targets_describe (0, &call, is_in_turn, inspection->has_own_descriptors, &open.awaited);
   else if (!gprof_proc_read_memory (&open.awaited, (uintptr_t) declared, sizeof open.awaited))
     return;
 

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -22,6 +23,7 @@
 
 typedef struct
 {
+  int32_t other; /* the process, or 0 for this one */
   bool is_in_turn;
   bool has_own_descriptors;
   GprofAwaited *awaited;
@@ -35,6 +37,12 @@ typedef union
   struct sockaddr_un local;
   char with_nul[sizeof (struct sockaddr_un) + 1];
 } Address;
+
+static int32_t
+get_pid (const Query *query)
+{
+  return query->other ?: getpid ();
+}
 
 /* Of a long path the end says most, and of other text the beginning. */
 static void
@@ -90,6 +98,8 @@ typedef struct
 {
   const char *pipe; /* or NULL for any child */
   bool is_writing;
+  int32_t inner_id; /* in its own pid namespace, or 0 for any */
+  int32_t parent;
   int32_t found; /* negative if there are several */
 } ChildSearch;
 
@@ -99,6 +109,16 @@ has_open (int32_t pid, int fd, const char *link)
   char text[32];
 
   return read_link (pid, fd, text, sizeof text) && strcmp (text, link) == 0;
+}
+
+static int32_t
+read_inner_id (int32_t pid)
+{
+  char path[64], status[1024];
+
+  snprintf (path, sizeof path, "/proc/%d/status", pid);
+  gprof_proc_read_status_at (path, status, sizeof status);
+  return gprof_proc_find_inner_id (status);
 }
 
 static void
@@ -113,7 +133,8 @@ check_process (int32_t pid, void *data)
                                                           has_open (pid, STDERR_FILENO, search->pipe))))
     return;
   read_process (pid, "stat", stat, sizeof stat);
-  if (strtol (gprof_proc_find_stat_field (stat, 4), NULL, 10) == getpid ())
+  if (strtol (gprof_proc_find_stat_field (stat, 4), NULL, 10) == search->parent &&
+      (search->inner_id == 0 || read_inner_id (pid) == search->inner_id))
     search->found = search->found == 0 ? pid : -1;
 }
 
@@ -123,6 +144,7 @@ describe_only_child (const Query *query, ChildSearch search)
 {
   if (!query->is_in_turn)
     return;
+  search.parent = get_pid (query);
   gprof_proc_list ("/proc", check_process, &search);
   describe_process (query, search.found);
 }
@@ -144,7 +166,7 @@ describe_address (const Query *query, const Address *address, int32_t pid)
       bool is_abstract = path[0] == '\0' && path[1] != '\0', has_path = is_abstract || path[0] != '\0';
 
       /* A pair of sockets has its maker at both ends, wherever they went. */
-      if (pid > 0 && pid != getpid () && has_path)
+      if (pid > 0 && pid != get_pid (query) && has_path)
         read_process (pid, "comm", program, sizeof program);
       program[strcspn (program, "\n")] = '\0';
       snprintf (text, sizeof text, "%s%.108s%s%s%s", is_abstract ? "@" : "", path + is_abstract,
@@ -162,7 +184,7 @@ describe_socket (const Query *query, int fd)
   if (!query->has_own_descriptors || prctl (PR_GET_SECCOMP) != 0)
     return;
 
-  int process = (int) syscall (SYS_pidfd_open, getpid (), 0);
+  int process = (int) syscall (SYS_pidfd_open, get_pid (query), 0);
   if (process < 0)
     return;
 
@@ -190,7 +212,7 @@ describe_descriptor (const Query *query, int fd, bool is_writing)
 {
   char link[PATH_MAX];
 
-  read_link (getpid (), fd, link, sizeof link);
+  read_link (get_pid (query), fd, link, sizeof link);
   if (*link == '/')
     set_target (query, GPROF_AWAITED_FILE, link);
   else if (has_prefix (link, "socket:"))
@@ -205,8 +227,8 @@ describe_path (const Query *query, int folder, uintptr_t address)
   char name[PATH_MAX] = "", path[2 * PATH_MAX] = "";
 
   /* The read ends early where the mapping does. */
-  gprof_proc_read_memory (name, address, sizeof name - 1);
-  if (*name != '/' && !read_link (getpid (), folder, path, PATH_MAX))
+  gprof_proc_read_memory_of (query->other, name, address, sizeof name - 1);
+  if (*name != '/' && !read_link (get_pid (query), folder, path, PATH_MAX))
     return;
 
   size_t length = strlen (path);
@@ -224,16 +246,16 @@ describe_poll (const Query *query, uintptr_t address, uint32_t count)
 
   /* Other threads' polls of several are their main loops, at rest. */
   if (count > (query->is_in_turn ? MAX_POLLED : 1) ||
-      !gprof_proc_read_memory (fds, address, count * sizeof *fds))
+      !gprof_proc_read_memory_of (query->other, fds, address, count * sizeof *fds))
     return;
   for (uint32_t i = 0; i < count; i++)
     {
       GprofAwaited each = { 0 };
 
-      if (fds[i].fd < 0 || has_open (getpid (), fds[i].fd, "anon_inode:[eventfd]"))
+      if (fds[i].fd < 0 || has_open (get_pid (query), fds[i].fd, "anon_inode:[eventfd]"))
         continue;
-      describe_descriptor (&(Query){ query->is_in_turn, query->has_own_descriptors, &each }, fds[i].fd,
-                           (fds[i].events & POLLOUT) != 0);
+      describe_descriptor (&(Query){ query->other, query->is_in_turn, query->has_own_descriptors, &each },
+                           fds[i].fd, (fds[i].events & POLLOUT) != 0);
       if (each.kind == GPROF_AWAITED_NOTHING ||
           (agreed.kind != GPROF_AWAITED_NOTHING && strcmp (each.name, agreed.name) != 0))
         return;
@@ -245,17 +267,18 @@ describe_poll (const Query *query, uintptr_t address, uint32_t count)
 static void
 describe_child (const Query *query, int32_t pid)
 {
-  if (pid > 0)
+  /* A process in a sandbox numbers its children in its own way. */
+  if (pid > 0 && (query->other == 0 || read_inner_id (query->other) == query->other))
     describe_process (query, pid);
   else
-    describe_only_child (query, (ChildSearch){ NULL });
+    describe_only_child (query, (ChildSearch){ .inner_id = GPROF_MAX (pid, 0) });
 }
 
 void
-gprof_targets_describe (const GprofBlockedCall *call, bool is_in_turn, bool has_own_descriptors,
-                        GprofAwaited *awaited)
+gprof_targets_describe (int32_t other, const GprofBlockedCall *call, bool is_in_turn,
+                        bool has_own_descriptors, GprofAwaited *awaited)
 {
-  const Query query = { is_in_turn, has_own_descriptors, awaited };
+  const Query query = { other, is_in_turn, has_own_descriptors, awaited };
   const uintptr_t *arguments = call->arguments;
   Address address = { .with_nul = "" };
   int first = (int) arguments[0];
@@ -326,8 +349,8 @@ gprof_targets_describe (const GprofBlockedCall *call, bool is_in_turn, bool has_
       describe_poll (&query, arguments[0], arguments[1]);
       break;
     case SYS_connect:
-      if (gprof_proc_read_memory (&address, arguments[1],
-                                  GPROF_MIN ((socklen_t) arguments[2], sizeof address.local)))
+      if (gprof_proc_read_memory_of (other, &address, arguments[1],
+                                     GPROF_MIN ((socklen_t) arguments[2], sizeof address.local)))
         describe_address (&query, &address, 0);
       break;
     case SYS_wait4:

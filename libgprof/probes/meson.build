@@ -1,11 +1,13 @@
 # As the last column of table/gprof-probe-table.h says.
 recorder_probe_sources = files(
   'gprof-dynamic.c',
+  'gprof-futex.c',
   'gprof-holders.c',
   'gprof-patch.c',
   'gprof-probe-gjs.c',
   'gprof-probe-gtk-marks.c',
   'gprof-probe-waits.c',
+  'gprof-python-layout.c',
   'gprof-targets.c',
   'gprof-probe-origins-tasks.c',
   'gprof-probe-origins.c',

@@ -75,19 +75,16 @@ bool
 gprof_observe_call (const GprofThread *thread, GprofBlockedCall *call)
 {
   const GprofMapping *mapping = NULL;
-  char text[256], *next;
+  char text[256];
   GprofWalk walk;
+  uintptr_t sp;
   bool is_root;
 
   gprof_proc_read_thread (gprof_load (&thread->tid), "syscall", text, sizeof text);
-  *call = (GprofBlockedCall){ strtol (text, &next, 10) };
-  if (next == text || call->number < 0 || !begin_walk (&walk))
+  if (!gprof_proc_parse_call (text, call, &sp) || call->number < 0 || !begin_walk (&walk))
     return false;
 
-  for (size_t i = 0; i < GPROF_LENGTH (call->arguments); i++)
-    call->arguments[i] = strtoull (next, &next, 16);
-  walk.registers.sp = strtoull (next, &next, 16);
-  walk.registers.pc = call->places[0] = strtoull (next, &next, 16);
+  walk.registers = (GprofRegisters){ call->places[0], sp };
   walk.fp_is_unknown = true;
   for (size_t i = 1; i < GPROF_LENGTH (call->places) && gprof_walk_step (&walk, &mapping, &is_root); i++)
     call->places[i] = walk.registers.pc;

@@ -2,6 +2,7 @@
 
 /* Sees where a thread is blocked, from outside: it is never signalled, so its wait is never cut short. */
 
+#include "gprof-proc.h"
 #include "signal/gprof-thread.h"
 
 typedef struct
@@ -12,14 +13,6 @@ typedef struct
   int64_t time; /* when the thread was last known to be asleep */
   GprofRegisters registers;
 } GprofObservation;
-
-/* The system call that a thread is blocked in. */
-typedef struct
-{
-  long number;
-  uintptr_t arguments[6];
-  uintptr_t places[4]; /* the pc, and then return addresses, or zeros */
-} GprofBlockedCall;
 
 /* What GPROF_HOOK_INSPECT is told. */
 typedef struct

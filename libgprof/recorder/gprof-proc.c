@@ -55,16 +55,25 @@ gprof_proc_read_thread (int32_t tid, const char *file, char *buffer, size_t size
 }
 
 bool
-gprof_proc_read_memory (void *out, uintptr_t address, size_t size)
+gprof_proc_read_memory_of (int32_t pid, void *out, uintptr_t address, size_t size)
 {
-  int fd = gprof_proc_open ("/proc/self/mem");
+  char path[32];
 
+  snprintf (path, sizeof path, pid == 0 ? "/proc/self/mem" : "/proc/%d/mem", pid);
+
+  int fd = gprof_proc_open (path);
   if (fd < 0)
     return false;
 
   long length = syscall (SYS_pread64, fd, out, size, address);
   gprof_proc_close (fd);
   return length == (long) size;
+}
+
+bool
+gprof_proc_read_memory (void *out, uintptr_t address, size_t size)
+{
+  return gprof_proc_read_memory_of (0, out, address, size);
 }
 
 int64_t
@@ -80,11 +89,18 @@ gprof_proc_read_run_delay (int32_t tid)
 long
 gprof_proc_read_status (int32_t tid, char *buffer, size_t size)
 {
-  static const char key[] = "\nGroups:";
   char path[64];
-  size_t length = 0;
 
   snprintf (path, sizeof path, "/proc/self/task/%d/status", tid);
+  return gprof_proc_read_status_at (path, buffer, size);
+}
+
+long
+gprof_proc_read_status_at (const char *path, char *buffer, size_t size)
+{
+  static const char key[] = "\nGroups:";
+  size_t length = 0;
+
   *buffer = '\0';
 
   int fd = gprof_proc_open (path);
@@ -119,6 +135,15 @@ gprof_proc_find_number (const char *status, const char *key, int base)
   return line != NULL ? strtoull (line + strlen (key), NULL, base) : 0;
 }
 
+int32_t
+gprof_proc_find_inner_id (const char *status)
+{
+  const char *line = strstr (status, "\nNSpid:");
+  const char *last = line != NULL ? memrchr (line, '\t', strchrnul (line + 1, '\n') - line) : NULL;
+
+  return (int32_t) (last != NULL ? strtoull (last, NULL, 10) : gprof_proc_find_number (status, "\nPid:", 10));
+}
+
 const char *
 gprof_proc_find_stat_field (const char *stat, unsigned number)
 {
@@ -128,6 +153,21 @@ gprof_proc_find_stat_field (const char *stat, unsigned number)
   for (unsigned field = 2; next != NULL && field < number; field++)
     next = strchr (next + 1, ' ');
   return next != NULL ? next + 1 : "";
+}
+
+bool
+gprof_proc_parse_call (const char *text, GprofBlockedCall *call, uintptr_t *sp)
+{
+  char *next;
+
+  *call = (GprofBlockedCall){ strtol (text, &next, 10) };
+  if (next == text)
+    return false;
+  for (size_t i = 0; call->number >= 0 && i < GPROF_LENGTH (call->arguments); i++)
+    call->arguments[i] = strtoull (next, &next, 16);
+  *sp = strtoull (next, &next, 16);
+  call->places[0] = strtoull (next, &next, 16);
+  return true;
 }
 
 int

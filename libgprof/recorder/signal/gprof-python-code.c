@@ -1,7 +1,6 @@
 /* Finds the function, file and line of an instruction of CPython's. */
 
 #include "gprof-python.h"
-#include "gprof-ring-writer.h"
 
 #define STRING_STATE 32
 #define BYTES_DATA 32
@@ -65,7 +64,7 @@ keep_string (const GprofWalk *walk, GprofPythonNames *names, uintptr_t string)
   if (done < size)
     {
       out = put_character (out, 0x2026);
-      gprof_ring_count_loss (gprof_ring, GPROF_LOSS_TEXT_CUT, 1, 0);
+      gprof_script_count_cut_text ();
     }
   return gprof_script_keep_text (names->text, out - names->text);
 }

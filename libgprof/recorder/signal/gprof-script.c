@@ -143,6 +143,12 @@ gprof_script_keep_text (const char *text, size_t length)
   return keep (text, length);
 }
 
+void
+gprof_script_count_cut_text (void)
+{
+  gprof_ring_count_loss (gprof_ring, GPROF_LOSS_TEXT_CUT, 1, 0);
+}
+
 GprofRawFrame
 gprof_script_make_frame (GprofScriptRef name, GprofScriptRef file, uint32_t first_line, uint32_t line)
 {

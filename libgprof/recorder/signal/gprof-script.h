@@ -24,6 +24,7 @@ bool gprof_script_copy (const GprofWalk *walk, void *out, uintptr_t address, siz
 
 /* Puts LENGTH bytes of UTF-8 into the ring, and returns 0 if there is no room. */
 GprofScriptRef gprof_script_keep_text (const char *text, size_t length);
+void gprof_script_count_cut_text (void);
 
 /* The frame for LINE of the function that is defined at FIRST_LINE; either may be 0. If NAME or FILE is 0, or
  * the ring has no room, it is a placeholder. A frame stays valid for as long as the process lives. */
