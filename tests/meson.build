@@ -41,6 +41,7 @@ subdir('cli')
 subdir('compatibility')
 subdir('processes')
 subdir('hazards')
+subdir('attach')
 subdir('heap')
 # These time stalls and need tail calls. A leak check also stops the process, which shows as a gap.
 if sanitizer == 'none'

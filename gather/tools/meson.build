@@ -17,6 +17,7 @@ libgprof_private_dep = declare_dependency(
   dependencies: [exporter_common_dep, common_deps, json_dep],
 )
 
+subdir('attach')
 subdir('fleet')
 subdir('cli')
 subdir('collect')

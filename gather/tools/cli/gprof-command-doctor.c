@@ -1,12 +1,15 @@
 /* Tries each thing that the profiler needs, for real and on this process. */
 
+#include <errno.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "gather/export/gprof-plugins-private.h"
 #include "gather/export/gprof-sink-private.h"
 #include "gather/processes/gprof-preloading-private.h"
 #include "gather/symbols/gprof-symbol-advice-private.h"
+#include "gather/tools/attach/gprof-access-private.h"
 #include "gather/tools/read/gprof-read-private.h"
 #include "gprof-cli-bus.h"
 #include "gprof-commands.h"
@@ -84,6 +87,35 @@ check_preloading (GString *text)
   if (!gprof_arrange_preload (NULL, ignore_variable, NULL, &error))
     return conclude (BROKEN, text, error->message, NULL);
   return conclude (WORKS, text, _ ("“gprofctl record” has its preload module."), NULL);
+}
+
+/* Yama lets a parent attach to its child, so the trial cannot show that. */
+static Verdict
+check_attaching (GString *text)
+{
+  g_autofree char *yama = gprof_explain_yama ();
+  g_autoptr (GError) error = NULL;
+  const char *limit = _ ("“gprofctl record -p” cannot look into a running process.");
+
+  if (yama != NULL)
+    return conclude (LIMITED, text, limit, yama);
+
+  pid_t parent = getpid (), child = fork ();
+  if (child < 0)
+    return conclude (LIMITED, text, _ ("No process could be started for a trial."), g_strerror (errno));
+  if (child == 0)
+    {
+      if (prctl (PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid () == parent)
+        pause ();
+      _exit (0);
+    }
+
+  gboolean works = gprof_check_access (child, &error);
+  kill (child, SIGKILL);
+  waitpid (child, NULL, 0);
+  return works
+             ? conclude (WORKS, text, _ ("“gprofctl record -p” can look into your running processes."), NULL)
+             : conclude (LIMITED, text, limit, error->message);
 }
 
 static Verdict
@@ -219,9 +251,9 @@ run (const GprofCommand *self, int argc, char **argv)
     Check check;
   } checks[] = {
     { N_ ("Timers"), check_timers },         { N_ ("Perf"), check_perf },
-    { N_ ("Preloading"), check_preloading }, { N_ ("Session bus"), check_bus },
-    { N_ ("Exporters"), check_exporters },   { N_ ("Symbols"), check_symbols },
-    { N_ ("Probes"), check_probes },
+    { N_ ("Preloading"), check_preloading }, { N_ ("Attaching"), check_attaching },
+    { N_ ("Session bus"), check_bus },       { N_ ("Exporters"), check_exporters },
+    { N_ ("Symbols"), check_symbols },       { N_ ("Probes"), check_probes },
   };
   Verdict worst = WORKS;
 

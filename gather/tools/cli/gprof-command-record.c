@@ -10,6 +10,7 @@
 #include "gather/processes/gprof-preloading-private.h"
 #include "gather/rings/gprof-loaded-files-private.h"
 #include "gprof-cli-advice.h"
+#include "gprof-cli-attach.h"
 #include "gprof-cli-guest.h"
 #include "gprof-cli-output.h"
 #include "gprof-cli-report.h"
@@ -31,6 +32,7 @@ typedef struct
 {
   char *settings[GPROF_N_SETTINGS];
   char *duration_text;
+  char *pid;
   char *until;
   char *stall_dir;
   gboolean heap;
@@ -59,6 +61,7 @@ record_clear (Record *self)
   for (guint i = 0; i < GPROF_N_SETTINGS; i++)
     g_free (self->settings[i]);
   g_free (self->duration_text);
+  g_free (self->pid);
   g_free (self->until);
   g_free (self->stall_dir);
   g_free (self->name);
@@ -84,8 +87,6 @@ apply_settings (Record *self, GError **error)
 {
   GprofSettings settings = gprof_settings_from_environment (NULL, 0);
 
-  if (self->heap || self->settings[GPROF_SETTING_HEAP_INTERVAL] != NULL)
-    self->settings[GPROF_SETTING_HEAP] = g_strdup ("1");
   for (GprofSetting setting = 0; setting < GPROF_N_SETTINGS; setting++)
     {
       const char *variable = gprof_setting_get_variable (setting);
@@ -348,12 +349,31 @@ record (Record *self)
 }
 
 static int
+record_process (Record *self, gboolean has_command)
+{
+  g_autoptr (GError) error = NULL;
+  const char *misfit = has_command               ? "COMMAND"
+                       : self->until != NULL     ? "--until"
+                       : self->stall_dir != NULL ? "--stall-dir"
+                                                 : NULL;
+
+  if (misfit != NULL)
+    g_set_error (&error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("-p does not go with %s"), misfit);
+  if (error != NULL || !check_ending (self, &error))
+    return gprof_cli_fail (error);
+  return gprof_cli_record_process (&(GprofCliAttachment){ self->pid, self->settings, self->duration,
+                                                          self->debuginfod, self->quiet, self->output });
+}
+
+static int
 run (const GprofCommand *command, int argc, char **argv)
 {
   g_auto (Record) self = { .children = TRUE,
                            .output = gprof_cli_output_new (),
                            .environment = g_get_environ () };
   const GOptionEntry entries[] = {
+    { "pid", 'p', 0, G_OPTION_ARG_FILENAME, &self.pid,
+      N_ ("Record this running process instead of a COMMAND, and leave it running"), "PID" },
     { "interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_INTERVAL],
       N_ ("CPU time between samples (default: 1ms)"), N_ ("TIME") },
     { "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_BUFFER_SIZE],
@@ -383,8 +403,17 @@ run (const GprofCommand *command, int argc, char **argv)
   gprof_guest_init (&self.guest);
   if (!gprof_cli_parse (command,
                         (const GOptionEntry *[]){ gprof_cli_output_get_entries (self.output), entries, NULL },
-                        1, G_MAXINT, &argc, &argv))
+                        0, G_MAXINT, &argc, &argv))
     return GPROF_CLI_EXIT_USAGE;
+  if (self.heap || self.settings[GPROF_SETTING_HEAP_INTERVAL] != NULL)
+    self.settings[GPROF_SETTING_HEAP] = g_strdup ("1");
+  if (self.pid != NULL)
+    return record_process (&self, argc > 1);
+  if (argc == 1)
+    {
+      gprof_cli_say (_ ("Usage: %s %s"), g_get_prgname (), command->arguments);
+      return GPROF_CLI_EXIT_USAGE;
+    }
 
   const char *inherited_dir = g_getenv ("GPROF_STALL_DIR");
   if (self.stall_dir == NULL && inherited_dir != NULL && *inherited_dir != '\0')
@@ -396,10 +425,11 @@ run (const GprofCommand *command, int argc, char **argv)
 
 const GprofCommand gprof_command_record = {
   "record",
-  "-- COMMAND…",
-  N_ ("Run a program, and write a profile of it and its children"),
+  "-- COMMAND… | -p PID",
+  N_ ("Write a profile of a program and its children, or of a running process"),
   "  gprofctl record -- gtk4-demo\n"
   "  gprofctl record -o run.html -o run.json --interval 500us -- ./my-app --flag\n"
+  "  gprofctl record -p 4242 --duration 5s\n"
   "  gprofctl record --until first-frame -- ./my-app",
   run,
 };
