@@ -3,8 +3,13 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <gio/gio.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -92,6 +97,60 @@ wait_in_open (void)
 
   g_assert_cmpint (mkfifo (name, 0600), ==, 0);
   WITH (open_later, name, g_assert_cmpint (open (name, O_RDONLY), >=, 0));
+}
+
+/* Stands in for a slow disk: the kernel holds this thread's system call NUMBER on FD until it is let go. */
+static int
+hold_calls (int number, int fd)
+{
+  struct sock_filter steps[] = {
+    BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, nr)),
+    BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, number, 0, 3),
+    BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, args)),
+    BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, fd, 0, 1),
+    BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+    BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+
+  g_assert_cmpint (prctl (PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), ==, 0);
+  int listener = syscall (SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                          &(struct sock_fprog){ G_N_ELEMENTS (steps), steps });
+  g_assert_cmpint (listener, >=, 0);
+  return listener;
+}
+
+static gpointer
+let_go_later (gpointer data)
+{
+  int listener = GPOINTER_TO_INT (data);
+  struct seccomp_notif call = { 0 };
+
+  g_assert_cmpint (ioctl (listener, SECCOMP_IOCTL_NOTIF_RECV, &call), ==, 0);
+  g_usleep (DELAY);
+
+  struct seccomp_notif_resp answer = { call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+  g_assert_cmpint (ioctl (listener, SECCOMP_IOCTL_NOTIF_SEND, &answer), ==, 0);
+  close (listener);
+  return NULL;
+}
+
+static WORK_FUNCTION void
+wait_in_stat (void)
+{
+  int folder = open (".", O_RDONLY);
+  struct stat status;
+
+  g_assert_cmpint (mkdir ("secret to stat", 0700), ==, 0);
+  WITH (let_go_later, GINT_TO_POINTER (hold_calls (SYS_newfstatat, folder)),
+        g_assert_cmpint (fstatat (folder, "secret to stat", &status, 0), ==, 0));
+}
+
+static WORK_FUNCTION void
+wait_in_fsync (void)
+{
+  int fd = open ("secret to sync", O_RDWR | O_CREAT, 0600);
+
+  WITH (let_go_later, GINT_TO_POINTER (hold_calls (SYS_fsync, fd)), g_assert_cmpint (fsync (fd), ==, 0));
 }
 
 /* Only another process can see whether ours holds a lock. */
@@ -211,10 +270,10 @@ wait_for_nothing (void)
 static gboolean
 take_step (gpointer unused)
 {
-  static void (*const steps[]) (void) = { wait_in_read,     wait_in_write,      wait_in_open,
-                                          wait_in_flock,    wait_for_tcp,       wait_for_unix,
-                                          wait_for_child,   wait_for_output,    wait_for_reply,
-                                          wait_for_nothing, wait_for_older_call };
+  static void (*const steps[]) (
+      void) = { wait_in_read,        wait_in_write,  wait_in_open,    wait_in_flock,  wait_for_tcp,
+                wait_for_unix,       wait_for_child, wait_for_output, wait_for_reply, wait_for_nothing,
+                wait_for_older_call, wait_in_stat,   wait_in_fsync };
   static guint n_steps;
 
   steps[n_steps++]();

@@ -144,6 +144,7 @@ class Targets(scenes.TestCase, session.TestCase):
             {"kind": "dbus", "peer": "org.example.Secret", "method": "org.example.Slow.Think"},
             None,
             None,
+            *({"kind": "file", "path": f"{self.folder}/secret to {verb}"} for verb in ("stat", "sync")),
         ]
         stalls = [stall for stall in scenes.own_stalls(profile.main) if stall.end - stall.start > 140]
         for stall, fields in zip(stalls, expected, strict=True):
