@@ -3,10 +3,20 @@ import {createRequire} from 'node:module';
 
 export const require = createRequire(import.meta.url);
 
-// The system's Chromium, headless and unable to resolve any host.
+const findProgram = name => execSync(`command -v ${name}`, {encoding: 'utf8'}).trim();
+
+// The system's Chromium, or with GPROF_TEST_FIREFOX that command, headless and unable to resolve any host.
 export function launchBrowser() {
-  return require('playwright-core').chromium.launch({
-    executablePath: execSync('command -v chromium', {encoding: 'utf8'}).trim(),
+  const {chromium, firefox} = require('playwright-core');
+  if (process.env.GPROF_TEST_FIREFOX) {
+    return firefox.launch({
+      channel: 'moz-firefox',
+      executablePath: findProgram(process.env.GPROF_TEST_FIREFOX),
+      firefoxUserPrefs: {'network.dns.disabled': true},
+    });
+  }
+  return chromium.launch({
+    executablePath: findProgram('chromium'),
     args: ['--disable-gpu', '--enable-unsafe-swiftshader', '--host-resolver-rules=MAP * ~NOTFOUND'],
   });
 }

@@ -92,7 +92,9 @@ pageTest('reload and Back keep the view, and controls and graph agree', 'full', 
   }));
   assert.deepEqual(await readView(), ofWorker);
   await page.goto('about:blank');
-  await page.goBack();
+  // Firefox restores the page without loading it, for which goBack() would wait.
+  await page.evaluate(() => void setTimeout(() => history.back()));
+  await page.waitForFunction(() => document.querySelector('#status')?.textContent);
   assert.deepEqual(await readView(), ofWorker);
   assert.notDeepEqual(ofWorker, first);
 });

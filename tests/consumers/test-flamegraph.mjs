@@ -121,6 +121,14 @@ pageTest('the theme follows the system and its button', 'full', async () => {
   await page.emulateMedia({colorScheme: 'light'});
 });
 
+pageTest('the theme’s button switches to and fro', 'full', async () => {
+  const light = await colourAt(0.1, 2);
+  await page.click('#theme');
+  assert.ok((await colourAt(0.1, 2))[0] < light[0]);
+  await page.click('#theme');
+  assert.deepEqual(await colourAt(0.1, 2), light);
+});
+
 pageTest('hostile names stay text', 'hostile', async () => {
   assert.equal((await tooltipAt(0.01, 1))[0], '</script><script>window.injected=1</script><!--');
   assert.equal((await tooltipAt(0.1, 1))[0], '<img src=x onerror="window.injected=1">&amp;');
