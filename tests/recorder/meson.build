@@ -5,10 +5,13 @@ test('ring', executable('test-ring', 'test-ring.c', '../../libgprof/recorder/sig
   ),
   suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
-test('excerpt', executable('test-excerpt', 'test-excerpt.c', '../../libgprof/recorder/signal/gprof-ring-writer.c',
-    dependencies: libgprof_private_dep,
-  ),
-  suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+# It has one thread.
+if sanitizer != 'thread'
+  test('excerpt', executable('test-excerpt', 'test-excerpt.c', '../../libgprof/recorder/signal/gprof-ring-writer.c',
+      dependencies: libgprof_private_dep,
+    ),
+    suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+endif
 
 own_profile_dep = declare_dependency(
   link_with: static_library('own-profile', 'own-profile.c', dependencies: libgprof_private_dep),
@@ -31,7 +34,9 @@ endforeach
 test('markers', executable('test-markers', 'test-markers.c', dependencies: own_profile_dep),
   depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
+# In its other cases one thread writes millions of markers, which takes ThreadSanitizer a minute.
 test('bounds', executable('test-bounds', 'test-bounds.c', dependencies: own_profile_dep),
+  args: sanitizer == 'thread' ? ['-p', '/bounds/threads-past-the-table-keep-their-markers'] : [],
   depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
 # These replace malloc, count the process's pages or link by hand, none of which goes with a sanitizer.
