@@ -179,8 +179,10 @@ const scenes = {
     },
 
     sleepingWhenCompiled() {
+        // With the usual slack an empty sleep blocks too, and being seen to would have its frames saved.
+        Gio.File.new_for_path('/proc/self/timerslack_ns').append_to(0, null).write('1', null);
         for (let i = 0; i < 3000; i++)
-            callSleep(i < 2990 ? 0 : 60000);
+            callSleep(i % 1000 < 996 ? 0 : 60000);
     },
 
     split() {
