@@ -22,9 +22,9 @@ gboolean gprof_check_failure (GprofFailure failure, int code, GError **error);
 
 /* Any value but 0 counts, so that a misspelt wish for privacy reveals nothing. */
 static inline gboolean
-gprof_is_stall_redaction_requested (void)
+gprof_should_redact_stalls (GprofMode mode)
 {
   const char *value = secure_getenv ("GPROF_STALL_REDACT");
 
-  return value != NULL && *value != '\0' && !g_str_equal (value, "0");
+  return value != NULL && *value != '\0' ? !g_str_equal (value, "0") : mode == GPROF_MODE_STALLS;
 }

@@ -71,7 +71,7 @@ parse_option (GprofSettings *settings, const char *name, GVariant *value, GError
   if (setting == GPROF_N_SETTINGS)
     g_set_error (error, GPROF_ERROR, GPROF_ERROR_INVALID_OPTION,
                  _ ("There is no option “%s”. Known options: %s"), excerpt,
-                 "interval, buffer-size, tick, stall, probes, heap, heap-interval");
+                 "interval, buffer-size, tick, stall, probes, heap, heap-interval, mode");
   else if (*type == 's')
     return gprof_private_parse_setting (settings, setting, g_variant_get_string (value, NULL), error);
   else if (*type == 'b' && setting == GPROF_SETTING_HEAP)

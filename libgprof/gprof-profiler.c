@@ -20,7 +20,7 @@ struct _GprofProfiler
   GMutex mutex;
   GprofSettings settings;
   char *stall_dir;
-  gboolean redacts_stalls;
+  gboolean redacts_stalls[GPROF_MODE_STALLS + 1]; /* in each mode */
   gboolean follows_children;
 
   gboolean notify_is_pending;
@@ -38,6 +38,7 @@ enum
   PROP_PROBES,
   PROP_HEAP,
   PROP_HEAP_INTERVAL,
+  PROP_MODE,
   PROP_STATE,
   N_PROPERTIES,
 };
@@ -96,6 +97,15 @@ finish_change (GprofProfiler *self, GprofState old_state, GprofFailure failure, 
   return gprof_check_failure (failure, code, error);
 }
 
+/* An option of the start can override the property. */
+static GprofMode
+get_stricter_mode (GprofProfiler *self)
+{
+  const GprofRingHeader *header = gprof_recorder_get_header ();
+
+  return header != NULL && header->mode == GPROF_MODE_STALLS ? GPROF_MODE_STALLS : self->settings.mode;
+}
+
 static void
 gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
@@ -120,7 +130,7 @@ gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpe
       g_value_set_string (value, self->stall_dir);
       break;
     case PROP_STALL_REDACT:
-      g_value_set_boolean (value, self->redacts_stalls);
+      g_value_set_boolean (value, self->redacts_stalls[get_stricter_mode (self)]);
       break;
     case PROP_FOLLOW_CHILDREN:
       g_value_set_boolean (value, self->follows_children);
@@ -133,6 +143,9 @@ gprof_profiler_get_property (GObject *object, guint id, GValue *value, GParamSpe
       break;
     case PROP_HEAP_INTERVAL:
       g_value_set_uint64 (value, self->settings.heap_interval);
+      break;
+    case PROP_MODE:
+      g_value_set_string (value, gprof_mode_get_name (self->settings.mode));
       break;
     case PROP_STATE:
       g_value_set_enum (value, gprof_profiler_get_state (self));
@@ -154,6 +167,7 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
       break;
     case PROP_BUFFER_SIZE:
       self->settings.buffer_size = g_value_get_uint64 (value);
+      self->settings.has_buffer_size = TRUE;
       break;
     case PROP_TICK:
       if (gprof_settings_parse (&self->settings, GPROF_SETTING_TICK, g_value_get_string (value) ?: "auto") !=
@@ -171,7 +185,8 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
                             : NULL;
       break;
     case PROP_STALL_REDACT:
-      self->redacts_stalls = g_value_get_boolean (value);
+      self->redacts_stalls[GPROF_MODE_FULL] = self->redacts_stalls[GPROF_MODE_STALLS] =
+          g_value_get_boolean (value);
       break;
     case PROP_FOLLOW_CHILDREN:
       self->follows_children = g_value_get_boolean (value);
@@ -186,6 +201,11 @@ store_property (GprofProfiler *self, guint id, const GValue *value, GParamSpec *
       break;
     case PROP_HEAP_INTERVAL:
       self->settings.heap_interval = g_value_get_uint64 (value);
+      break;
+    case PROP_MODE:
+      if (gprof_settings_parse (&self->settings, GPROF_SETTING_MODE, g_value_get_string (value) ?: "full") !=
+          NULL)
+        g_critical ("GprofProfiler:mode must be full or stalls");
       break;
     default:
       G_OBJECT_WARN_INVALID_PROPERTY_ID (self, id, pspec);
@@ -325,6 +345,17 @@ gprof_profiler_class_init (GprofProfilerClass *klass)
                            GPROF_DEFAULT_HEAP_INTERVAL, flags);
 
   /**
+   * GprofProfiler:mode:
+   *
+   * When threads are sampled: always with `full`, and with `stalls` only while a watched main loop is slow,
+   * which is cheap enough to ship. In that mode [property@Gprof.Profiler:buffer-size] is 1 MB and
+   * [property@Gprof.Profiler:stall-redact] is true, unless they have been set.
+   *
+   * Since: 1.1
+   */
+  properties[PROP_MODE] = g_param_spec_string ("mode", NULL, NULL, "full", flags);
+
+  /**
    * GprofProfiler:state:
    *
    * What the profiler is doing. A change is notified in the default main context.
@@ -371,7 +402,8 @@ gprof_profiler_init (GprofProfiler *self)
   self->settings = gprof_settings_from_environment (NULL, 0);
   if (stall_dir != NULL && *stall_dir != '\0')
     self->stall_dir = g_canonicalize_filename (stall_dir, NULL);
-  self->redacts_stalls = gprof_is_stall_redaction_requested ();
+  for (GprofMode mode = 0; mode < G_N_ELEMENTS (self->redacts_stalls); mode++)
+    self->redacts_stalls[mode] = gprof_should_redact_stalls (mode);
   gprof_metadata_publish ();
 }
 

@@ -6,7 +6,6 @@
 #include "gather/capture/gprof-recording-hold-private.h"
 #include "gather/capture/gprof-store-private.h"
 #include "gather/export/gprof-plugins-private.h"
-#include "libgprof/recorder/signal/gprof-base.h"
 
 #define RECORD_ACTION "gprof-record"
 #define REDACT_ACTION "gprof-redact"
@@ -33,10 +32,10 @@ static void
 begin (Toggle *self)
 {
   g_autoptr (GError) error = NULL;
-  gint64 now = gprof_now ();
+  gint64 since;
 
-  if (gprof_recording_hold_begin (&error))
-    self->since = now;
+  if (gprof_recording_hold_begin (&since, &error))
+    self->since = since;
   else
     gprof_announce_capture (&(GprofCaptureResult){ .error = error }, REASON);
 }

@@ -13,7 +13,7 @@
     <!--
       Start:
       @options: "interval" and "stall" (times), "buffer-size" and "heap-interval" (sizes), "tick" (auto,
-        perf or timer), "probes" (as GPROF_PROBES) and "heap" (a boolean)
+        perf or timer), "mode" (full or stalls), "probes" (as GPROF_PROBES) and "heap" (a boolean)
 
       Begins a fresh recording. It changes nothing while one is running.
     -->

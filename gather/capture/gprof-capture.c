@@ -142,6 +142,8 @@ copy_ring (Capture *self, GError **error)
   GprofNote note = { GPROF_NOTE_METADATA };
   GVariantIter iter;
 
+  if (recording != NULL && self->request.has_hold)
+    add_note (&(GprofNote){ .kind = GPROF_NOTE_METADATA, .key = "mode", .text = "full" }, recording);
   end_hold (self);
   if (recording == NULL)
     return NULL;
@@ -255,8 +257,7 @@ begin_duration (Capture *self, GError **error)
   if (!gprof_output_load (&self->output, error) || (file != NULL && !gprof_sink_check_file (file, error)))
     return FALSE;
 
-  request->since = gprof_now ();
-  request->has_hold = gprof_recording_hold_begin (error);
+  request->has_hold = gprof_recording_hold_begin (&request->since, error);
   self->end = gprof_now () + self->options.duration;
   return request->has_hold && gprof_worker_check_memory (error) &&
          gprof_thread_spawn ("gprof-duration", wait_for_duration, self, error);

@@ -1,4 +1,4 @@
-/* Keeps the profiler recording for callers who want a stretch of time. */
+/* Keeps the profiler recording, and sampling every thread, for callers who want a stretch of time. */
 
 #include "gprof-recording-hold-private.h"
 
@@ -6,6 +6,7 @@
 
 #include "gprof-error.h"
 #include "libgprof/gprof-profiler-private.h"
+#include "libgprof/recorder/gprof-recorder.h"
 
 static GMutex lock;
 static guint n_holds;
@@ -13,7 +14,7 @@ static guint n_holds;
 static guint own_start;
 
 gboolean
-gprof_recording_hold_begin (GError **error)
+gprof_recording_hold_begin (gint64 *since, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GprofProfiler *profiler = gprof_profiler_get_default ();
@@ -25,12 +26,18 @@ gprof_recording_hold_begin (GError **error)
                            _ ("The profiler is paused, so it would record nothing; resume it first"));
       return FALSE;
     }
+  *since = gprof_now ();
   if (state != GPROF_STATE_RECORDING)
     {
-      if (!gprof_profiler_start (profiler, error))
+      g_autoptr (GVariant) options = g_variant_ref_sink (g_variant_new_parsed ("{'mode': <'full'>}"));
+
+      if (!gprof_profiler_start_with_options (profiler, options, error))
         return FALSE;
       own_start = gprof_profiler_count_starts ();
     }
+  gprof_recorder_begin_full ();
+  if (state == GPROF_STATE_RECORDING)
+    *since = gprof_now ();
   n_holds++;
   return TRUE;
 }
@@ -40,6 +47,7 @@ gprof_recording_hold_end (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
 
+  gprof_recorder_end_full ();
   if (--n_holds == 0 && own_start != 0 && own_start == gprof_profiler_count_starts ())
     gprof_profiler_stop (gprof_profiler_get_default (), NULL);
 }

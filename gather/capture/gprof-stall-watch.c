@@ -11,13 +11,13 @@
 #include "libgprof/gprof-profiler-private.h"
 #include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-recorder.h"
+#include "libgprof/recorder/gprof-stall-news.h"
 
 #define BUSY_POLL (50 * GPROF_MS)
 
 /* The watch has a thread, since it must work while the main loop hangs and the worker is busy. */
 
 static GMutex lock;
-static GCond changed;
 static gboolean is_running;
 static _Atomic gboolean is_capturing;
 static gboolean has_main_thread_exited;
@@ -75,7 +75,7 @@ capture_stall (gint64 since)
     });
 }
 
-/* A stall that lasts is looked at again just when it becomes a hang. */
+/* A stall that lasts is looked at again just when it becomes a hang. With none to save, news wakes us. */
 static gint64
 choose_delay (GprofProfiler *profiler)
 {
@@ -83,8 +83,13 @@ choose_delay (GprofProfiler *profiler)
 
   if (is_capturing)
     return BUSY_POLL;
-  if (gprof_profiler_get_latest_stall (profiler, &start, &end) == 0 || end != 0 ||
-      start == trigger.saved_hang)
+
+  guint32 serial = gprof_profiler_get_latest_stall (profiler, &start, &end);
+  if (serial != 0 && (serial != trigger.seen.serial || start != trigger.seen.start))
+    return 0;
+  if (serial == 0 || end != 0)
+    return trigger.noticed != 0 || trigger.partly_saved != 0 ? GPROF_HANG : G_MAXINT64;
+  if (start == trigger.saved_hang)
     return GPROF_HANG;
   return CLAMP (start + GPROF_HANG - gprof_now (), 0, GPROF_HANG);
 }
@@ -96,9 +101,16 @@ wait_and_poll (gboolean *is_due, gint64 *since)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   GprofProfiler *profiler = gprof_profiler_get_default ();
   GprofLatestStall latest = { 0 };
+  guint32 n_news = gprof_stalls_count_news ();
 
   if (is_wanted ())
-    g_cond_wait_until (&changed, &lock, g_get_monotonic_time () + choose_delay (profiler) / GPROF_US + 1);
+    {
+      gint64 delay = choose_delay (profiler);
+
+      g_mutex_unlock (&lock);
+      gprof_stalls_wait_for_news (n_news, delay);
+      g_mutex_lock (&lock);
+    }
   is_running = is_wanted ();
 
   latest.serial = gprof_profiler_get_latest_stall (profiler, &latest.start, &latest.end);
@@ -140,7 +152,7 @@ update (GprofProfiler *profiler)
 
   g_mutex_lock (&lock);
   if (!is_wanted ())
-    g_cond_signal (&changed);
+    gprof_stalls_make_news ();
   else if (!is_running)
     is_running = gprof_thread_spawn ("gprof-stalls", watch, NULL, &error);
   g_mutex_unlock (&lock);
@@ -158,7 +170,7 @@ end_with_main_thread (gpointer unused)
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   has_main_thread_exited = TRUE;
-  g_cond_signal (&changed);
+  gprof_stalls_make_news ();
 }
 
 /* At load, because stalls are also saved in a program that never calls gprof_attach(). */

@@ -346,7 +346,7 @@ gprof_decode_open_await (GprofDecoder *self, GprofDecodedThread *thread)
   open.awaited.name[sizeof open.awaited.name - 1] = open.awaited.method[sizeof open.awaited.method - 1] =
       '\0';
 
-  gboolean goes_on = self->until - open.last_seen < GPROF_LONGEST_UNSEEN_WAIT;
+  gboolean goes_on = self->until - open.last_seen < gprof_get_longest_unseen_wait (&self->ring->header);
   const GprofAwaitedPayload *payload = gprof_awaited_fill (&open.awaited, open.flow, values);
   add_wait (self, thread->index,
             (GprofMarker){ GPROF_NAME_WAIT, GPROF_CATEGORY_WAITS, open.start,

@@ -25,6 +25,8 @@ typedef enum
 static Rank
 get_rank (const GprofPendingSample *pending)
 {
+  if (pending->activity == GPROF_ACTIVITY_UNSAMPLED_WAIT)
+    return RANK_UNSAMPLED;
   if (pending->sample.state != GPROF_SAMPLE_RUNNING)
     return pending->sample.state == GPROF_SAMPLE_RUNNABLE ? RANK_CPU_WAIT : RANK_SLEEP;
   if (pending->activity != GPROF_ACTIVITY_RUNNING)

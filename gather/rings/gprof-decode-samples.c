@@ -2,8 +2,11 @@
 
 #include "gprof-decoder-private.h"
 
+#include <glib/gi18n-lib.h>
+
 /* The kernel tells when a process began only to about this. */
 #define BIRTH_PRECISION (10 * GPROF_MS)
+#define SHORTEST_UNCOUNTED_END (20 * GPROF_MS)
 
 G_STATIC_ASSERT ((int) GPROF_ACTIVITY_IDLE == (int) GPROF_SAMPLE_IDLE &&
                  (int) GPROF_ACTIVITY_RUNNABLE == (int) GPROF_SAMPLE_RUNNABLE);
@@ -12,7 +15,9 @@ static void
 add_pending (GprofDecodedThread *thread, guint activity, gint64 time, gint64 duration, guint32 stack,
              guint32 event_delay, guint system_call)
 {
-  GprofSampleState state = activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_SAMPLE_RUNNING : activity;
+  GprofSampleState state = activity == GPROF_ACTIVITY_UNSAMPLED        ? GPROF_SAMPLE_RUNNING
+                           : activity == GPROF_ACTIVITY_UNSAMPLED_WAIT ? GPROF_SAMPLE_BLOCKED
+                                                                       : activity;
   GprofPendingSample pending = { { time, duration, stack, event_delay, state }, system_call, activity };
 
   gprof_array_append (&thread->samples, &pending, 1);
@@ -25,7 +30,8 @@ gprof_decode_sample (GprofDecoder *self, GprofDecodedThread *thread, GprofChunkR
   guint64 microseconds = gprof_take_varint (&record->body), delay = gprof_take_varint (&record->body);
   guint system_call = gprof_take_varint (&record->body);
 
-  if (record->body.failed || activity > GPROF_ACTIVITY_UNSAMPLED || microseconds > GPROF_MAX_TIME / GPROF_US)
+  if (record->body.failed || activity > GPROF_ACTIVITY_UNSAMPLED_WAIT ||
+      microseconds > GPROF_MAX_TIME / GPROF_US)
     return FALSE;
   add_pending (thread, activity, record->time, microseconds * GPROF_US, stack, MIN (delay, GPROF_NONE) - 1,
                system_call);
@@ -75,7 +81,7 @@ add_open_wait (GprofDecoder *self, GprofDecodedThread *thread)
         return;
       is_last &= other->sample.time <= end;
     }
-  if (is_last && end < self->until && self->until - end < GPROF_LONGEST_UNSEEN_WAIT)
+  if (is_last && end < self->until && self->until - end < gprof_get_longest_unseen_wait (&self->ring->header))
     end = self->until;
 
   for (GprofCursor cursor = { wait->stack, wait->stack + MIN (wait->stack_size, sizeof wait->stack) };
@@ -91,10 +97,11 @@ static guint32
 add_wait_leaf (GprofDecoder *self, const GprofPendingSample *pending)
 {
   const char *system_call = gprof_name_system_call (pending->system_call - 1u);
-  GprofWaitKind wait = pending->activity == GPROF_ACTIVITY_BLOCKED     ? GPROF_WAIT_BLOCKED
-                       : pending->activity == GPROF_ACTIVITY_IDLE      ? GPROF_WAIT_IDLE
-                       : pending->activity == GPROF_ACTIVITY_UNSAMPLED ? GPROF_WAIT_BEFORE_START
-                                                                       : GPROF_WAIT_CPU;
+  GprofWaitKind wait = pending->activity == GPROF_ACTIVITY_BLOCKED          ? GPROF_WAIT_BLOCKED
+                       : pending->activity == GPROF_ACTIVITY_IDLE           ? GPROF_WAIT_IDLE
+                       : pending->activity == GPROF_ACTIVITY_UNSAMPLED      ? GPROF_WAIT_BEFORE_START
+                       : pending->activity == GPROF_ACTIVITY_UNSAMPLED_WAIT ? GPROF_WAIT_UNSAMPLED
+                                                                            : GPROF_WAIT_CPU;
 
   return gprof_builder_add_stack (self->builder, pending->sample.stack,
                                   gprof_builder_add_wait_frame (self->builder, wait, system_call));
@@ -135,8 +142,10 @@ fill_missing_stacks (GprofArray *samples)
 static gboolean
 clip (const GprofDecoder *self, GprofSample *sample)
 {
-  /* Ticks are weighed in whole intervals, and the first may reach back a little before the start. */
-  if (sample->state == GPROF_SAMPLE_RUNNING)
+  /* Ticks are weighed in whole intervals, and the first may reach back a little before the start. CPU time
+   * on standby comes in long pieces, the last of which ends after the capture began. */
+  if (sample->state == GPROF_SAMPLE_RUNNING &&
+      (sample->stack != GPROF_NONE || self->ring->header.mode != GPROF_MODE_STALLS))
     return sample->time >= self->since && sample->time <= self->until && sample->duration > 0;
 
   gint64 start = MAX (sample->time - sample->duration, self->since);
@@ -165,11 +174,28 @@ continues (const GprofSample *earlier, const GprofSample *later)
          is_same_turn (earlier, later);
 }
 
+/* Only a capture in the process itself can have the watcher catch up. */
+static void
+warn_of_uncounted_end (GprofDecoder *self)
+{
+  const GprofRingHeader *header = &self->ring->header;
+
+  if (header->mode == GPROF_MODE_STALLS && header->stop_time == 0 && header->pause_time == 0 &&
+      MAX (header->last_round, header->start_time) < self->until - SHORTEST_UNCOUNTED_END)
+    gprof_builder_add_note (
+        self->builder,
+        &(GprofNote){
+            GPROF_NOTE_WARNING, self->process->index, "uncounted-end",
+            N_ ("The mode stalls counts CPU time only now and then, and the last of it is missing.") });
+}
+
 void
 gprof_decode_samples_end (GprofDecoder *self, GprofDecodedThread *thread)
 {
   GprofSample held = { .stack = GPROF_NONE };
 
+  if (thread->index == self->process->main_thread)
+    warn_of_uncounted_end (self);
   if (thread->entry != NULL)
     add_open_wait (self, thread);
   gprof_array_sort (&thread->samples, offsetof (GprofPendingSample, sample.time));

@@ -8,7 +8,11 @@
 #include "gprof-recording-private.h"
 
 /* The watcher inspects a thread at least this often, so a wait that it last saw earlier may be over. */
-#define GPROF_LONGEST_UNSEEN_WAIT (1500 * GPROF_MS)
+static inline gint64
+gprof_get_longest_unseen_wait (const GprofRingHeader *header)
+{
+  return CLAMP (header->round_delay, GPROF_SECOND, GPROF_MAX_TIME) + GPROF_SECOND / 2;
+}
 
 /* A sample as the ring has it, with its time still on the monotonic clock. */
 typedef struct

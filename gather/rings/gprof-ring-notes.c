@@ -114,6 +114,7 @@ gprof_describe_settings (const GprofRingHeader *header, GprofNoteFunc func, gpoi
   g_autofree char *threshold = g_strdup_printf ("%" G_GINT64_FORMAT "us", header->stall_threshold / GPROF_US);
 
   say (func, data, "tick-source", gprof_tick_source_get_name (header->tick_source));
+  say (func, data, "mode", gprof_mode_get_name (header->mode));
   say (func, data, "interval", interval);
   say (func, data, "buffer-size", size);
   say (func, data, "stall-threshold", header->has_loop ? threshold : NULL);

@@ -124,8 +124,10 @@ end_frame (gpointer clock, gint64 now)
   if (refresh_interval <= 0)
     refresh_interval = USUAL_REFRESH_INTERVAL;
 
-  const GprofRawValue values[] = { { now - frame_start > refresh_interval * GPROF_US },
-                                   { refresh_interval * GPROF_US } };
+  gboolean is_late = now - frame_start > refresh_interval * GPROF_US;
+  gprof_loop_end_frame (now, is_late);
+
+  const GprofRawValue values[] = { { is_late }, { refresh_interval * GPROF_US } };
   gprof_events_write (&(GprofEvent){ GPROF_SHAPE_SPAN, GPROF_CATEGORY_GTK, GPROF_NAME_FRAME, frame_start, now,
                                      GPROF_SCHEMA_FRAME, "id", values });
   if (n_frames++ % DESCRIBE_EVERY == 0)

@@ -14,6 +14,7 @@
 #define LONGEST_MAJOR_FAULT (2 * GPROF_SECOND)
 /* A round sleeps on locks of the kernel, which any process may hold. Few stops begin in one. */
 #define SHORTEST_GAP_IN_ROUND (250 * GPROF_MS)
+#define USUAL_LATENESS (100 * GPROF_US)
 
 /* What has happened to the watcher from the last count until NOW. */
 typedef struct
@@ -90,7 +91,9 @@ gprof_gaps_begin_round (GprofGapFinder *self, int64_t *now)
   /* This clock costs a visit to every thread, which is worth it only where a gap could pass for a stall. */
   self->process_cpu =
       gprof_load (&gprof_ring->header.has_loop) ? gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) : 0;
-  return count.n_sleeps > 1 && gap.start != 0 && asleep > count.shortest_gap ? gap : (GprofGap){ 0 };
+  return count.n_sleeps > GPROF_MAX (self->n_parts, 1) && gap.start != 0 && asleep > count.shortest_gap
+             ? gap
+             : (GprofGap){ 0 };
 }
 
 GprofGap
@@ -100,9 +103,30 @@ gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration)
   int64_t length = count.now - self->round_start, asleep = subtract_run_delay (self, length, count.now);
 
   self->due = count.now + duration;
+  self->n_parts = 0;
   /* A round also sleeps while a busy thread holds the lock on the address space. */
   if (count.n_sleeps > 0 && asleep > GPROF_MAX (count.shortest_gap, SHORTEST_GAP_IN_ROUND) &&
       self->process_cpu != 0 && gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->process_cpu < length / 8)
     return (GprofGap){ self->round_start, count.now };
   return (GprofGap){ 0 };
+}
+
+void
+gprof_gaps_begin_part (GprofGapFinder *self, int64_t now, int64_t due)
+{
+  self->round_start = now;
+  self->due = due;
+  self->n_parts++;
+}
+
+bool
+gprof_gaps_end_part (GprofGapFinder *self, int64_t now)
+{
+  int64_t lateness = now - self->due;
+
+  if (lateness > SHORTEST_GAP || now - find_first_turn (self->round_start, now) > 2 * SHORTEST_GAP)
+    return true;
+  /* One that the application has ended was late too, by an unknown time. */
+  subtract_run_delay (self, GPROF_MAX (lateness, USUAL_LATENESS), now);
+  return false;
 }

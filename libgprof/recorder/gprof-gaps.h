@@ -23,6 +23,7 @@ typedef struct
   int64_t due;
   int64_t run_delay; /* the kernel's count when it was last read, */
   int64_t lateness;  /* and the most that it can have grown by since */
+  long n_parts;      /* of the last sleep, if it had several */
   struct rusage usage;
 } GprofGapFinder;
 
@@ -30,3 +31,8 @@ typedef struct
  * time. */
 GprofGap gprof_gaps_begin_round (GprofGapFinder *self, int64_t *now);
 GprofGap gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration);
+
+/* For a sleep in parts, with next to no work between them. If one ends so late that there may be a gap, the
+ * second returns true, and a round must begin. */
+void gprof_gaps_begin_part (GprofGapFinder *self, int64_t now, int64_t due);
+bool gprof_gaps_end_part (GprofGapFinder *self, int64_t now);

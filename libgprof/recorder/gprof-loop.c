@@ -15,6 +15,11 @@
 #define DISPATCH_THRESHOLD GPROF_MS
 /* A shorter dispatch is not worth the copying of its name. */
 #define SHORTEST_CULPRIT (100 * GPROF_US)
+/* A poll takes about this much CPU time, which is counted as such. */
+#define POLL_COST (50 * GPROF_US)
+/* So many late frames in a row are a run, which goes on while no more than this passes between two. */
+#define LATE_FRAMES_IN_RUN 3
+#define LATE_FRAME_MEMORY (250 * GPROF_MS)
 
 static GPROF_THREAD_LOCAL struct
 {
@@ -181,6 +186,23 @@ add_context (GprofLoopState *loop, const void *context)
   gprof_store (&loop->contexts[0], context);
 }
 
+void
+gprof_loop_write_idle (GprofThread *thread, int64_t now)
+{
+  int64_t written = atomic_load (&thread->loop.idle_written), start = -atomic_load (&thread->loop.turn_start);
+  int64_t duration = now - GPROF_MAX (start + POLL_COST, written);
+
+  if (written == 0 || start <= 0 || duration < POLL_COST ||
+      !atomic_compare_exchange_strong (&thread->loop.idle_written, &written, now))
+    return;
+
+  GprofLane *lane = gprof_lane_acquire (gprof_writer, gprof_thread_get_index (thread), 0);
+  if (lane == NULL)
+    return;
+  gprof_thread_write_sample (thread, lane, &(GprofRawSample){ GPROF_ACTIVITY_IDLE, now, duration, -1 });
+  gprof_lane_release (lane);
+}
+
 int64_t
 gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uintptr_t dispatcher_sp)
 {
@@ -193,6 +215,8 @@ gprof_loop_end_poll (const void *context, const GprofDispatchRecord *record, uin
   int64_t start = gprof_load (&thread->loop.turn_start);
   if (GPROF_UNLIKELY (is_stall (start, now)))
     note_stall (thread, start, now);
+  if (start < 0)
+    gprof_loop_write_idle (thread, now);
   gprof_store (&thread->loop.idle, idle < 0 ? idle + now : idle);
   gprof_store (&thread->loop.record, record);
   add_context (&thread->loop, context);
@@ -316,6 +340,17 @@ gprof_loop_note_frame (void)
     return;
   gprof_store (&gprof_ring->header.startup_end, gprof_now ());
   gprof_release (&gprof_ring->header.has_drawn, true);
+}
+
+void
+gprof_loop_end_frame (int64_t now, bool is_late)
+{
+  static GPROF_THREAD_LOCAL unsigned n_late;
+  GprofLoopState *loop = gprof_this_thread != NULL ? &gprof_this_thread->loop : NULL;
+
+  n_late = is_late ? n_late + 1 : 0;
+  if (loop != NULL && is_late && (n_late >= LATE_FRAMES_IN_RUN || now < gprof_load (&loop->late_until)))
+    gprof_store (&loop->late_until, now + LATE_FRAME_MEMORY);
 }
 
 int64_t

@@ -4,6 +4,7 @@
  * runs it. The loop's own thread calls these while recording. */
 
 #include "gprof-sources.h"
+#include "signal/gprof-thread.h"
 
 GPROF_RECORDER_API bool gprof_loop_is_in_turn (void);
 /* A poll that does not wait needs no beginning. */
@@ -30,6 +31,13 @@ void gprof_loop_end_thread (void);
  * do. */
 GPROF_RECORDER_API void gprof_loop_note_first_wait (void);
 GPROF_RECORDER_API void gprof_loop_note_frame (void);
+
+/* After each frame, drawn or not. */
+GPROF_RECORDER_API void gprof_loop_end_frame (int64_t now, bool is_late);
+
+/* Nobody inspects a thread on standby, so its polls are written as they end. The watcher writes what there is
+ * of one that goes on. */
+void gprof_loop_write_idle (GprofThread *thread, int64_t now);
 
 /* When the last stall that has ended began, or 0. */
 int64_t gprof_loop_peek_stall (void);

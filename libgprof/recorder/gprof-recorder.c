@@ -40,6 +40,7 @@ static _Atomic int *_Atomic mirror;
 static GprofSettings settings;
 static GprofFailure last_failure;
 static bool main_has_exited;
+static unsigned n_full_requests;
 
 /* The metadata has its own, so that the main thread never waits for a reader. */
 static pthread_mutex_t metadata_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -108,12 +109,22 @@ gprof_recorder_get_failure (void)
 }
 
 static void
+update_full (void)
+{
+  bool is_full = settings.mode == GPROF_MODE_FULL || n_full_requests > 0;
+
+  if (is_full != (gprof_load (&gprof_ring->header.full_since) != 0))
+    gprof_threads_set_full (is_full);
+}
+
+static void
 begin_sampling (bool is_fresh, bool with_watcher)
 {
   bool has_proc = gprof_proc_is_ours ();
 
   if (!has_proc)
     gprof_ring_warn (GPROF_WARNING_NO_PROC);
+  update_full ();
   gprof_release (&gprof_sampling.enabled, true);
   gprof_threads_begin (is_fresh, has_proc);
   set_state (GPROF_RECORDER_RECORDING);
@@ -168,6 +179,8 @@ empty_ring (const GprofSettings *wanted)
       header->suspended = gprof_time_read_suspended ();
       header->own_cpu = 0;
       header->start_time = gprof_now ();
+      header->mode = settings.mode;
+      header->full_since = header->last_round = header->round_delay = 0;
       header->exec_time = header->cpu_before_start = 0;
       gprof_store (&header->stop_time, 0);
       gprof_store (&header->pause_time, 0);
@@ -320,6 +333,32 @@ gprof_recorder_release (void)
   atomic_fetch_sub (&gprof_sampling.n_holds, 1);
 }
 
+static void
+count_full_request (int change)
+{
+  lock ();
+  /* A forked child has forgotten its parent's. */
+  n_full_requests = GPROF_MAX ((int) n_full_requests + change, 0);
+  if (atomic_load (&state) == GPROF_RECORDER_RECORDING && settings.mode != GPROF_MODE_FULL)
+    {
+      update_full ();
+      gprof_watcher_catch_up ();
+    }
+  unlock ();
+}
+
+void
+gprof_recorder_begin_full (void)
+{
+  count_full_request (1);
+}
+
+void
+gprof_recorder_end_full (void)
+{
+  count_full_request (-1);
+}
+
 void
 gprof_recorder_set_metadata (const char *text, size_t length)
 {
@@ -344,6 +383,9 @@ gprof_recorder_begin_reading (GprofRingView *view)
       return false;
     }
   gprof_probes_call (GPROF_HOOK_FLUSH, NULL);
+  if (gprof_load (&gprof_ring->header.full_since) == 0 ||
+      gprof_load (&gprof_ring->header.round_delay) > GPROF_SECOND)
+    gprof_watcher_catch_up ();
   gprof_threads_refresh_names ();
   gprof_usage_measure_recorder ();
   *view = gprof_ring_get_view ();
@@ -384,7 +426,8 @@ gprof_recorder_adopt_this_thread (void)
 bool
 gprof_recorder_arms_with_descriptor (void)
 {
-  return gprof_ring->header.tick_source == GPROF_TICK_PERF || gprof_ticks_are_scarce ();
+  return gprof_load (&gprof_ring->header.full_since) != 0 &&
+         (gprof_ring->header.tick_source == GPROF_TICK_PERF || gprof_ticks_are_scarce ());
 }
 
 void
@@ -484,6 +527,7 @@ after_fork_in_child (void)
   after_fork_in_parent ();
   mutex = metadata_mutex = (pthread_mutex_t) PTHREAD_MUTEX_INITIALIZER;
   main_has_exited = false;
+  n_full_requests = 0;
   gprof_store (&gprof_sampling.enabled, false);
   gprof_store (&gprof_sampling.n_holds, 0);
   set_state (GPROF_RECORDER_DORMANT);

@@ -13,6 +13,7 @@
 #define GPROF_MIN_BUFFER_SIZE (UINT64_C (64) << 10)
 #define GPROF_MAX_BUFFER_SIZE (UINT64_C (2) << 30)
 #define GPROF_DEFAULT_BUFFER_SIZE (UINT64_C (16) << 20)
+#define GPROF_SMALL_BUFFER_SIZE (UINT64_C (1) << 20)
 #define GPROF_MIN_STALL GPROF_MS
 #define GPROF_MAX_STALL (3600 * GPROF_SECOND)
 #define GPROF_DEFAULT_STALL (50 * GPROF_MS)
@@ -29,6 +30,8 @@ typedef struct
   uint32_t probes; /* a bit for each that is switched on */
   bool heap;       /* switches that probe on, whatever the above says */
   uint64_t heap_interval;
+  GprofMode mode;
+  bool has_buffer_size; /* as against the mode's default */
 } GprofSettings;
 
 typedef enum
@@ -78,6 +81,10 @@ GPROF_RECORDER_API void gprof_recorder_clear (void);
 /* While held, ticks become unsampled time. Neither call takes a lock. */
 GPROF_RECORDER_API void gprof_recorder_hold (void);
 GPROF_RECORDER_API void gprof_recorder_release (void);
+
+/* Between these, every thread is sampled in any mode. They nest. */
+GPROF_RECORDER_API void gprof_recorder_begin_full (void);
+GPROF_RECORDER_API void gprof_recorder_end_full (void);
 
 /* TEXT is keys and values in turn, each ending in NUL. It is ignored before the first start. */
 GPROF_RECORDER_API void gprof_recorder_set_metadata (const char *text, size_t length);

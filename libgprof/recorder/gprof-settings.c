@@ -21,6 +21,7 @@ static const struct
   [GPROF_SETTING_PROBES] = { "probes", "GPROF_PROBES" },
   [GPROF_SETTING_HEAP] = { "heap", "GPROF_HEAP" },
   [GPROF_SETTING_HEAP_INTERVAL] = { "heap-interval", "GPROF_HEAP_INTERVAL" },
+  [GPROF_SETTING_MODE] = { "mode", "GPROF_MODE" },
 };
 
 const char *
@@ -41,6 +42,12 @@ gprof_tick_source_get_name (GprofTickSource source)
   return source == GPROF_TICK_PERF ? "perf" : source == GPROF_TICK_TIMER ? "timer" : "auto";
 }
 
+const char *
+gprof_mode_get_name (GprofMode mode)
+{
+  return mode == GPROF_MODE_STALLS ? "stalls" : "full";
+}
+
 bool
 gprof_setting_is_on (const char *value)
 {
@@ -55,6 +62,18 @@ parse_tick (const char *text, GprofTickSource *source)
     if (strcmp (text, gprof_tick_source_get_name (*source)) == 0)
       return NULL;
   return GPROF_MESSAGE ("it must be auto, perf or timer");
+}
+
+static const char *
+parse_mode (const char *text, GprofSettings *settings)
+{
+  settings->mode = strcmp (text, "stalls") == 0 ? GPROF_MODE_STALLS : GPROF_MODE_FULL;
+  if (!settings->has_buffer_size)
+    settings->buffer_size =
+        settings->mode == GPROF_MODE_STALLS ? GPROF_SMALL_BUFFER_SIZE : GPROF_DEFAULT_BUFFER_SIZE;
+  return strcmp (text, gprof_mode_get_name (settings->mode)) == 0
+             ? NULL
+             : GPROF_MESSAGE ("it must be full or stalls");
 }
 
 static const char *
@@ -74,7 +93,10 @@ parse_value (GprofSettings *settings, GprofSetting setting, const char *text)
     {
     case GPROF_SETTING_INTERVAL:
       return gprof_units_parse_duration (text, &settings->interval);
+    case GPROF_SETTING_MODE:
+      return parse_mode (text, settings);
     case GPROF_SETTING_BUFFER_SIZE:
+      settings->has_buffer_size = true;
       return gprof_units_parse_size (text, &settings->buffer_size);
     case GPROF_SETTING_TICK:
       return parse_tick (text, &settings->tick);

@@ -11,6 +11,7 @@ typedef enum
   GPROF_SETTING_PROBES,
   GPROF_SETTING_HEAP,
   GPROF_SETTING_HEAP_INTERVAL,
+  GPROF_SETTING_MODE,
   GPROF_N_SETTINGS,
 } GprofSetting;
 
@@ -18,6 +19,7 @@ typedef enum
 GPROF_RECORDER_API const char *gprof_setting_get_name (GprofSetting setting);
 GPROF_RECORDER_API const char *gprof_setting_get_variable (GprofSetting setting);
 GPROF_RECORDER_API const char *gprof_tick_source_get_name (GprofTickSource source);
+GPROF_RECORDER_API const char *gprof_mode_get_name (GprofMode mode);
 
 /* Returns NULL, or leaves SETTINGS alone and says what is wrong with TEXT in a sentence for gettext. */
 GPROF_RECORDER_API const char *gprof_settings_parse (GprofSettings *settings, GprofSetting setting,

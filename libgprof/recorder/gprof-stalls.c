@@ -2,10 +2,15 @@
 
 #include "gprof-stalls.h"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "gprof-current-dispatch.h"
 #include "gprof-events.h"
 #include "gprof-observe.h"
 #include "gprof-origins.h"
+#include "gprof-stall-news.h"
 #include "gprof-threads.h"
 
 /* A turn is followed once it has lasted this fraction of the threshold. */
@@ -41,6 +46,28 @@ static Turn turns[GPROF_MAX_THREADS];
 static int64_t gap_start;
 static int64_t gap_end;
 static int64_t last_announcement;
+static _Atomic uint32_t n_news; /* a futex */
+
+uint32_t
+gprof_stalls_count_news (void)
+{
+  return atomic_load (&n_news);
+}
+
+void
+gprof_stalls_wait_for_news (uint32_t count, int64_t timeout)
+{
+  struct timespec time = gprof_timespec (timeout);
+
+  syscall (SYS_futex, &n_news, FUTEX_WAIT_PRIVATE, count, timeout != INT64_MAX ? &time : NULL);
+}
+
+void
+gprof_stalls_make_news (void)
+{
+  atomic_fetch_add (&n_news, 1);
+  syscall (SYS_futex, &n_news, FUTEX_WAKE_PRIVATE, INT32_MAX);
+}
 
 void
 gprof_stalls_note_gap (int64_t start, int64_t end)
@@ -71,6 +98,7 @@ announce (int64_t start, int64_t end)
     atomic_fetch_add (&header->stall_serial, 1);
   gprof_sequence_end (&header->stall_sequence);
   last_announcement = gprof_now ();
+  gprof_stalls_make_news ();
 }
 
 /* The start is written first, so if it is already the next stall's, the two are in the wrong order. */
@@ -182,12 +210,6 @@ follow (Turn *turn, int64_t now)
   return true;
 }
 
-static int64_t
-get_turn_start (const GprofLoopState *loop)
-{
-  return gprof_load (&loop->turn_start) ?: gprof_acquire (&loop->unseen_since);
-}
-
 /* Takes up a turn that began before the recording, unless the loop has just spoken for itself. */
 static void
 adopt_turn (GprofLoopState *loop, int64_t start)
@@ -213,7 +235,8 @@ void
 gprof_stalls_check_thread (GprofThread *thread, int64_t now)
 {
   Turn *turn = &turns[gprof_thread_get_index (thread)];
-  int64_t start = get_turn_start (&thread->loop), threshold = gprof_ring->header.stall_threshold;
+  int64_t start = gprof_loop_state_get_turn_start (&thread->loop),
+          threshold = gprof_ring->header.stall_threshold;
   bool is_long = start > 0 && threshold != 0 && now - start > threshold / EARLY;
 
   if (!is_long || start != turn->start || turn->serial != gprof_load (&thread->serial))
@@ -226,7 +249,7 @@ gprof_stalls_check_thread (GprofThread *thread, int64_t now)
   if (turn->start == 0)
     *turn = (Turn){ gprof_load (&thread->serial), .start = start, .last_inspection = start };
   gprof_current_dispatch_update (&turn->seen, thread, start);
-  if (get_turn_start (&thread->loop) != start)
+  if (gprof_loop_state_get_turn_start (&thread->loop) != start)
     return;
 
   if (!follow (turn, now))

@@ -108,7 +108,7 @@ arm_unless (GprofThread *thread, GprofUnsampledReason reason)
 {
   if (gprof_load (&thread->is_own))
     reason = GPROF_UNSAMPLED_OWN_THREAD;
-  if (reason == GPROF_UNSAMPLED_NOT)
+  if (reason == GPROF_UNSAMPLED_NOT && !gprof_load (&thread->is_on_standby))
     reason = gprof_ticks_arm (thread);
 
   GprofThreadEntry *entry = open_entry (thread);
@@ -136,8 +136,14 @@ start_sampling (GprofThread *thread, bool is_new)
   gprof_store (&thread->loop.turn_start, 0);
   gprof_store (&thread->loop.idle, 0);
   gprof_store (&thread->loop.unseen_since, 0);
+  gprof_store (&thread->loop.late_until, 0);
   gprof_account_open (thread, is_new);
-  arm_unless (thread, find_unsampled_reason (gprof_load (&thread->tid)));
+
+  bool is_on_standby = gprof_load (&gprof_ring->header.full_since) == 0;
+  gprof_store (&thread->is_on_standby, is_on_standby);
+  gprof_store (&thread->loop.idle_written, is_on_standby ? gprof_now () : 0);
+  arm_unless (thread,
+              is_on_standby ? GPROF_UNSAMPLED_NOT : find_unsampled_reason (gprof_load (&thread->tid)));
 }
 
 static void
@@ -503,6 +509,48 @@ gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason)
       gprof_ticks_disarm (thread);
       gprof_account_flush (thread);
       arm_unless (thread, reason);
+    }
+  unlock ();
+}
+
+static void
+set_standby (GprofThread *thread, bool is_on_standby, bool arms)
+{
+  if (gprof_load (&thread->is_settled) || (!is_on_standby && !gprof_load (&thread->is_on_standby)))
+    return;
+
+  gprof_store (&thread->is_on_standby, is_on_standby);
+  gprof_ticks_disarm (thread);
+  gprof_account_flush (thread);
+  gprof_store (&thread->account.has_sample, false);
+  if (arms && !is_on_standby)
+    arm_unless (thread, find_unsampled_reason (gprof_load (&thread->tid)));
+}
+
+void
+gprof_threads_stand_by (GprofThread *thread)
+{
+  lock ();
+  set_standby (thread, true, false);
+  unlock ();
+}
+
+void
+gprof_threads_end_standby (GprofThread *thread, bool arms)
+{
+  lock ();
+  set_standby (thread, false, arms);
+  unlock ();
+}
+
+void
+gprof_threads_set_full (bool is_full)
+{
+  lock ();
+  gprof_store (&gprof_ring->header.full_since, is_full ? gprof_now () : 0);
+  GPROF_FOR_EACH_THREAD (thread)
+    {
+      set_standby (thread, !is_full, true);
     }
   unlock ();
 }

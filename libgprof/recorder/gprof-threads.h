@@ -34,6 +34,9 @@ void gprof_threads_mark_self_as_own (void);
 /* Whether we will hear of the main thread's exit, for which it must have run our code. */
 bool gprof_threads_main_will_join (void);
 
+/* In the mode “stalls”: arms every thread, or puts all on standby. */
+void gprof_threads_set_full (bool is_full);
+
 void gprof_threads_refresh_names (void);
 void gprof_threads_forget (void);
 
@@ -45,6 +48,10 @@ void gprof_threads_retire (GprofThread *thread);
 void gprof_threads_refresh_name (GprofThread *thread);
 /* Disarms the thread for REASON, or arms it again. Either way its time so far is written as unsampled. */
 void gprof_threads_set_unsampled (GprofThread *thread, GprofUnsampledReason reason);
+/* Disarms the thread, if need be, and writes its CPU time so far as unsampled. */
+void gprof_threads_stand_by (GprofThread *thread);
+/* Without ARMS, that is left to an inspection which finds that it runs. */
+void gprof_threads_end_standby (GprofThread *thread, bool arms);
 
 /* A ring entry changes between these. */
 GprofThreadEntry *gprof_threads_begin_edit (GprofThread *thread);

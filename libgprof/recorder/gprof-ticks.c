@@ -276,6 +276,16 @@ gprof_ticks_get_spacing (const GprofThread *thread)
 }
 
 void
+gprof_ticks_keep_perf_ready (bool keeps)
+{
+  static GPROF_THREAD_LOCAL void *page;
+
+  if (page != NULL)
+    munmap (page, getpagesize ());
+  page = keeps && uses_perf && may_try_perf () ? open_perf_event (gettid (), NULL) : NULL;
+}
+
+void
 gprof_ticks_forget (void)
 {
   n_perf_pages = 0;

@@ -32,5 +32,9 @@ void gprof_ticks_reset_timer (GprofThread *thread);
 /* The CPU time that may pass between two ticks of an armed thread. */
 int64_t gprof_ticks_get_spacing (const GprofThread *thread);
 
+/* While no thread on the machine has a perf event, opening one makes the kernel rewrite its scheduler's code,
+ * for longer than a frame. This keeps one that never ticks on the calling thread. */
+void gprof_ticks_keep_perf_ready (bool keeps);
+
 /* A forked child inherits neither timers nor perf pages. */
 void gprof_ticks_forget (void);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "gprof-loop.h"
 #include "gprof-observe.h"
 #include "gprof-proc.h"
 #include "gprof-threads.h"
@@ -116,6 +117,7 @@ count_sleeps (const GprofThread *thread)
 void
 gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu)
 {
+  gprof_store (&thread->loop.idle_written, 0);
   *self = (GprofWaits){ now, cpu, read_idle (thread, now),
                         gprof_proc_read_run_delay (gprof_load (&thread->tid)), count_sleeps (thread) };
 }
@@ -404,4 +406,24 @@ gprof_waits_finish (GprofWaits *self, GprofThread *thread, int64_t now)
   if (cpu != self->cpu)
     inspect (self, thread, now, cpu, false, true);
   gprof_waits_close (thread, 0);
+}
+
+void
+gprof_waits_begin_standby (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu)
+{
+  *self = (GprofWaits){ now, cpu, read_idle (thread, now) };
+  atomic_compare_exchange_strong (&thread->loop.idle_written, &(int64_t){ 0 }, now);
+}
+
+void
+gprof_waits_write_unsampled (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu)
+{
+  int64_t idle = read_idle (thread, now), rest = (now - self->time) - (cpu - self->cpu) - (idle - self->idle);
+
+  gprof_loop_write_idle (thread, now);
+  write_sample (
+      thread,
+      (GprofRawSample){ GPROF_ACTIVITY_UNSAMPLED_WAIT, now, rest, gprof_load (&thread->loop.turn_start) },
+      NULL);
+  *self = (GprofWaits){ now, cpu, idle };
 }

@@ -39,3 +39,8 @@ void gprof_waits_skip (GprofWaits *self, const GprofThread *thread, int64_t dura
 
 /* Writes the wait that is going on, if any, with EXTRA more time. */
 void gprof_waits_close (GprofThread *thread, int64_t extra);
+
+/* For a thread on standby, these take the place of the beginning and the inspections. They ask the kernel
+ * nothing, and write the time off the CPU, other than a loop's polls, as not sampled. */
+void gprof_waits_begin_standby (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);
+void gprof_waits_write_unsampled (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);

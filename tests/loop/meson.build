@@ -4,6 +4,7 @@ loop_programs = {
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
   'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
   'hangs': {'sources': 'hangs.c'},
+  'standby': {'sources': 'standby.c'},
   'busy': {'sources': 'busy.c'},
   'holders': {'sources': 'holders.c'},
   'holders-no-pie': {'sources': 'holders.c', 'c_args': ['-fno-pie', '-DTAKES_ADDRESS'], 'link_args': ['-no-pie']},
@@ -20,7 +21,7 @@ if gtk_dep.found()
     'windows3': {'sources': 'windows.c', 'toolkit': dependency('gtk+-3.0')},
     'windows4': {'sources': 'windows.c', 'toolkit': gtk_dep},
   }
-  loop_tests += ['frames', 'demos', 'example']
+  loop_tests += ['frames', 'demos', 'example', 'standby']
 endif
 if gtk_dep.found() and sysprof_capture_dep.found()
   fake_gtk = shared_library('gtk-4', 'fake-gtk.c', dependencies: sysprof_capture_dep)

@@ -26,9 +26,11 @@ static int
 run_start (const GprofCommand *self, int argc, char **argv)
 {
   g_autofree char *interval = NULL, *buffer_size = NULL, *tick = NULL, *stall = NULL, *probes = NULL;
-  g_autofree char *heap_interval = NULL;
+  g_autofree char *heap_interval = NULL, *mode = NULL;
   gboolean heap = FALSE;
   const GOptionEntry entries[] = {
+    { "mode", 0, 0, G_OPTION_ARG_STRING, &mode,
+      N_ ("Sample all the time, or only while the main loop is slow"), "full|stalls" },
     { "interval", 0, 0, G_OPTION_ARG_STRING, &interval, N_ ("Take a sample this often"), N_ ("TIME") },
     { "buffer-size", 0, 0, G_OPTION_ARG_STRING, &buffer_size, N_ ("Keep this much of the latest data"),
       N_ ("SIZE") },

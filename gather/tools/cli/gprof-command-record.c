@@ -44,6 +44,7 @@ typedef struct
   gint64 duration;
   GprofCliOutput *output;
   GStrv environment;
+  GprofMode mode;
   char *name;
   const char *obstacle;
   GprofGuest guest;
@@ -102,6 +103,7 @@ apply_settings (Record *self, GError **error)
         }
       set_variable (variable, text ?: inherited, self);
     }
+  self->mode = settings.mode;
   /* Before 2.76, GLib would cut small blocks out of slabs, and whoever needs a new slab would get the blame.
    */
   if ((gprof_settings_get_probes (&settings) >> GPROF_PROBE_HEAP & 1) != 0)
@@ -190,7 +192,7 @@ save_stall_if_due (Record *self, const GprofCollectorNews *news, gboolean is_las
   if (self->stall_dir == NULL || !gprof_stall_is_due (&self->stalls, &latest, gprof_now (), is_last, &since))
     return;
 
-  GVariant *options = g_variant_new_parsed ("{'redact': <%b>}", gprof_is_stall_redaction_requested ());
+  GVariant *options = g_variant_new_parsed ("{'redact': <%b>}", gprof_should_redact_stalls (self->mode));
   g_auto (GprofOutput) output = { .folder = self->stall_dir,
                                   self->name,
                                   GPROF_STALL_REASON,
@@ -374,6 +376,8 @@ run (const GprofCommand *command, int argc, char **argv)
   const GOptionEntry entries[] = {
     { "pid", 'p', 0, G_OPTION_ARG_FILENAME, &self.pid,
       N_ ("Record this running process instead of a COMMAND, and leave it running"), "PID" },
+    { "mode", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_MODE],
+      N_ ("Sample all the time, or only while the main loop is slow"), "full|stalls" },
     { "interval", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_INTERVAL],
       N_ ("CPU time between samples (default: 1ms)"), N_ ("TIME") },
     { "buffer-size", 0, 0, G_OPTION_ARG_FILENAME, &self.settings[GPROF_SETTING_BUFFER_SIZE],

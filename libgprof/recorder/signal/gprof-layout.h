@@ -93,6 +93,12 @@ typedef enum
 
 typedef enum
 {
+  GPROF_MODE_FULL,
+  GPROF_MODE_STALLS,
+} GprofMode;
+
+typedef enum
+{
   GPROF_PROBE_STATE_OFF,
   GPROF_PROBE_STATE_ON,
   GPROF_PROBE_STATE_UNAVAILABLE,
@@ -149,6 +155,10 @@ typedef struct
   _Atomic int64_t stop_time;
   _Atomic int64_t pause_time;
   _Atomic int64_t startup_end;
+  _Atomic uint32_t mode;
+  _Atomic int64_t full_since;  /* every thread has been sampled since then; zero while that is not so */
+  _Atomic int64_t last_round;  /* the watcher's latest over all threads, */
+  _Atomic int64_t round_delay; /* and how long it may sleep after that */
   _Atomic int64_t whole_since; /* no record later than this has been recycled */
   _Atomic int32_t exit_status; /* plus one; zero until exit is called */
   _Atomic uint32_t warnings;
@@ -210,7 +220,8 @@ typedef enum
   GPROF_ACTIVITY_RUNNABLE,
   GPROF_ACTIVITY_BLOCKED,
   GPROF_ACTIVITY_IDLE,
-  GPROF_ACTIVITY_UNSAMPLED, /* running, where no tick saw it */
+  GPROF_ACTIVITY_UNSAMPLED,      /* running, where no tick saw it */
+  GPROF_ACTIVITY_UNSAMPLED_WAIT, /* neither running nor idle, while on standby */
 } GprofActivity;
 
 typedef enum

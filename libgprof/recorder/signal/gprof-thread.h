@@ -50,6 +50,10 @@ typedef struct
   _Atomic int64_t stall_start;     /* of the last that has ended; */
   _Atomic int64_t stall_end;       /* the watcher clears this */
 
+  _Atomic int64_t late_until; /* a run of late frames goes on until then */
+  /* While on standby, how far its polls are written; otherwise zero. The watcher writes this too. */
+  _Atomic int64_t idle_written;
+
   /* From whoever starts the recording: when that was. It may have been in the middle of a turn. */
   _Atomic int64_t unseen_since;
   /* While the watcher wants it, the handler publishes the bits of a GprofLoopPosition. */
@@ -61,6 +65,13 @@ typedef struct
   GprofTimedDispatch timed[8]; /* outermost first */
   GprofCulpritName longest;    /* in this turn */
 } GprofLoopState;
+
+/* As turn_start, but a turn from before the recording counts too. */
+static inline int64_t
+gprof_loop_state_get_turn_start (const GprofLoopState *loop)
+{
+  return atomic_load (&loop->turn_start) ?: atomic_load (&loop->unseen_since);
+}
 
 static inline bool
 gprof_loop_state_has_context (const GprofLoopState *loop, const void *context)
@@ -79,8 +90,9 @@ typedef struct
   void *_Atomic perf_page;
   _Atomic int perf_fd; /* plus one; long closed, but every perf tick names it */
   _Atomic bool has_exited;
-  _Atomic bool is_settled; /* all its CPU time is written, and ticks are ignored */
-  _Atomic bool is_own;     /* the profiler's */
+  _Atomic bool is_settled;    /* all its CPU time is written, and ticks are ignored */
+  _Atomic bool is_own;        /* the profiler's */
+  _Atomic bool is_on_standby; /* see gprof-standby.h */
   GprofAccount account;
   GprofLoopState loop;
   GprofLabels labels;
