@@ -33,12 +33,6 @@ static const char no_gobject[] =
 /* Apart from the hooks, so that those need no frame. They take the place of the hook's own on the stack. */
 #define SLOW_PATH static __attribute__ ((noinline))
 
-static inline bool
-may_be_listed (GprofHeapSet set, void *block)
-{
-  return GPROF_UNLIKELY (gprof_load (gprof_heap_get_bucket (set, (uintptr_t) block)) != 0);
-}
-
 /* On overflow the call fails, and has no block. */
 static inline size_t
 multiply (size_t count, size_t size)
@@ -67,7 +61,7 @@ forget_and_free (void *block)
 static void
 hook_free (void *block)
 {
-  if (may_be_listed (GPROF_HEAP_BLOCKS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_BLOCKS, block))
     forget_and_free (block);
   else
     NEXT (allocator[FREE], hook_free) (block);
@@ -76,7 +70,7 @@ hook_free (void *block)
 static void
 hook_free_sized (void *block, size_t size)
 {
-  if (may_be_listed (GPROF_HEAP_BLOCKS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_BLOCKS, block))
     gprof_heap_forget_block (block);
   NEXT (allocator[FREE_SIZED], hook_free_sized) (block, size);
 }
@@ -116,7 +110,7 @@ sample_realloc (void *block, size_t size)
 static void *
 hook_realloc (void *block, size_t size)
 {
-  if (may_be_listed (GPROF_HEAP_BLOCKS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_BLOCKS, block))
     gprof_heap_forget_block (block);
   return gprof_heap_skips (size) ? NEXT (allocator[REALLOC], hook_realloc) (block, size)
                                  : sample_realloc (block, size);
@@ -175,7 +169,7 @@ hook_posix_memalign (void **block, size_t alignment, size_t size)
 static void
 hook_g_free (void *block)
 {
-  if (may_be_listed (GPROF_HEAP_OBJECTS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_OBJECTS, block))
     gprof_heap_forget_object (block);
   NEXT (glib[G_FREE], hook_g_free) (block);
 }
@@ -183,7 +177,7 @@ hook_g_free (void *block)
 static void
 hook_g_free_sized (void *block, size_t size)
 {
-  if (may_be_listed (GPROF_HEAP_OBJECTS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_OBJECTS, block))
     gprof_heap_forget_object (block);
   NEXT (glib[G_FREE_SIZED], hook_g_free_sized) (block, size);
 }
@@ -191,7 +185,7 @@ hook_g_free_sized (void *block, size_t size)
 static void
 hook_g_slice_free1 (size_t size, void *block)
 {
-  if (may_be_listed (GPROF_HEAP_OBJECTS, block))
+  if (gprof_heap_is_bucket_used (GPROF_HEAP_OBJECTS, block))
     gprof_heap_forget_object (block);
   NEXT (glib[G_SLICE_FREE1], hook_g_slice_free1) (size, block);
 }

@@ -10,6 +10,7 @@
 #define LONGEST_SEARCH 64
 
 GprofHeapState *_Atomic gprof_heap;
+_Atomic uint64_t gprof_heap_used_buckets[GPROF_HEAP_BUCKETS / 64];
 
 static GPROF_THREAD_LOCAL volatile bool holds_mutex;
 
@@ -52,6 +53,8 @@ gprof_heap_close (void)
   GprofHeapIndex *index = gprof_heap_get_index ();
 
   gprof_store (&gprof_heap->tables, NULL);
+  for (size_t i = 0; i < GPROF_LENGTH (gprof_heap_used_buckets); i++)
+    gprof_store (&gprof_heap_used_buckets[i], 0);
   /* That fails if the host has locked its memory. */
   if (madvise (index, sizeof *index, MADV_DONTNEED) != 0)
     memset (index, 0, sizeof *index);
@@ -108,6 +111,23 @@ get_links (GprofHeapSet set)
                                   : gprof_heap_get_index ()->object_links;
 }
 
+static _Atomic uint32_t *
+get_bucket (GprofHeapSet set, uintptr_t address)
+{
+  return &gprof_heap_get_index ()->buckets[gprof_heap_get_bucket (set, address)];
+}
+
+static void
+update_bit (GprofHeapSet set, uintptr_t address)
+{
+  uint32_t bucket = gprof_heap_get_bucket (set, address);
+  _Atomic uint64_t *word = &gprof_heap_used_buckets[bucket / 64];
+  uint64_t bit = UINT64_C (1) << bucket % 64;
+
+  gprof_store (word, gprof_load (get_bucket (set, address)) != 0 ? gprof_load (word) | bit
+                                                                 : gprof_load (word) & ~bit);
+}
+
 static GprofHeapEntry *
 get_entry (GprofHeapTables *tables, GprofHeapSet set, uint32_t row)
 {
@@ -119,7 +139,7 @@ gprof_heap_may_have (GprofHeapSet set, uintptr_t address)
 {
   const GprofHeapLink *links = get_links (set);
   uint32_t sequence = gprof_acquire (&get_state (set)->sequence);
-  uint32_t row = gprof_acquire (gprof_heap_get_bucket (set, address));
+  uint32_t row = gprof_acquire (get_bucket (set, address));
 
   for (unsigned n = 0; row != 0; row = gprof_acquire (&links[row].next))
     if (gprof_acquire (&links[row].key) == address || ++n == LONGEST_SEARCH)
@@ -132,7 +152,7 @@ static _Atomic uint32_t *
 find_pointer (GprofHeapSet set, uintptr_t address)
 {
   GprofHeapLink *links = get_links (set);
-  _Atomic uint32_t *pointer = gprof_heap_get_bucket (set, address);
+  _Atomic uint32_t *pointer = get_bucket (set, address);
 
   while (gprof_load (pointer) != 0 && gprof_load (&links[gprof_load (pointer)].key) != address)
     pointer = &links[gprof_load (pointer)].next;
@@ -156,7 +176,7 @@ uint32_t
 gprof_heap_add (GprofHeapTables *tables, GprofHeapSet set, const GprofHeapEntry *entry)
 {
   _Atomic uint32_t *n_rows = set == GPROF_HEAP_BLOCKS ? &tables->header.n_blocks : &tables->header.n_objects;
-  _Atomic uint32_t *bucket = gprof_heap_get_bucket (set, entry->address);
+  _Atomic uint32_t *bucket = get_bucket (set, entry->address);
   GprofHeapSetState *state = get_state (set);
   uint32_t row = state->first_free ?: gprof_load (n_rows) + 1;
 
@@ -169,6 +189,7 @@ gprof_heap_add (GprofHeapTables *tables, GprofHeapSet set, const GprofHeapEntry 
   gprof_release (&link->key, entry->address);
   gprof_release (&link->next, gprof_load (bucket));
   gprof_release (bucket, row);
+  update_bit (set, entry->address);
 
   GprofHeapEntry *shared = get_entry (tables, set, row);
   size_t start = offsetof (GprofHeapEntry, node);
@@ -188,6 +209,7 @@ gprof_heap_remove (GprofHeapTables *tables, GprofHeapSet set, uint32_t row)
   advance (&get_entry (tables, set, row)->sequence);
   advance (&state->sequence);
   gprof_release (find_pointer (set, gprof_load (&link->key)), gprof_load (&link->next));
+  update_bit (set, gprof_load (&link->key));
   gprof_release (&link->key, 0);
   gprof_release (&link->next, state->first_free);
   advance (&state->sequence);

@@ -7,8 +7,9 @@
 #include "libgprof/recorder/signal/gprof-arch.h"
 #include "libgprof/recorder/signal/gprof-heap-layout.h"
 
-#define GPROF_HEAP_BLOCK_BUCKETS (1 << 14)
+#define GPROF_HEAP_BLOCK_BUCKETS (1 << 15)
 #define GPROF_HEAP_OBJECT_BUCKETS (1 << 17)
+#define GPROF_HEAP_BUCKETS (GPROF_HEAP_BLOCK_BUCKETS + GPROF_HEAP_OBJECT_BUCKETS)
 #define GPROF_HEAP_NODE_BUCKETS (1 << 17)
 #define GPROF_HEAP_MAX_PENDING 128
 #define GPROF_HEAP_MAX_CLASSES 8192
@@ -21,7 +22,7 @@ typedef struct
   _Atomic uint32_t next;
 } GprofHeapLink;
 
-/* A hash table of live addresses, which can be searched without the lock. */
+/* Of a hash table of live addresses, which can be searched without the lock. */
 typedef struct
 {
   _Atomic uint32_t sequence; /* odd during a removal */
@@ -55,8 +56,7 @@ typedef struct
   uint32_t n_pending;
   uint32_t n_classes;
   GprofPendingObject pending[GPROF_HEAP_MAX_PENDING];
-  _Atomic uint32_t block_buckets[GPROF_HEAP_BLOCK_BUCKETS];
-  _Atomic uint32_t object_buckets[GPROF_HEAP_OBJECT_BUCKETS];
+  _Atomic uint32_t buckets[GPROF_HEAP_BUCKETS];
   uint32_t node_buckets[GPROF_HEAP_NODE_BUCKETS];
   uint32_t class_buckets[GPROF_HEAP_CLASS_BUCKETS];
   GprofKnownClass classes[GPROF_HEAP_MAX_CLASSES + 1];
@@ -107,15 +107,26 @@ GprofHeapTables *gprof_heap_lock (void);
 GprofHeapTables *gprof_heap_try_lock (void);
 void gprof_heap_unlock (void);
 
-/* Neighbouring blocks have neighbouring buckets, which keeps those of a busy loop in the cache. */
-static inline _Atomic uint32_t *
+/* A bit for each bucket that is not empty. Every free reads one, and these few pages stay in the cache. A
+ * forked child inherits its parent's, which only costs it some searches. */
+extern _Atomic uint64_t gprof_heap_used_buckets[GPROF_HEAP_BUCKETS / 64];
+
+/* Neighbouring blocks have neighbouring buckets. */
+static inline uint32_t
 gprof_heap_get_bucket (GprofHeapSet set, uintptr_t address)
 {
   uintptr_t hash = (address >> 4) + (address >> 13) + (address >> 22);
 
-  return set == GPROF_HEAP_BLOCKS
-             ? &gprof_heap_get_index ()->block_buckets[hash % GPROF_HEAP_BLOCK_BUCKETS]
-             : &gprof_heap_get_index ()->object_buckets[hash % GPROF_HEAP_OBJECT_BUCKETS];
+  return set == GPROF_HEAP_BLOCKS ? hash % GPROF_HEAP_BLOCK_BUCKETS
+                                  : GPROF_HEAP_BLOCK_BUCKETS + hash % GPROF_HEAP_OBJECT_BUCKETS;
+}
+
+static inline bool
+gprof_heap_is_bucket_used (GprofHeapSet set, const void *block)
+{
+  uint32_t bucket = gprof_heap_get_bucket (set, (uintptr_t) block);
+
+  return GPROF_UNLIKELY (gprof_load (&gprof_heap_used_buckets[bucket / 64]) >> bucket % 64 & 1);
 }
 
 /* Without the lock. False means that it has not; true is almost certain. */

@@ -65,8 +65,12 @@ gprof_heap_note_object (void *block, size_t size, const GprofRegisters *caller)
 {
   GprofHeapEntry object = { .address = (uintptr_t) block, .size = size };
   int saved_errno = errno;
-  GprofHeapTables *tables = gprof_heap_describe_and_lock (&object, caller, false);
 
+  /* It is seldom in the cache, and arrives during the walk. */
+  __builtin_prefetch (
+      &gprof_heap_get_index ()->buckets[gprof_heap_get_bucket (GPROF_HEAP_OBJECTS, object.address)]);
+
+  GprofHeapTables *tables = gprof_heap_describe_and_lock (&object, caller, false);
   if (tables != NULL)
     {
       GprofHeapIndex *index = gprof_heap_get_index ();
