@@ -1,6 +1,7 @@
 exporter_common_dep = declare_dependency(
   link_with: static_library('gprof-exporter-common',
     'gprof-call-tree.c',
+    'gprof-heap-facts.c',
     'gprof-names.c',
     'gprof-stall-facts.c',
     'gprof-writer.c',

@@ -241,6 +241,7 @@ write_profile (Page *self)
   write_functions (self);
   write_tree (self);
   gprof_page_write_answer (self);
+  gprof_page_write_heap (self);
   PUT_ARRAY (self->out, "processes", i, gprof_profile_get_n_processes (profile))
     write_process (self, i);
   PUT_ARRAY (self->out, "threads", i, gprof_profile_get_n_threads (profile))
@@ -314,8 +315,8 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
-    { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall",
-      N_ ("The time that the page shows first; it has both") },
+    { "time", GPROF_OPTION_STRING, "auto", "auto|cpu|wall",
+      N_ ("What the page shows first; auto is memory if something leaks, or else CPU time") },
     { "title", GPROF_OPTION_STRING, "", NULL, N_ ("The page’s title, in place of the program’s name") },
     { NULL },
   };

@@ -31,8 +31,8 @@ take_paragraph (Page *self, const char *kind, char *text)
   g_free (text);
 }
 
-static void
-write_line (Page *self, const GprofStackLine *line)
+void
+gprof_page_write_line (Page *self, const GprofStackLine *line)
 {
   put_json (self->out, NULL, "{");
   put_printable (self, "name", line->name);
@@ -50,7 +50,7 @@ write_part (Page *self, const char *kind, const char *text, const GprofExplanati
   put_time (self, "time", part->time);
   put_printable (self, "spread", part->spread);
   PUT_ARRAY (self->out, "lines", i, part->n_lines)
-    write_line (self, part->lines[i]);
+    gprof_page_write_line (self, part->lines[i]);
   end_object (self->out);
 }
 
@@ -188,6 +188,7 @@ gprof_page_write_answer (Page *self)
     list_marks (self, marks);
   PUT_ARRAY (self->out, "verdict", i, has_answer ? gprof_report_get_n_findings (self->report) : 0)
     put_printable (self, NULL, gprof_report_get_finding (self->report, i)->text);
+  put_text (self->out, "firstFinding", has_answer ? gprof_report_get_finding (self->report, 0)->kind : "");
   PUT_ARRAY (self->out, "groups", i, has_answer ? gprof_report_get_n_groups (self->report) : 0)
     write_group (self, gprof_report_get_group (self->report, i));
   PUT_ARRAY (self->out, "marks", i, marks->len)

@@ -15,8 +15,11 @@ typedef struct
   gboolean is_comparison;
 } Page;
 
-/* Writes the members "verdict", "groups" and "marks". */
+/* Writes the members "verdict", "firstFinding", "groups" and "marks". */
 void gprof_page_write_answer (Page *self);
+/* Writes the members "heaps", "heapText" and "sites". */
+void gprof_page_write_heap (Page *self);
+void gprof_page_write_line (Page *self, const GprofStackLine *line);
 
 static inline void
 put_printable (Page *self, const char *key, const char *text)

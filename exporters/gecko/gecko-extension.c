@@ -51,7 +51,7 @@ put_note (GprofWriter *out, const GprofNote *note)
 }
 
 void
-gecko_put_extension (Gecko *self)
+gecko_put_extension (Gecko *self, GeckoStrings *strings)
 {
   GprofWriter *out = self->out;
 
@@ -69,5 +69,6 @@ gecko_put_extension (Gecko *self)
     put_series (out, gprof_profile_get_series (self->profile, i));
   PUT_ARRAY (out, "notes", i, gprof_profile_get_n_notes (self->profile))
     put_note (out, gprof_profile_get_note (self->profile, i));
+  gecko_put_heaps (self, strings);
   end_object (out);
 }

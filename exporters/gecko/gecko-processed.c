@@ -127,6 +127,7 @@ put_thread (Gecko *self, guint32 index, GeckoStrings *strings)
 
   put_samples (self, thread->samples);
   put_markers (self, index, strings);
+  gecko_put_allocations (self, index);
   end_object (out);
 }
 
@@ -294,7 +295,7 @@ gecko_write_processed (Gecko *self)
     gecko_put_counter (self, gprof_profile_get_series (self->profile, i));
   PUT_ARRAY (out, "profilerOverhead", i, gprof_profile_get_n_processes (self->profile))
     gecko_put_overhead (self, NULL, i);
-  gecko_put_extension (self);
+  gecko_put_extension (self, &strings);
 
   /* Last, since all that comes before adds to its strings. */
   put_json (out, "shared", "{");

@@ -179,6 +179,9 @@ write_gecko (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GEr
   if (self.is_raw && !gecko_check_raw (&self, error))
     return FALSE;
 
+  if (self.is_raw && gprof_profile_get_n_heaps (profile) > 0)
+    gprof_export_warn (job, _ ("The raw layout leaves the heap out. The processed one keeps it."));
+
   self.out = gprof_writer_new (stream, job);
   if (self.is_raw)
     gecko_write_raw (&self);

@@ -100,7 +100,11 @@ void gecko_put_overhead (Gecko *self, const char *key, guint32 process);
 void gecko_put_sources (Gecko *self, const GeckoStrings *files, GeckoStrings *strings);
 
 /* gecko-extension.c */
-void gecko_put_extension (Gecko *self);
+void gecko_put_extension (Gecko *self, GeckoStrings *strings);
+
+/* gecko-heap.c */
+void gecko_put_allocations (Gecko *self, guint32 thread);
+void gecko_put_heaps (Gecko *self, GeckoStrings *strings);
 
 /* The layouts. */
 void gecko_write_processed (Gecko *self);

@@ -3,8 +3,7 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "gprof-call-tree.h"
-#include "gprof-names.h"
+#include "gprof-heap-facts.h"
 #include "gprof-protobuf.h"
 #include "gprof-writer.h"
 
@@ -33,6 +32,26 @@ enum
   LOCATION_LINE = 4,
 };
 
+/* A sample's values. A profile without a heap has only the times. */
+enum
+{
+  VALUE_SAMPLES,
+  VALUE_CPU,
+  VALUE_WALL,
+  VALUE_ALLOC_OBJECTS,
+  VALUE_ALLOC_SPACE,
+  VALUE_INUSE_OBJECTS,
+  VALUE_INUSE_SPACE,
+  VALUE_INSTANCES,
+  N_VALUES,
+};
+
+static const char *const value_types[N_VALUES][2] = {
+  { "samples", "count" },       { "cpu", "nanoseconds" },   { "wall", "nanoseconds" },
+  { "alloc_objects", "count" }, { "alloc_space", "bytes" }, { "inuse_objects", "count" },
+  { "inuse_space", "bytes" },   { "instances", "count" },
+};
+
 static const char *const state_names[] = { "running", "runnable", "blocked", "idle" };
 
 typedef struct
@@ -52,6 +71,7 @@ typedef struct
   guint32 *stack_locations;
   guint32 *stack_callers; /* the stack that the location's real call was made from */
   guint32 unsampled_location;
+  guint n_values;
 } Pprof;
 
 static void
@@ -103,11 +123,14 @@ static void
 write_header (Pprof *self, const char *default_type)
 {
   const GprofProfileInfo *info = gprof_profile_get_info (self->profile);
+  gboolean has_heap = gprof_profile_get_n_heaps (self->profile) > 0;
 
   intern (self, "");
-  write_value_type (self, PROFILE_SAMPLE_TYPE, "samples", "count");
-  write_value_type (self, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
-  write_value_type (self, PROFILE_SAMPLE_TYPE, "wall", "nanoseconds");
+  self->n_values = has_heap ? N_VALUES : VALUE_WALL + 1;
+  for (guint i = 0; i < self->n_values; i++)
+    write_value_type (self, PROFILE_SAMPLE_TYPE, value_types[i][0], value_types[i][1]);
+  if (g_str_equal (default_type, "auto"))
+    default_type = value_types[has_heap ? VALUE_INUSE_SPACE : VALUE_CPU][0];
   write_value_type (self, PROFILE_PERIOD_TYPE, "cpu", "nanoseconds");
   gprof_protobuf_add_number (self->top, PROFILE_DEFAULT_SAMPLE_TYPE, intern (self, default_type));
   gprof_protobuf_add_number (self->top, PROFILE_PERIOD, info->interval);
@@ -314,7 +337,7 @@ add_label (Pprof *self, GString *labels, const char *key, const char *text, gint
 }
 
 static void
-write_sample (Pprof *self, guint32 stack, gint64 cpu, gint64 wall, const GString *labels)
+write_sample (Pprof *self, guint32 stack, const guint64 values[N_VALUES], const GString *labels)
 {
   if (stack == GPROF_NONE)
     gprof_protobuf_add_varint (self->part, self->unsampled_location + 1);
@@ -322,10 +345,8 @@ write_sample (Pprof *self, guint32 stack, gint64 cpu, gint64 wall, const GString
     gprof_protobuf_add_varint (self->part, self->stack_locations[stack] + 1);
   gprof_protobuf_take (self->message, SAMPLE_LOCATION_ID, self->part);
 
-  gprof_protobuf_add_varint (
-      self->part, gprof_round_to_units (cpu, MAX (gprof_profile_get_info (self->profile)->interval, 1)));
-  gprof_protobuf_add_varint (self->part, cpu);
-  gprof_protobuf_add_varint (self->part, wall);
+  for (guint i = 0; i < self->n_values; i++)
+    gprof_protobuf_add_varint (self->part, values[i]);
   gprof_protobuf_take (self->message, SAMPLE_VALUE, self->part);
 
   g_string_append_len (self->message, labels->str, labels->len);
@@ -353,11 +374,67 @@ write_samples (Pprof *self, guint32 index, GprofSampleState state, GprofTally *t
   for (guint i = 0; i < tally->used->len && self->out->error == NULL; i++)
     {
       guint32 used = g_array_index (tally->used, guint32, i);
+      gint64 cpu = state == GPROF_SAMPLE_RUNNING ? tally->sums[used] : 0;
+      gint64 interval = MAX (gprof_profile_get_info (self->profile)->interval, 1);
 
-      write_sample (self, used - 1, state == GPROF_SAMPLE_RUNNING ? tally->sums[used] : 0, tally->sums[used],
+      write_sample (self, used - 1,
+                    (guint64[N_VALUES]){ gprof_round_to_units (cpu, interval), cpu, tally->sums[used] },
                     labels);
     }
   gprof_tally_empty (tally);
+}
+
+/* One sample for each stack. */
+static void
+write_live_blocks (Pprof *self, guint32 heap, GprofTally *tally, const GString *labels)
+{
+  g_autofree double *counts = g_new0 (double, gprof_profile_get_stacks (self->profile)->length + (gsize) 1);
+
+  for (guint32 i = 0; i < gprof_profile_get_heap (self->profile, heap)->n_blocks; i++)
+    {
+      const GprofHeapBlock *block = gprof_profile_get_heap_block (self->profile, heap, i);
+
+      gprof_tally_add (tally, block->stack + 1, block->weight);
+      counts[block->stack + 1] += (double) block->weight / block->size;
+    }
+  for (guint i = 0; i < tally->used->len && self->out->error == NULL; i++)
+    {
+      guint32 used = g_array_index (tally->used, guint32, i);
+
+      write_sample (
+          self, used - 1,
+          (guint64[N_VALUES]){ [VALUE_INUSE_OBJECTS] = (2 * counts[used] + 1) / 2, tally->sums[used] },
+          labels);
+    }
+  gprof_tally_empty (tally);
+}
+
+static void
+write_heap (Pprof *self, guint32 index, GprofTally *tally)
+{
+  const GprofHeap *heap = gprof_profile_get_heap (self->profile, index);
+  g_autoptr (GString) labels = g_string_new (NULL);
+
+  write_comment (self, gprof_names_describe_heap (&self->names, heap));
+  add_label (self, labels, "process", gprof_profile_get_process (self->profile, heap->process)->name, 0);
+  add_label (self, labels, "pid", NULL, self->names.pids[heap->process]);
+  write_live_blocks (self, index, tally, labels);
+  for (guint32 i = 0; i < heap->n_totals && self->out->error == NULL; i++)
+    {
+      const GprofHeapTotal *total = gprof_profile_get_heap_total (self->profile, index, i);
+
+      write_sample (self, total->stack,
+                    (guint64[N_VALUES]){ [VALUE_ALLOC_OBJECTS] = total->count, total->bytes }, labels);
+    }
+
+  gsize length = labels->len;
+  for (guint32 i = 0; i < heap->n_objects && self->out->error == NULL; i++)
+    {
+      const GprofHeapObjects *objects = gprof_profile_get_heap_objects (self->profile, index, i);
+
+      add_label (self, g_string_truncate (labels, length), "type", objects->type_name, 0);
+      write_sample (self, objects->stack, (guint64[N_VALUES]){ [VALUE_INSTANCES] = objects->count }, labels);
+    }
 }
 
 static gboolean
@@ -386,6 +463,8 @@ write_pprof (GprofProfile *profile, GOutputStream *stream, GprofExport *job, GEr
         write_samples (&self, i, state, &tally);
       gprof_export_set_progress (job, (i + 1.0) / n_threads);
     }
+  for (guint32 i = 0; i < gprof_profile_get_n_heaps (profile); i++)
+    write_heap (&self, i, &tally);
   flush_top (&self);
 
   g_free (self.stack_locations);
@@ -400,8 +479,8 @@ const GprofExporterInfo *
 gprof_exporter_query_v1 (void)
 {
   static const GprofExporterOption options[] = {
-    { "time", GPROF_OPTION_STRING, "cpu", "cpu|wall",
-      N_ ("The time that viewers show first; the file has both") },
+    { "time", GPROF_OPTION_STRING, "auto", "auto|cpu|wall",
+      N_ ("What viewers show first; auto is the live heap if there is one, or else CPU time") },
     { NULL },
   };
   static const GprofExporterInfo info = {

@@ -3,13 +3,13 @@
 
 #include <glib/gi18n-lib.h>
 
-#include "gprof-call-tree.h"
 #include "gprof-capture-stream.h"
-#include "gprof-names.h"
+#include "gprof-heap-facts.h"
 
 #define ANY_CPU (-1)
 /* These keep a frame under the format's 64 KiB. */
 #define MAX_DEPTH 8000
+#define MAX_ALLOCATION_DEPTH 4095
 #define MAX_TEXT_SIZE 8192
 /* A capture may have this many samples, or four for each of the profile's if that is more. */
 #define SAMPLE_ALLOWANCE 2000000
@@ -198,6 +198,45 @@ add_thread (Sysprof *self, guint32 index)
     add_marker (self, index, gprof_profile_get_marker (self->profile, index, i));
 }
 
+/* A weight of 0 frees the block. */
+static void
+add_allocation (Sysprof *self, gint32 pid, const GprofHeapBlock *block)
+{
+  guint depth = block->weight > 0 ? trace_path (self, gprof_call_tree_find (&self->calls, block->stack)) : 0;
+
+  gprof_capture_stream_added (
+      &self->capture,
+      sysprof_capture_writer_add_allocation_copy (
+          self->capture.writer,
+          self->info->origin_monotonic + gprof_clamp_to_profile (self->info, block->time), ANY_CPU, pid,
+          block->tid, block->address, block->weight, self->path, MIN (depth, MAX_ALLOCATION_DEPTH)));
+}
+
+/* Sysprof adds up sizes, so each sample has its weight for one. */
+static void
+add_heap (Sysprof *self, guint32 index)
+{
+  const GprofHeap *heap = gprof_profile_get_heap (self->profile, index);
+  gint32 pid = self->names.pids[heap->process];
+  g_autoptr (GArray) freed = gprof_heap_list_freed (self->profile, index);
+  g_autofree char *description = gprof_names_describe_heap (&self->names, heap);
+
+  add_log (self, G_LOG_LEVEL_MESSAGE, description);
+  for (guint i = 0; i < freed->len && !has_failed (self); i++)
+    {
+      GprofHeapBlock block = g_array_index (freed, GprofHeapBlock, i);
+
+      block.time = self->info->start;
+      block.address = GPROF_FREED_ADDRESS;
+      block.tid = pid;
+      add_allocation (self, pid, &block);
+      block.weight = 0;
+      add_allocation (self, pid, &block);
+    }
+  for (guint32 i = 0; i < heap->n_blocks && !has_failed (self); i++)
+    add_allocation (self, pid, gprof_profile_get_heap_block (self->profile, index, i));
+}
+
 static void
 add_process (Sysprof *self, guint32 index)
 {
@@ -312,6 +351,8 @@ write_sysprof (GprofProfile *profile, GOutputStream *stream, GprofExport *job, G
     }
   for (guint32 i = 0; i < gprof_profile_get_n_series (profile); i++)
     add_series (self, gprof_profile_get_series (profile, i));
+  for (guint32 i = 0; i < gprof_profile_get_n_heaps (profile); i++)
+    add_heap (self, i);
 
   gprof_tally_clear (&self->written);
   gprof_call_tree_clear (&self->calls);

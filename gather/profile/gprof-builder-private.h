@@ -56,6 +56,9 @@ guint32 gprof_builder_add_schema (GprofBuilder *self, const GprofSchema *schema)
 #define GPROF_FUNCTION_NAME_COLLECTING "[collecting garbage]"
 #define GPROF_FUNCTION_NAME_GIL "[waiting for the GIL]"
 
+/* The history of what a process has mapped for itself, of which its heap is a part. */
+#define GPROF_SERIES_NAME_ANONYMOUS "Anonymous memory"
+
 /* A frame that has only a name, such as a label or a cut. */
 guint32 gprof_builder_add_named_frame (GprofBuilder *self, GprofFunctionKind kind, const char *name);
 /* The leaf of a sample that was not running. SYSTEM_CALL may be NULL, and counts only for a blocked one. */

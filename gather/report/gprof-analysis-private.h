@@ -44,6 +44,8 @@ typedef struct
   gint64 longest;
 } GprofWait;
 
+typedef struct _GprofHeapSites GprofHeapSites;
+
 /* What the report, the gate and a comparison all need to know of a profile. */
 typedef struct
 {
@@ -71,6 +73,8 @@ typedef struct
   GPtrArray *markers;
   /* Of gprof_analysis_get_groups(). */
   GPtrArray *groups;
+  /* Of gprof_analysis_get_heap(). */
+  GprofHeapSites *heap;
   /* All zeros until it is needed. */
   GprofOriginIndex origins;
 } GprofAnalysis;

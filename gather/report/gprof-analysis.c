@@ -4,6 +4,7 @@
 
 #include "gather/profile/gprof-index-private.h"
 #include "gather/profile/gprof-select-private.h"
+#include "gprof-heap-sites-private.h"
 #include "libgprof/gprof-parse-private.h"
 
 #define THRESHOLD_KEY "stall-threshold"
@@ -284,6 +285,7 @@ gprof_analysis_free (GprofAnalysis *self)
   g_ptr_array_unref (self->markers);
   g_array_unref (self->wait_markers);
   g_clear_pointer (&self->groups, g_ptr_array_unref);
+  g_clear_pointer (&self->heap, gprof_heap_sites_free);
   g_free (self->thread_times);
   gprof_sample_index_free (self->sample_index);
   gprof_origin_index_clear (&self->origins);

@@ -12,6 +12,8 @@
  * notable one when OUT shows all rows. It lasts as long as OUT. */
 const GprofExplanation *gprof_explain (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
                                        guint max_parts);
+/* A part for the sake of its lines, which are those of STACK that a developer needs. */
+const GprofExplanationPart *gprof_explain_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
 
 /* A frame on the way to where time went. */
 typedef struct

@@ -407,3 +407,12 @@ gprof_explain (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame,
   gprof_call_tree_clear (&job.tree);
   return self;
 }
+
+const GprofExplanationPart *
+gprof_explain_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack)
+{
+  GprofWeight weight = { 1, stack, GPROF_SAMPLE_RUNNING, GPROF_CAUSE_COMPUTATION };
+  g_autoptr (GArray) weights = g_array_append_val (g_array_new (FALSE, FALSE, sizeof weight), weight);
+
+  return gprof_explain (out, analysis, &(GprofBlame){ .time = 1, .weights = weights }, 1)->parts[0];
+}

@@ -1,5 +1,6 @@
 /* The report's verdict and groups of stalls, for exporters. */
 
+#include "gprof-heap-words-private.h"
 #include "gprof-report.h"
 #include "gprof-sections-private.h"
 #include "gprof-verdict-private.h"
@@ -30,7 +31,7 @@ struct _GprofReport
   GArray *findings;
   /* GprofStallGroup, or NULL until it is asked for. */
   gconstpointer *groups;
-  /* From a marker to its GprofExplanation. */
+  /* From a marker to its GprofExplanation, and from a GprofSite to its GprofHeapSite. */
   GHashTable *explanations;
 };
 
@@ -264,4 +265,60 @@ gprof_report_describe_ending (GprofReport *self, guint32 process)
       gprof_describe_ending (self->text, gprof_profile_get_process (self->analysis->profile, process));
   gprof_text_leave_locale (self->text);
   return words;
+}
+
+/**
+ * gprof_report_describe_heap:
+ * @self: a report
+ *
+ * Says how much is live in the profile's heaps, and what their figures leave out.
+ *
+ * Returns: (transfer none) (nullable): a few sentences, or `NULL` if the profile has no heap
+ * Since: 1.1
+ */
+const char *
+gprof_report_describe_heap (GprofReport *self)
+{
+  g_return_val_if_fail (GPROF_IS_REPORT (self) && self->analysis != NULL, NULL);
+
+  const GprofHeapSites *heap = gprof_analysis_get_heap (self->analysis);
+
+  if (heap == NULL)
+    return NULL;
+  gprof_text_enter_locale (self->text);
+  const char *words = gprof_text_format (self->text, "Heap: %s. %s", gprof_describe_heap (self->text, heap),
+                                         gprof_describe_heap_limits (self->text, self->analysis));
+  gprof_text_leave_locale (self->text);
+  return words;
+}
+
+/**
+ * gprof_report_get_heap_site:
+ * @self: a report
+ * @of_objects: whether to get a type's objects, and not a line's bytes
+ * @index: its index; those that keep growing come first, and then the largest
+ *
+ * Gets one of the sites that have anything live.
+ *
+ * Returns: (transfer none) (nullable): the site, or `NULL` after the last
+ * Since: 1.1
+ */
+const GprofHeapSite *
+gprof_report_get_heap_site (GprofReport *self, gboolean of_objects, guint32 index)
+{
+  g_return_val_if_fail (GPROF_IS_REPORT (self) && self->analysis != NULL, NULL);
+
+  const GprofHeapSites *heap = gprof_analysis_get_heap (self->analysis);
+  GPtrArray *sites = heap == NULL ? NULL : of_objects ? heap->types : heap->sites;
+  GprofSite *site = sites != NULL && index < sites->len ? sites->pdata[index] : NULL;
+
+  if (site == NULL || site->live.value == 0)
+    return NULL;
+  if (!g_hash_table_contains (self->explanations, site))
+    {
+      gprof_text_enter_locale (self->text);
+      g_hash_table_insert (self->explanations, site, gprof_explain_site (self->text, self->analysis, site));
+      gprof_text_leave_locale (self->text);
+    }
+  return g_hash_table_lookup (self->explanations, site);
 }

@@ -258,8 +258,48 @@ typedef struct
 } GprofStallGroup;
 
 /**
+ * GprofHeapSite:
+ * @text: how much is live, from where, and what its ages say, in words
+ * @pattern: what its ages say, for programs, such as `growing` or `early`; more may be added
+ * @type_name: (nullable): the type of the objects, or `NULL` for bytes
+ * @heap: the index of its heap
+ * @live: the bytes or objects
+ * @error: how far that may be from the truth, 19 times in 20
+ * @n_ages: the number of ages
+ * @ages: (array length=n_ages): how much is from each equal part of the heap's time, oldest first
+ * @n_stacks: the number of stacks
+ * @stacks: (array length=n_stacks): the indices of its stacks, of which one may be `GPROF_NONE`
+ * @amounts: (array length=n_stacks): how much each stack has
+ * @stack_share: the share, from 0 to 1, of the stack that has most of it, or most of its growth
+ * @n_lines: the number of lines
+ * @lines: (array length=n_lines): the frames of that stack that tell most, innermost first; their times mean
+ *   nothing
+ *
+ * The live bytes that one line of code allocated, or the live objects of one type.
+ *
+ * Since: 1.1
+ */
+typedef struct
+{
+  const char *text;
+  const char *pattern;
+  const char *type_name;
+  guint32 heap;
+  double live;
+  double error;
+  guint32 n_ages;
+  const double *ages;
+  guint32 n_stacks;
+  const guint32 *stacks;
+  const double *amounts;
+  double stack_share;
+  guint32 n_lines;
+  GprofStackLine **lines;
+} GprofHeapSite;
+
+/**
  * GprofFinding:
- * @kind: a name for programs, such as `stalls`, `software-gl`, `fine` or `unknown`; more may be added
+ * @kind: a name for programs, such as `stalls`, `leak`, `fine` or `unknown`; more may be added
  * @text: one sentence
  * @time: the time that it is about, or 0
  * @group: the index of the group of stalls that it is about, or `GPROF_NONE`

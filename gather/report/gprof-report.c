@@ -7,6 +7,7 @@
 #include "gather/profile/gprof-select-private.h"
 #include "gather/symbols/gprof-symbol-advice-private.h"
 #include "gprof-blockers-private.h"
+#include "gprof-heap-words-private.h"
 #include "gprof-sections-private.h"
 #include "gprof-verdict-private.h"
 
@@ -154,6 +155,8 @@ add_report (GprofText *out, GprofAnalysis *analysis)
   g_autoptr (GArray) lost_records = list_notes (analysis->profile, GPROF_NOTE_LOST_RECORDS);
   g_autoptr (GArray) lost_detail = list_notes (analysis->profile, GPROF_NOTE_LOST_DETAIL);
   g_autoptr (GArray) warnings = list_notes (analysis->profile, GPROF_NOTE_WARNING);
+  const GprofHeapSites *heap = gprof_analysis_get_heap (analysis);
+  gboolean has_leak = heap != NULL && heap->leaks->len > 0;
 
   if (gprof_profile_get_n_processes (analysis->profile) == 0)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0, _ ("Nothing was recorded."));
@@ -171,6 +174,8 @@ add_report (GprofText *out, GprofAnalysis *analysis)
     }
 
   gprof_section_deadlocks (out, analysis);
+  if (has_leak)
+    gprof_section_heap (out, analysis);
   gprof_section_stalls (out, analysis);
   gprof_section_starvation (out, analysis);
   gprof_section_frames (out, analysis);
@@ -182,6 +187,8 @@ add_report (GprofText *out, GprofAnalysis *analysis)
   gprof_section_processes (out, analysis);
   gprof_section_markers (out, analysis);
   gprof_section_growth (out, analysis);
+  if (!has_leak)
+    gprof_section_heap (out, analysis);
 
   if (lost_records->len + lost_detail->len + analysis->pauses.episodes->len > 0)
     gprof_text_add_heading (out, _ ("Losses"), NULL);
@@ -232,6 +239,9 @@ add_summary (GprofText *out, GprofAnalysis *analysis)
   if (startup != NULL)
     gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Start-up"), gprof_describe_length (out, startup));
   add_hottest (out, analysis);
+  if (gprof_analysis_get_heap (analysis) != NULL)
+    gprof_text_add_row (out, GPROF_STYLE_PLAIN, _ ("Heap"),
+                        gprof_describe_heap (out, gprof_analysis_get_heap (analysis)));
   for (guint i = 0; i < MIN (growth->len, N_HOTTEST); i++)
     gprof_text_add_row (out, GPROF_STYLE_PLAIN, i == 0 ? _ ("Growth") : "",
                         gprof_describe_growth (out, analysis, &g_array_index (growth, GprofGrowth, i)));

@@ -28,5 +28,8 @@ GPROF_AVAILABLE_IN_1_1 const GprofExplanation *gprof_report_explain_marker (Gpro
                                                                             const GprofMarker *marker);
 GPROF_AVAILABLE_IN_1_1 GprofFunctionRole gprof_report_get_function_role (GprofReport *self, guint32 function);
 GPROF_AVAILABLE_IN_1_1 const char *gprof_report_describe_ending (GprofReport *self, guint32 process);
+GPROF_AVAILABLE_IN_1_1 const char *gprof_report_describe_heap (GprofReport *self);
+GPROF_AVAILABLE_IN_1_1 const GprofHeapSite *gprof_report_get_heap_site (GprofReport *self,
+                                                                        gboolean of_objects, guint32 index);
 
 G_END_DECLS

@@ -77,11 +77,7 @@ gprof_section_lines (GprofText *out, const GprofExplanationPart *part)
 void
 gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack)
 {
-  GprofWeight weight = { 1, stack, GPROF_SAMPLE_RUNNING, GPROF_CAUSE_COMPUTATION };
-  g_autoptr (GArray) weights = g_array_append_val (g_array_new (FALSE, FALSE, sizeof weight), weight);
-
-  gprof_section_lines (
-      out, gprof_explain (out, analysis, &(GprofBlame){ .time = 1, .weights = weights }, 1)->parts[0]);
+  gprof_section_lines (out, gprof_explain_stack (out, analysis, stack));
 }
 
 static void

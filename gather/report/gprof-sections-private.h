@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gprof-groups-private.h"
+#include "gprof-heap-sites-private.h"
 
 /* The parts of the text report. One that has nothing to say adds nothing. */
 void gprof_section_stalls (GprofText *out, GprofAnalysis *analysis);
@@ -14,6 +15,7 @@ void gprof_section_threads (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_processes (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_markers (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_growth (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_heap (GprofText *out, GprofAnalysis *analysis);
 
 /* The longest of STALLS, an array of GprofEpisode. */
 void gprof_section_list_stalls (GprofText *out, GprofAnalysis *analysis, GArray *stalls);
@@ -23,6 +25,8 @@ void gprof_section_startup_phases (GprofText *out, GprofAnalysis *analysis, cons
 void gprof_section_group (GprofText *out, GprofAnalysis *analysis, const GprofGroup *group, guint max_parts);
 /* Up to MAX_PARTS of BLAME, each with its stack. */
 void gprof_section_blame (GprofText *out, GprofAnalysis *analysis, const GprofBlame *blame, guint max_parts);
+/* What SITE holds, with its stack. */
+void gprof_section_site (GprofText *out, GprofAnalysis *analysis, const GprofSite *site);
 void gprof_section_lines (GprofText *out, const GprofExplanationPart *part);
 /* The frames of STACK that a developer needs, innermost first. */
 void gprof_section_stack (GprofText *out, GprofAnalysis *analysis, guint32 stack);
@@ -37,6 +41,8 @@ const char *gprof_describe_starvation (GprofText *out, GprofAnalysis *analysis,
 const char *gprof_describe_source (GprofText *out, const char *source, const char *callback);
 const char *gprof_describe_frames (GprofText *out, GprofAnalysis *analysis);
 const char *gprof_describe_growth (GprofText *out, GprofAnalysis *analysis, const GprofGrowth *growth);
+/* In the longest unit of time that LENGTH, that of the measurement, is not much shorter than. */
+const char *gprof_describe_rate (GprofText *out, double per_second, gint64 length, GprofUnit unit);
 const char *gprof_describe_length (GprofText *out, const GprofEpisode *episode);
 const char *gprof_describe_ending (GprofText *out, const GprofProcess *process);
 const char *gprof_describe_few_samples (GprofText *out, guint n_samples);

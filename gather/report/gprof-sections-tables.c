@@ -2,6 +2,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "gprof-heap-words-private.h"
 #include "gprof-sections-private.h"
 
 /* Code that only passes control on, or has no name and does little itself, has a total that says nothing. */
@@ -289,21 +290,23 @@ gprof_section_markers (GprofText *out, GprofAnalysis *analysis)
   gprof_text_add_rest (out, sets->len - n_rows);
 }
 
-/* In the longest unit of time that the measurement is not much shorter than. */
-static const char *
-describe_rate (GprofText *out, const GprofGrowth *growth)
+const char *
+gprof_describe_rate (GprofText *out, double per_second, gint64 length, GprofUnit unit)
 {
-  double seconds = growth->length / 1e9;
-  GprofUnit unit = growth->series->unit;
+  double seconds = length / 1e9;
 
   if (seconds >= 1800)
     return gprof_text_format (out, _ ("+%s an hour"),
-                              gprof_text_format_amount (out, growth->per_second * 3600, unit));
+                              gprof_text_format_amount (out, per_second * 3600, unit));
   if (seconds >= 60)
-    return gprof_text_format (out, _ ("+%s a minute"),
-                              gprof_text_format_amount (out, growth->per_second * 60, unit));
-  return gprof_text_format (out, _ ("+%s a second"),
-                            gprof_text_format_amount (out, growth->per_second, unit));
+    return gprof_text_format (out, _ ("+%s a minute"), gprof_text_format_amount (out, per_second * 60, unit));
+  return gprof_text_format (out, _ ("+%s a second"), gprof_text_format_amount (out, per_second, unit));
+}
+
+static const char *
+describe_rate (GprofText *out, const GprofGrowth *growth)
+{
+  return gprof_describe_rate (out, growth->per_second, growth->length, growth->series->unit);
 }
 
 /* Empty where there is only one. */
@@ -349,4 +352,13 @@ gprof_section_growth (GprofText *out, GprofAnalysis *analysis)
           name_owner (out, analysis, series));
     }
   gprof_text_end_table (out, 2);
+
+  const char *last = "";
+  for (guint i = 0; i < list->len; i++)
+    {
+      const char *text = gprof_explain_growth (out, analysis, &g_array_index (list, GprofGrowth, i));
+
+      if (text != NULL && !g_str_equal (text, last))
+        gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2, last = text);
+    }
 }

@@ -7,6 +7,7 @@
 
 #include "gather/profile/gprof-kinds-private.h"
 #include "gprof-blockers-private.h"
+#include "gprof-heap-words-private.h"
 #include "gprof-origins-private.h"
 #include "gprof-sections-private.h"
 
@@ -16,6 +17,9 @@
 #define MIN_FREEZE SECOND
 /* Fewer dispatches are a few stalls, and not a load. */
 #define MIN_DISPATCHES 10
+/* Costs that are no times. Only a program that hangs comes before them. */
+#define COST_OF_LEAK (G_MAXINT64 - 1)
+#define COST_OF_ABSENCE (G_MAXINT64 - 2)
 
 typedef struct
 {
@@ -408,7 +412,7 @@ find_absence (Verdict *self)
     text = _ ("The main loop kept up: there was no stall and no late frame in %s.");
   else
     text = _ ("The main loop kept up: there was no stall in %s.");
-  add (self, G_MAXINT64,
+  add (self, COST_OF_ABSENCE,
        (GprofFinding){ is_known ? "fine" : "unknown", gprof_text_format (self->out, text, length), 0,
                        GPROF_NONE });
 }
@@ -434,8 +438,17 @@ gprof_verdict_new (GprofText *out, GprofAnalysis *analysis)
 
   for (guint i = 0; i < G_N_ELEMENTS (finders); i++)
     finders[i](&self);
+
+  /* Whoever watched the heap is told of it, and last if it does not leak. */
+  g_autoptr (GArray) of_heap = gprof_judge_heap (out, analysis);
+  while (of_heap->len > 0 && g_str_equal (g_array_index (of_heap, GprofFinding, 0).kind, GPROF_FINDING_LEAK))
+    {
+      add (&self, COST_OF_LEAK, g_array_index (of_heap, GprofFinding, 0));
+      g_array_remove_index (of_heap, 0);
+    }
   g_array_sort (candidates, compare_costs);
-  for (guint i = 0; i < MIN (candidates->len, MAX_FINDINGS); i++)
+  for (guint i = 0; i < MIN (candidates->len, MAX_FINDINGS - of_heap->len); i++)
     g_array_append_val (findings, g_array_index (candidates, Candidate, i).finding);
+  g_array_append_vals (findings, of_heap->data, of_heap->len);
   return findings;
 }

@@ -1,6 +1,7 @@
 public_headers += files('gprof-report-types.h', 'gprof-report.h')
 library_sources += files('gprof-report-object.c')
 common_sources += files(
+  'gprof-ages.c',
   'gprof-analysis.c',
   'gprof-blame.c',
   'gprof-blockers.c',
@@ -9,11 +10,14 @@ common_sources += files(
   'gprof-frame-classes.c',
   'gprof-groups.c',
   'gprof-growth.c',
+  'gprof-heap-sites.c',
+  'gprof-heap-words.c',
   'gprof-loop-time.c',
   'gprof-origins.c',
   'gprof-report.c',
   'gprof-sample-index.c',
   'gprof-saturation.c',
+  'gprof-sections-heap.c',
   'gprof-sections-loop.c',
   'gprof-sections-tables.c',
   'gprof-sections-time.c',

@@ -95,7 +95,7 @@ gprof_decode_series_end (GprofDecoder *self)
       add_series (self, key + 1, key[0] - '0', FALSE, g_hash_table_lookup (self->process->counters, key));
     }
 
-  add_history (self, GPROF_HISTORY_ANONYMOUS, "Anonymous memory", GPROF_UNIT_BYTES);
+  add_history (self, GPROF_HISTORY_ANONYMOUS, GPROF_SERIES_NAME_ANONYMOUS, GPROF_UNIT_BYTES);
   add_history (self, GPROF_HISTORY_FILE, "File memory", GPROF_UNIT_BYTES);
   add_history (self, GPROF_HISTORY_SHARED, "Shared memory", GPROF_UNIT_BYTES);
   add_history (self, GPROF_HISTORY_DESCRIPTORS, "Descriptors", GPROF_UNIT_NUMBER);

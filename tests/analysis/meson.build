@@ -1,15 +1,17 @@
 sketch_dep = declare_dependency(
-  link_with: static_library('sketch', 'sketch.c',
+  link_with: static_library('sketch', 'heap-sketch.c', 'sketch.c',
     c_args: '-DGOLDEN_DIR="@0@"'.format(meson.current_source_dir() / 'golden'),
     dependencies: libgprof_private_dep,
   ),
   dependencies: [fixtures_dep, json_dep, math_dep],
 )
 
-foreach name : ['diff', 'gate', 'groups', 'report', 'sample-index', 'select', 'verdict']
+foreach name : ['diff', 'gate', 'groups', 'heap-sites', 'report', 'sample-index', 'select', 'verdict']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: sketch_dep),
     suite: 'analysis', protocol: 'tap', env: test_env, depends: exporters, timeout: 180)
 endforeach
+
+write_heap = executable('write-heap', 'write-heap.c', dependencies: sketch_dep)
 
 test('commands', python, args: files('test-commands.py'), suite: 'analysis', protocol: 'tap', env: test_env,
   depends: [exporters, gprofctl, write_fixture], timeout: 180)

@@ -5,7 +5,7 @@ endif
 
 executable('workload', 'workload.c', dependencies: libgprof_dep, override_options: ['debug=true'])
 
-foreach name : ['consumers', 'open', 'plugin-kit']
+foreach name : ['consumers', 'heap-formats', 'open', 'plugin-kit']
   test(name, python, args: files('test-@0@.py'.format(name)),
     suite: 'consumers', protocol: 'tap', env: test_env, timeout: 600)
 endforeach

@@ -5,15 +5,14 @@
 #include <sysprof.h>
 
 static void
-print_sample (const SysprofCaptureSample *sample, SysprofSymbolResolver *resolver)
+print_stack (const SysprofCaptureFrame *frame, const SysprofCaptureAddress *addresses, guint depth,
+             SysprofSymbolResolver *resolver)
 {
-  printf ("sample\t%d\t%d", sample->frame.pid, sample->tid);
-  for (guint i = 0; i < sample->n_addrs; i++)
+  for (guint i = 0; i < depth; i++)
     {
       GQuark tag = 0;
-      g_autofree char *name =
-          sysprof_symbol_resolver_resolve_with_context (resolver, sample->frame.time, sample->frame.pid,
-                                                        SYSPROF_ADDRESS_CONTEXT_USER, sample->addrs[i], &tag);
+      g_autofree char *name = sysprof_symbol_resolver_resolve_with_context (
+          resolver, frame->time, frame->pid, SYSPROF_ADDRESS_CONTEXT_USER, addresses[i], &tag);
 
       g_assert_nonnull (name);
       printf ("\t%s", name);
@@ -25,7 +24,17 @@ static void
 print_frame (SysprofCaptureReader *reader, SysprofCaptureFrameType type, SysprofSymbolResolver *resolver)
 {
   if (type == SYSPROF_CAPTURE_FRAME_SAMPLE)
-    print_sample (sysprof_capture_reader_read_sample (reader), resolver);
+    {
+      const SysprofCaptureSample *sample = sysprof_capture_reader_read_sample (reader);
+      printf ("sample\t%d\t%d", sample->frame.pid, sample->tid);
+      print_stack (&sample->frame, sample->addrs, sample->n_addrs, resolver);
+    }
+  else if (type == SYSPROF_CAPTURE_FRAME_ALLOCATION)
+    {
+      const SysprofCaptureAllocation *block = sysprof_capture_reader_read_allocation (reader);
+      printf ("allocation\t%" G_GUINT64_FORMAT "\t%" G_GINT64_FORMAT, block->alloc_addr, block->alloc_size);
+      print_stack (&block->frame, block->addrs, block->n_addrs, resolver);
+    }
   else if (type == SYSPROF_CAPTURE_FRAME_MARK)
     {
       const SysprofCaptureMark *mark = sysprof_capture_reader_read_mark (reader);

@@ -4,7 +4,7 @@
 #include <sysprof.h>
 
 static void
-print_sample (SysprofDocument *document, SysprofDocumentFrame *frame)
+print_traceable (SysprofDocument *document, SysprofDocumentFrame *frame)
 {
   SysprofDocumentTraceable *sample = SYSPROF_DOCUMENT_TRACEABLE (frame);
   guint depth = sysprof_document_traceable_get_stack_depth (sample);
@@ -13,8 +13,13 @@ print_sample (SysprofDocument *document, SysprofDocumentFrame *frame)
 
   /* It names a run of recursive calls once. */
   depth = sysprof_document_symbolize_traceable (document, sample, symbols, depth, &context);
-  printf ("sample\t%d\t%d", sysprof_document_frame_get_pid (frame),
-          sysprof_document_traceable_get_thread_id (sample));
+  if (SYSPROF_IS_DOCUMENT_ALLOCATION (frame))
+    printf ("allocation\t%" G_GUINT64_FORMAT "\t%" G_GINT64_FORMAT,
+            sysprof_document_allocation_get_address (SYSPROF_DOCUMENT_ALLOCATION (frame)),
+            sysprof_document_allocation_get_size (SYSPROF_DOCUMENT_ALLOCATION (frame)));
+  else
+    printf ("sample\t%d\t%d", sysprof_document_frame_get_pid (frame),
+            sysprof_document_traceable_get_thread_id (sample));
   for (guint i = 0; i < depth; i++)
     printf ("\t%s", sysprof_symbol_get_name (symbols[i]));
   printf ("\n");
@@ -57,8 +62,8 @@ main (int argc, char **argv)
     {
       g_autoptr (SysprofDocumentFrame) frame = g_list_model_get_item (G_LIST_MODEL (document), i);
 
-      if (SYSPROF_IS_DOCUMENT_SAMPLE (frame))
-        print_sample (document, frame);
+      if (SYSPROF_IS_DOCUMENT_SAMPLE (frame) || SYSPROF_IS_DOCUMENT_ALLOCATION (frame))
+        print_traceable (document, frame);
       else if (SYSPROF_IS_DOCUMENT_MARK (frame))
         print_mark (SYSPROF_DOCUMENT_MARK (frame));
       else if (SYSPROF_IS_DOCUMENT_LOG (frame))

@@ -5,6 +5,7 @@ import {test} from 'node:test';
 import vm from 'node:vm';
 import {readTable} from './browser.mjs';
 import {ROW_HEIGHT, clickAt, colourAt, hottest, moveTo, page, pageTest, press, text, tooltipAt} from './flamegraph-page.mjs';
+import './flamegraph-memory.mjs';
 import './flamegraph-stalls.mjs';
 import './flamegraph-views.mjs';
 

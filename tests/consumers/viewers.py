@@ -40,7 +40,7 @@ def pprof_self_times(path, *options):
 
 def sysprof(path):
     """The capture's frames by type, each a list of fields."""
-    frames = {"sample": [], "mark": [], "log": [], "counter": [], "span": []}
+    frames = {"sample": [], "allocation": [], "mark": [], "log": [], "counter": [], "span": []}
     for line in run(tap.BUILD_DIR / "tests/consumers/read-sysprof", path).split("\n")[:-1]:
         kind, *fields = line.split("\t")
         frames[kind].append(fields)

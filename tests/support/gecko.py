@@ -240,6 +240,17 @@ def _check_extension(extension):
                        count=_is_integer, bytes=_is_integer)
 
 
+def _check_heaps(heaps, n_processes, n_stacks, n_strings):
+    stack = _or(None, _below(n_stacks))
+    _check_unique("heaps' processes", [row["process"] for row in heaps])
+    for row in heaps:
+        _check_members("heap", row, process=_below(n_processes), start=_is_number, end=_at_least(row["start"]))
+        _check_table("heap.blocks", row["blocks"], time=_is_number, address=_is_integer, size=_at_least(1),
+                     weight=_at_least(1), stack=stack, tid=_is_integer)
+        _check_table("heap.totals", row["totals"], bytes=_is_integer, count=_is_integer, samples=_is_integer, stack=stack)
+        _check_table("heap.objects", row["objects"], time=_is_number, type=_below(n_strings), count=_at_least(1), stack=stack)
+
+
 def _check_states(samples):
     if samples["gprofState"] is not None:
         _check_table("samples", samples, gprofState=_below(LEAD_IN + 1))
@@ -254,6 +265,8 @@ def _check_processed(document):
     schemas = _check_meta(meta, "fields")
     n_stacks = _check_shared(document["shared"], len(document["libs"]), meta["categories"])
     _check_extension(document["gprof"])
+    _check_heaps(document["gprof"].get("heaps", []), len(document["gprof"]["processes"]), n_stacks,
+                 len(document["shared"]["stringArray"]))
 
     def check_stack(data):
         if "cause" in data:
@@ -266,6 +279,10 @@ def _check_processed(document):
         _check_members("samples", thread["samples"], weightType=_equal("samples"))
         _check_samples(thread["samples"], n_stacks, meta["interval"])
         _check_markers(thread["markers"], len(document["shared"]["stringArray"]), meta, schemas, check_stack)
+        if (allocations := thread.get("nativeAllocations")) is not None:
+            _check_table("nativeAllocations", allocations, time=_is_number, weight=_is_integer,
+                         stack=_or(None, _below(n_stacks)), memoryAddress=_is_integer, threadId=_is_integer)
+            _check_rising("nativeAllocations.time", allocations["time"])
         if (own := thread["gprof"]) is not None:
             _check_members("thread.gprof", own, process=_below(len(document["gprof"]["processes"])), end=_is_number)
             _require(owners.setdefault(thread["pid"], own["process"]) == own["process"], "processes share a pid")

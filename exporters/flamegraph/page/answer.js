@@ -1,5 +1,7 @@
 // The verdict, the list of groups, and the explanation of a group or a mark, in the report's words.
 
+import {showsMemory} from './measure.js';
+import {describeSite} from './memory.js';
 import {groups, marks, profile} from './profile.js';
 import {byId, copyText, element, formatCount, formatMoment, formatTime} from './util.js';
 
@@ -49,6 +51,7 @@ function writeMarkdown({text, signature, paragraphs}) {
 /** @param {import('./view.js').View} view @returns {?Subject} */
 function findSubject(view) {
   const mark = marks[view.mark];
+  if (showsMemory() && profile.heapText) return describeSite(view);
   if (!mark) return groups[Math.max(view.group, 0)] ?? null;
   const paragraphs = mark.paragraphs ?? [{kind: 'rest', text: 'Only the longest are explained here. See the graph.'}];
   // Origins and holders are known for a group as a whole.
@@ -64,7 +67,6 @@ export class Answer {
   constructor(chooseGroup, pick) {
     this.#pick = pick;
     byId('answer').hidden = profile.verdict.length === 0;
-    byId('answer').classList.toggle('has-marks', marks.length > 0);
     byId('verdict').append(...profile.verdict.map(sentence => element('li', {}, sentence)));
     byId('groups-heading').textContent = groups.length === 0 ? ''
       : `${formatCount(marks.filter(mark => mark.group >= 0).length, 'stall')} in ${formatCount(groups.length, 'group')}`;
@@ -74,14 +76,18 @@ export class Answer {
 
   /** @param {import('./view.js').View} view */
   show(view) {
-    if (this.#shown === `${view.group} ${view.mark}`) return;
-    this.#shown = `${view.group} ${view.mark}`;
+    const key = showsMemory() ? `${view.time} ${view.site}` : `${view.group} ${view.mark}`;
+    if (this.#shown === key) return;
+    this.#shown = key;
+    // Its height stays, so that the switch to memory does not move under the pointer.
+    byId('answer').classList.toggle('has-marks', marks.length > 0 || Boolean(profile.heapText));
     const subject = findSubject(view);
     [...byId('groups').children].forEach((button, i) =>
       button.setAttribute('aria-pressed', String(i === (marks[view.mark]?.group ?? view.group))));
     byId('copy-group').hidden = !subject;
     byId('copy-group').onclick = () => copyText(writeMarkdown(subject));
-    byId('subject').textContent = subject?.text ?? 'Click a late frame on the time line to see where its time went.';
+    byId('subject').textContent = subject?.text ??
+      (marks.length > 0 ? 'Click a late frame on the time line to see where its time went.' : '');
     byId('paragraphs').replaceChildren(...(subject?.paragraphs ?? []).map(paragraph => this.#makeParagraph(paragraph)));
     byId('explanation').scrollTop = 0;
   }

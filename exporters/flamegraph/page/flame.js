@@ -2,9 +2,10 @@
 
 import {listBoxesTo} from './boxes.js';
 import {boxColour} from './colours.js';
+import {formatAmount, formatChange, showsMemory} from './measure.js';
 import {functions, isComparison, threads} from './profile.js';
 import {describeTime} from './selection.js';
-import {beginDrawing, byId, formatChange, formatTime, hideTooltip, showCaption, showTooltip, themed} from './util.js';
+import {beginDrawing, byId, hideTooltip, showCaption, showTooltip, themed} from './util.js';
 
 /**
  * @typedef {import('./boxes.js').Box} Box
@@ -178,7 +179,7 @@ export class Flame {
     if (this.#rows.length === 0) {
       context.fillStyle = themed('dim');
       context.textAlign = 'center';
-      context.fillText(threads.some(thread => thread.samples.length > 0)
+      context.fillText(showsMemory() ? 'The heap has none of this.' : threads.some(thread => thread.samples.length > 0)
         ? 'No time in this selection. Try wall time, another thread or a wider range.'
         : 'This profile has no samples.', clientWidth / 2, 60);
     }
@@ -211,7 +212,7 @@ export class Flame {
     }
     context.fillText(name, x + 5, y + ROW_HEIGHT / 2);
 
-    const time = isComparison ? formatChange(box.after - box.before) : formatTime(box.after);
+    const time = isComparison ? formatChange(box.after - box.before) : formatAmount(box.after);
     const timeWidth = context.measureText(time).width;
     context.globalAlpha = 0.7;
     if (used + timeWidth + 12 < room) context.fillText(time, x + width - timeWidth - 6, y + ROW_HEIGHT / 2);

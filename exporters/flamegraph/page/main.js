@@ -6,7 +6,9 @@ import {changeColour, libraryColour, ownColour} from './colours.js';
 import {showGrowth, showHeading, showNotes} from './details.js';
 import {Flame} from './flame.js';
 import {showFunction} from './function.js';
-import {STATES, functions, groups, isComparison, marks} from './profile.js';
+import {MEMORY_MEASURES, setMeasure, showsMemory} from './measure.js';
+import {showSites, sumMemory} from './memory.js';
+import {STATES, functions, groups, heaps, isComparison, marks, sites} from './profile.js';
 import {describeMatches, matchText} from './search.js';
 import {sumByFunction, sumSamples} from './selection.js';
 import {Strip} from './strip.js';
@@ -41,9 +43,14 @@ function pick(func) {
 
 /** @param {number} func A function in the explanation, which is of the first group until something is chosen. */
 function pickAndReveal(func) {
-  if (view.group < 0 && view.mark < 0) selectMarks({group: 0});
+  if (view.group < 0 && view.mark < 0 && !showsMemory()) selectMarks({group: 0});
   update({func});
   byId('function').scrollIntoView({block: 'nearest'});
+}
+
+/** @param {number} site Choosing it again shows all sites. */
+function selectSite(site) {
+  update({site: site === view.site ? -1 : site, time: sites[site].measure, zoom: [], leaves: []});
 }
 
 /** @param {number} thread */
@@ -66,7 +73,7 @@ function selectRange(range) {
 function selectMarks({group = -1, mark = -1}) {
   const thread = findThreadChoice(listChosenMarks({...view, group, mark}));
   const last = view.lastThread < 0 ? {lastThread: view.thread, lastTime: view.time} : {};
-  update({...last, group, mark, thread, time: 'wall', range: [], zoom: [], leaves: []});
+  update({...last, group, mark, thread, time: 'wall', site: -1, range: [], zoom: [], leaves: []});
 }
 
 /** @param {number} step */
@@ -92,7 +99,7 @@ function stepMatch(step) {
 /** @param {string} key What the sums depend on. */
 function sumView(key) {
   const tree = getTree(view.frames === 'folded');
-  const all = sumSamples(listSpans(view), view.time === 'wall');
+  const all = showsMemory() ? sumMemory(view) : sumSamples(listSpans(view), view.time === 'wall');
   const topDown = new Boxes(tree, all, view.widths);
   let boxes = topDown, zoomed = topDown.follow(view.zoom);
   const calls = topDown.findCalls(zoomed);
@@ -126,6 +133,8 @@ function showRange() {
 }
 
 function show() {
+  setMeasure(view.time);
+  document.body.classList.toggle('shows-memory', showsMemory());
   const key = JSON.stringify({...view, search: '', func: -1, order: ''});
   if (summed?.key !== key) summed = sumView(key);
   const {sums, rows, whole} = summed;
@@ -133,7 +142,8 @@ function show() {
   const matched = view.func >= 0 ? functions.map((_, func) => func === view.func) : found;
 
   threadMenu.options[OWN_THREADS].hidden = threadMenu.options[OWN_THREADS].disabled = view.group < 0;
-  threadMenu.selectedIndex = view.thread;
+  threadMenu.selectedIndex = showsMemory() ? 0 : view.thread;
+  threadMenu.disabled = showsMemory();
   if (searchField.value !== view.search) searchField.value = view.search;
   for (const button of choiceButtons) {
     button.setAttribute('aria-pressed', String(Reflect.get(view, findStateOf(button)) === button.value));
@@ -141,7 +151,8 @@ function show() {
   byId('reset-zoom').toggleAttribute('disabled', view.zoom.length + view.leaves.length === 0);
   byId('matches').textContent = describeMatches(matched, view, rows, sums, whole);
   answer.show(view);
-  if (!isComparison) showRange();
+  if (showsMemory()) showSites(view, selectSite);
+  else if (!isComparison) showRange();
   showTable(rows.filter(row => !found || found[row.func]), view, pick);
   showFunction(view, summed.all, pick);
   flame.highlight(matched);
@@ -156,7 +167,7 @@ function showLegends() {
     ['Marker', themed('marker')],
   ].filter(Boolean));
   showLegend('flame-legend', isComparison
-    ? [['Less time', changeColour(-1)], ['Same', changeColour(0)], ['More time', changeColour(1)]]
+    ? [['Less', changeColour(-1)], ['Same', changeColour(0)], ['More', changeColour(1)]]
     : [['Application', ownColour(0)], ['Libraries', libraryColour(0)]]);
 }
 
@@ -172,6 +183,7 @@ function goBack() {
   else if (view.search) update({search: ''});
   else if (view.leaves.length > 0) update({leaves: []});
   else if (view.zoom.length > 0) update({zoom: []});
+  else if (showsMemory()) update({site: -1});
   else selectRange([]);
   searchField.blur();
 }
@@ -185,7 +197,7 @@ function findStateOf(button) {
 function choose(state, value) {
   // A path through the folded tree is none through the whole one, and an inverted zoom ends with its graph.
   const ended = state === 'frames' ? {zoom: FIRST_VIEW.zoom, leaves: FIRST_VIEW.leaves}
-    : state === 'direction' ? {leaves: FIRST_VIEW.leaves} : {};
+    : state === 'direction' ? {leaves: FIRST_VIEW.leaves} : state === 'time' ? {site: -1} : {};
   if (Reflect.get(view, state) !== value) update({...ended, [state]: value});
 }
 
@@ -193,6 +205,7 @@ function choose(state, value) {
 const shortcuts = {
   '/': () => searchField.select(),
   w: () => choose('time', view.time === 'cpu' ? 'wall' : 'cpu'),
+  m: () => heaps.length > 0 && choose('time', MEMORY_MEASURES[MEMORY_MEASURES.indexOf(view.time) + 1] ?? 'cpu'),
   i: () => choose('direction', view.direction === 'inverted' ? 'top-down' : 'inverted'),
   a: () => choose('frames', view.frames === 'all' ? 'folded' : 'all'),
   f: () => pick(Math.max(-1, flame.focusedFunction)),
@@ -240,6 +253,7 @@ function connectControls() {
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 prefersDark.onchange = () => switchTheme(prefersDark.matches);
 byId('time-line').hidden = isComparison;
+byId('memory').hidden = heaps.length === 0;
 byId('widths').hidden = !isComparison;
 byId('next-marker').hidden = marks.length === 0;
 showHeading();

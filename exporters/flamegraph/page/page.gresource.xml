@@ -20,5 +20,7 @@
     <file>search.js</file>
     <file>details.js</file>
     <file>main.js</file>
+    <file>measure.js</file>
+    <file>memory.js</file>
   </gresource>
 </gresources>

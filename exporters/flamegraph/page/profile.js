@@ -16,18 +16,23 @@ import {byId} from './util.js';
  * @typedef {{kind: string, group: number, thread: number, text: string, phase: ?string, start: number, end: number,
  *   paragraphs?: Paragraph[]}} Mark A stall or a late frame.
  * @typedef {{name: string, process: number, unit: string, readings: number[][]}} Series
+ * @typedef {{process: number, start: number, end: number, live: number[], allocated: number[], objects: number[]}} Heap
+ *   An amount is two numbers: a node, and its bytes or objects.
+ * @typedef {{measure: string, text: string, pattern: string, heap: number, share: number, ages: number[],
+ *   lines: StackLine[], amounts: number[]}} Site The live bytes of a line of code, or the objects of a type.
  * @typedef {{text: string, warning?: string, loss?: string}} Note
  */
 
 /**
  * @type {{title: string, time: string, date: number, interval: number, start: number, end: number, functions: Func[],
  *   nodeParents: number[], nodeFunctions: number[], nodeLines: number[], verdict: string[], groups: Group[],
- *   marks: Mark[], processes: Process[], threads: Thread[], history: Series[], notes: Note[]}}
+ *   marks: Mark[], processes: Process[], threads: Thread[], history: Series[], notes: Note[], firstFinding: string,
+ *   heaps: Heap[], heapText: ?string, sites: Site[]}}
  */
 export const profile = JSON.parse(byId('profile').textContent);
 byId('profile').remove();
 
-export const {functions, nodeParents, nodeFunctions, nodeLines, threads, processes, groups, marks} = profile;
+export const {functions, nodeParents, nodeFunctions, nodeLines, threads, processes, groups, marks, heaps, sites} = profile;
 export const N_NODES = nodeParents.length;
 export const isComparison = processes.some(process => process.side);
 export const RUNNING = 0;

@@ -1,5 +1,7 @@
 // Which functions match, and what to say about them.
 
+import {showsMemory} from './measure.js';
+import {sumMemory} from './memory.js';
 import {functions, threads} from './profile.js';
 import {describeTime, sumMatches, sumSamples} from './selection.js';
 import {formatCount} from './util.js';
@@ -24,6 +26,10 @@ function locateMatches(matched, view) {
   };
   const isWall = view.time === 'wall';
   if (!matched.includes(true)) return 'No match';
+  if (showsMemory()) {
+    const {before, after} = sumMatches(sumMemory({...view, site: -1}), matched);
+    return before + after > 0 ? 'Only outside the zoom or the choice' : 'No match in this view';
+  }
   if (hasMatch(listSpans(view), isWall)) return 'Only outside the zoom';
   if (hasMatch(listSpans(view), true)) return 'Only in wall time';
   const everyThread = listSpans({...view, thread: 0});

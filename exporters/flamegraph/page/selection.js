@@ -1,7 +1,8 @@
 // Sums over the samples of some threads and times.
 
 import {N_NODES, RUNNING, functions, isComparison, isRepeat, nodeFunctions, nodeParents} from './profile.js';
-import {formatChange, formatShare, formatTime} from './util.js';
+import {formatAmount, formatChange} from './measure.js';
+import {formatShare} from './util.js';
 
 /**
  * @typedef {{thread: import('./profile.js').Thread, from: number, to: number}} Span
@@ -104,9 +105,9 @@ export function sumMatches(sums, matched) {
 
 /** @param {Time} time @param {Time} whole */
 export function describeTime({before, after}, whole) {
-  if (!isComparison) return `${formatTime(after)} (${formatShare(after, whole.after)})`;
+  if (!isComparison) return `${formatAmount(after)} (${formatShare(after, whole.after)})`;
   const change = [formatChange(after - before)];
   if (before > 0) change.push(`${after < before ? '−' : '+'}${formatShare(Math.abs(after - before), before)}`);
   else if (after > 0) change.push('new');
-  return `${formatTime(before)} → ${formatTime(after)} (${change.join(', ')})`;
+  return `${formatAmount(before)} → ${formatAmount(after)} (${change.join(', ')})`;
 }

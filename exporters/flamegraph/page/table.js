@@ -1,7 +1,8 @@
 // The table of functions, and the rows that other tables share with it.
 
 import {functions, isComparison} from './profile.js';
-import {byId, element, formatChange, formatShare, formatTime} from './util.js';
+import {formatAmount, formatChange, formatExactly} from './measure.js';
+import {byId, element, formatShare} from './util.js';
 
 const MOST_TABLE_ROWS = 200;
 
@@ -20,7 +21,7 @@ export function fillRows(body, rows, pick, picked = -1) {
     const line = element('tr', {tabIndex: i === Math.max(0, Math.min(focused, rows.length - 1)) ? 0 : -1},
       element('td', {title: `${name}\n${functions[func]?.library ?? ''}`, className: functions[func]?.role ?? ''}, name),
       ...times.map(time =>
-        element('td', {title: `${(time / 1000).toFixed(3)} ms`}, (isComparison ? formatChange : formatTime)(time))));
+        element('td', {title: formatExactly(time)}, (isComparison ? formatChange : formatAmount)(time))));
     if (func !== undefined) line.onclick = () => pick(func);
     line.onkeydown = event => {
       if (event.key === 'Enter' || event.key === ' ') line.click();

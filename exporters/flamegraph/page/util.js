@@ -97,8 +97,6 @@ export function formatIn(units, value) {
 /** @param {number} time */
 export const formatTime = time => Math.abs(time) < 0.0005 ? '0' : formatIn(TIME_UNITS, time);
 /** @param {number} time */
-export const formatChange = time => (time >= 0.0005 ? '+' : '') + formatTime(time).replace('-', '−');
-/** @param {number} time */
 export const formatMoment = time => `${Number((time / 1e6).toFixed(4))} s`;
 /** @param {number} part @param {number} whole */
 export const formatShare = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;

@@ -1,12 +1,16 @@
 // What the reader has chosen. It lives in the address, so that it can be sent, and reload and Back keep it.
 
-import {functions, groups, isComparison, marks, profile, threads} from './profile.js';
+import {MEMORY_MEASURES} from './measure.js';
+import {functions, groups, heaps, isComparison, marks, profile, sites, threads} from './profile.js';
 import {OWN_THREADS, threadChoices} from './threads.js';
 
-/** The first view. Functions, threads, groups and marks are indices, and -1 is none. */
+const leak = profile.firstFinding === 'leak' ? sites.find(site => site.pattern === 'growing') : null;
+
+/** The first view. Functions, threads, groups, marks and sites are indices, and -1 is none. */
 export const FIRST_VIEW = {
   thread: 0,
-  time: profile.time,
+  // Or a measure of memory.
+  time: profile.time === 'auto' ? leak?.measure ?? 'cpu' : profile.time,
   direction: 'top-down',
   frames: 'folded',
   widths: isComparison ? 'both' : 'after',
@@ -15,6 +19,7 @@ export const FIRST_VIEW = {
   func: -1,
   group: -1,
   mark: -1,
+  site: -1,
   range: /** @type {number[]} */ ([]),
   // Paths of boxes: the top-down graph's, and within that the inverted one's.
   zoom: /** @type {number[]} */ ([]),
@@ -26,10 +31,12 @@ export const FIRST_VIEW = {
 
 /** @typedef {typeof FIRST_VIEW} View */
 
+const MEASURES = ['cpu', 'wall', ...heaps.length > 0 ? MEMORY_MEASURES : []];
+
 /** @type {Record<string, string[]>} */
 const WORDS = {
-  time: ['cpu', 'wall'],
-  lastTime: ['cpu', 'wall'],
+  time: MEASURES,
+  lastTime: MEASURES,
   direction: ['top-down', 'inverted'],
   frames: ['folded', 'all'],
   widths: isComparison ? ['before', 'both', 'after'] : [],
@@ -37,7 +44,7 @@ const WORDS = {
 };
 
 /** @type {Record<string, unknown[]>} */
-const INDEXED = {thread: threadChoices, lastThread: threadChoices, func: functions, group: groups, mark: marks};
+const INDEXED = {thread: threadChoices, lastThread: threadChoices, func: functions, group: groups, mark: marks, site: sites};
 
 /** @param {string} key @param {string} text @returns {unknown} Undefined if no view has such a value. */
 function parseValue(key, text) {
@@ -54,6 +61,7 @@ export function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
   const view = /** @type {View} */ (Object.fromEntries(Object.entries(FIRST_VIEW)
     .map(([key, first]) => [key, given.has(key) ? parseValue(key, given.get(key)) ?? first : first])));
+  if (sites[view.site]?.measure !== view.time) view.site = -1;
   return view.thread === OWN_THREADS && view.group < 0 ? {...view, thread: 0} : view;
 }
 

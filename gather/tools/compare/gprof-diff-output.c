@@ -12,6 +12,8 @@
 
 typedef enum
 {
+  TABLE_HEAP,
+  TABLE_OBJECTS,
   TABLE_SELF,
   TABLE_TOTAL,
   TABLE_LOOP,
@@ -26,6 +28,8 @@ static const struct
   const char *key;
   const char *title;
 } tables[N_TABLES] = {
+  { "heap", N_ ("Live memory, by the function that allocated it") },
+  { "objects", N_ ("Live objects") },
   { "functions_self", N_ ("Functions by self CPU time") },
   { "functions_total", N_ ("Functions by total CPU time") },
   { "overall", N_ ("Stalls, frames, start-up and CPU time") },
@@ -39,6 +43,8 @@ get_table (const GprofChange *change)
 {
   if (change->subject == GPROF_SUBJECT_FUNCTION)
     return change->figure == GPROF_FIGURE_SELF ? TABLE_SELF : TABLE_TOTAL;
+  if (change->figure == GPROF_FIGURE_LIVE)
+    return change->subject == GPROF_SUBJECT_OBJECTS ? TABLE_OBJECTS : TABLE_HEAP;
   if (change->subject == GPROF_SUBJECT_GROUP)
     return TABLE_GROUPS;
   if (change->subject == GPROF_SUBJECT_WAIT)
@@ -89,15 +95,21 @@ get_warning (GprofText *out, GprofDiff *self, guint index)
 static const char *
 format_value (GprofText *out, const GprofChange *change, double value)
 {
+  GprofQuantity quantity = gprof_figure_get_quantity (change->subject, change->figure);
+
   if (isnan (value))
     return "?";
-  return gprof_figure_is_count (change->figure) ? gprof_text_format_amount (out, value, GPROF_UNIT_NUMBER)
-                                                : gprof_text_format_milliseconds (out, value);
+  return quantity == GPROF_QUANTITY_TIME
+             ? gprof_text_format_milliseconds (out, value)
+             : gprof_text_format_amount (
+                   out, value, quantity == GPROF_QUANTITY_BYTES ? GPROF_UNIT_BYTES : GPROF_UNIT_NUMBER);
 }
 
 static const char *
 describe_verdict (GprofDiff *self, const GprofChange *change)
 {
+  if (change->subject == GPROF_SUBJECT_OBJECTS && self->is_of_one_heap)
+    return _ ("exact");
   if (change->is_real)
     return has_spread (self) ? _ ("real") : _ ("beyond noise");
   return isnan (change->noise.p_value) ? _ ("noise unknown") : _ ("within noise");
@@ -118,7 +130,9 @@ add_row (GprofText *out, GprofDiff *self, const GprofChange *change)
       before > 0 ? gprof_text_format (out, "%+.0f%%", 100 * size / before) : _ ("new"),
       format_value (out, change, before), format_value (out, change, change->sides[GPROF_SIDE_AFTER].mean),
       format_value (out, change, change->noise.standard_error), describe_verdict (self, change),
-      change->subject == GPROF_SUBJECT_FUNCTION ? change->name : figure, change->library ?: "");
+      change->subject == GPROF_SUBJECT_FUNCTION || change->subject == GPROF_SUBJECT_SITE ? change->name
+                                                                                         : figure,
+      change->library ?: "");
 }
 
 static void
@@ -196,6 +210,10 @@ gprof_diff_text (GprofDiff *self, const GprofLayout *layout)
                                            : _ ("Changes that stand out from the noise come first."));
   gprof_text_end_line (out);
 
+  if (self->is_of_one_heap)
+    gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 0,
+                              _ ("Both are captures of one process, so a change in memory is what it gained "
+                                 "or freed between them."));
   if (self->warnings->len > 0)
     gprof_text_add_heading (out, _ ("Warnings"), NULL);
   for (guint i = 0; i < self->warnings->len / 2; i++)
@@ -213,15 +231,16 @@ gprof_diff_text (GprofDiff *self, const GprofLayout *layout)
 static void
 add_json_change (GprofWriter *json, const GprofChange *change)
 {
-  gboolean is_count = gprof_figure_is_count (change->figure);
-  double scale = is_count ? 1 : 1e6;
+  static const char *const units[] = { "ms", "count", "bytes" };
+  GprofQuantity quantity = gprof_figure_get_quantity (change->subject, change->figure);
+  double scale = quantity == GPROF_QUANTITY_TIME ? 1e6 : 1;
   g_autofree char *figure = name_figure (change);
 
   put_json (json, NULL, "{");
   put_text (json, "figure", figure);
   put_text (json, "name", change->name);
   put_text (json, "library", change->library);
-  put_text (json, "unit", is_count ? "count" : "ms");
+  put_text (json, "unit", units[quantity]);
   for (GprofSide side = 0; side < GPROF_N_SIDES; side++)
     put_number (json, gprof_side_get_id (side), change->sides[side].mean / scale);
   put_number (json, "change", gprof_change_get_size (change) / scale);

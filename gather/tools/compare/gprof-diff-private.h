@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gather/report/gprof-analysis-private.h"
 #include "gather/report/gprof-report-private.h"
 #include "gprof-limit-private.h"
 #include "gprof-noise-private.h"
@@ -47,6 +48,8 @@ typedef struct
   /* Pairs of an untranslated format and the one string that it takes. */
   GPtrArray *warnings;
   GStringChunk *strings;
+  /* Whether the two sides are one capture each of the same heaps. */
+  gboolean is_of_one_heap;
 } GprofDiff;
 
 /* Each array holds one GprofProfile or more. */
@@ -61,6 +64,10 @@ GprofProfile *gprof_diff_merge (GprofDiff *self, GError **error);
 /* The name by which a library of RUN is matched with those of other runs. */
 const char *gprof_diff_name_library (GprofDiff *self, GprofProfile *run, guint32 library);
 void gprof_diff_find_warnings (GprofDiff *self);
+/* Sets is_of_one_heap, and warns of heaps that are unfit to compare. */
+void gprof_diff_check_heaps (GprofDiff *self);
+/* For each site of ANALYSIS, a run of SIDE: what its live bytes add to the variance of a change. */
+double *gprof_diff_sum_variances (GprofDiff *self, GprofSide side, GprofAnalysis *analysis);
 void gprof_diff_warn (GprofDiff *self, const char *format, const char *detail);
 
 static inline double

@@ -7,6 +7,7 @@
 
 #include "gather/profile/gprof-index-private.h"
 #include "gather/report/gprof-groups-private.h"
+#include "gather/report/gprof-heap-words-private.h"
 
 #define COUNT_RESOLUTION 0.1
 #define TIME_RESOLUTION 20000
@@ -21,6 +22,8 @@ typedef struct
   guint n_watching[GPROF_N_SIDES];
   /* Some run has stacks only of its slow times, and a function or wait that it lacks may well be there. */
   gboolean lacks_stacks;
+  guint n_with_heap[GPROF_N_SIDES];
+  guint n_with_objects[GPROF_N_SIDES];
 } Comparer;
 
 static const char *
@@ -119,15 +122,23 @@ identify_function (Comparer *self, GprofAnalysis *analysis, guint32 index, const
                             function->kind != GPROF_FUNCTION_CUT };
 }
 
+static const char **
+name_libraries (Comparer *self, GprofProfile *run)
+{
+  const char **names = g_new0 (const char *, gprof_profile_get_n_libraries (run));
+
+  for (guint32 i = 0; i < gprof_profile_get_n_libraries (run); i++)
+    names[i] = gprof_diff_name_library (self->diff, run, i);
+  return names;
+}
+
 static void
 add_functions (Comparer *self, GprofAnalysis *analysis)
 {
   GprofProfile *run = analysis->profile;
-  g_autofree const char **libraries = g_new0 (const char *, gprof_profile_get_n_libraries (run));
+  g_autofree const char **libraries = name_libraries (self, run);
   g_autofree guint32 *groups = g_new (guint32, gprof_profile_get_n_functions (run));
 
-  for (guint32 i = 0; i < gprof_profile_get_n_libraries (run); i++)
-    libraries[i] = gprof_diff_name_library (self->diff, run, i);
   for (guint32 i = 0; i < gprof_profile_get_n_functions (run); i++)
     groups[i] = find_change (self, identify_function (self, analysis, i, libraries));
 
@@ -222,6 +233,75 @@ add_waits (Comparer *self, GprofAnalysis *analysis)
       add_figure (self, GPROF_SUBJECT_WAIT, GPROF_FIGURE_TOTAL, gprof_cause_get_id (cause), times[cause]);
 }
 
+/* Adds to one of a run's SUMS, an array of GprofEstimate by change. */
+static void
+add_live (Comparer *self, GArray *sums, GprofChange wanted, GprofEstimate amount)
+{
+  wanted.figure = GPROF_FIGURE_LIVE;
+  wanted.is_telling = TRUE;
+
+  guint32 index = find_change (self, wanted);
+  g_array_set_size (sums, self->diff->changes->len);
+  gprof_estimate_add (&g_array_index (sums, GprofEstimate, index), amount);
+}
+
+/* Lines move from build to build, so a function's count as one. */
+static GprofChange
+identify_site (Comparer *self, GprofAnalysis *analysis, const GprofSite *site, const char *const *libraries)
+{
+  GprofChange change = { .name = intern (self->diff, gprof_site_get_name (analysis, site)) };
+
+  if (site->caller != GPROF_NONE)
+    change = identify_function (self, analysis, gprof_stack_get_leaf (&analysis->classes, site->caller),
+                                libraries);
+  change.subject = GPROF_SUBJECT_SITE;
+  return change;
+}
+
+static void
+add_heap (Comparer *self, GprofAnalysis *analysis, const GprofHeapSites *heap)
+{
+  g_autofree const char **libraries = name_libraries (self, analysis->profile);
+  g_autoptr (GArray) sums = g_array_new (FALSE, TRUE, sizeof (GprofEstimate));
+  g_autofree double *variances = gprof_diff_sum_variances (self->diff, self->side, analysis);
+  GprofEstimate all = { 0 };
+
+  for (guint i = 0; i < heap->sites->len; i++)
+    {
+      const GprofSite *site = heap->sites->pdata[i];
+      GprofEstimate live = { site->live.value, variances[i] };
+
+      if (live.value > 0)
+        add_live (self, sums, identify_site (self, analysis, site, libraries), live);
+      gprof_estimate_add (&all, live);
+    }
+  add_live (self, sums, (GprofChange){ GPROF_SUBJECT_HEAP }, all);
+  for (guint i = 0; i < heap->types->len; i++)
+    {
+      const GprofSite *type = heap->types->pdata[i];
+
+      add_live (
+          self, sums,
+          (GprofChange){ GPROF_SUBJECT_OBJECTS, .name = intern (self->diff, gprof_site_name_type (type)) },
+          type->live);
+    }
+
+  for (guint i = 0; i < sums->len; i++)
+    {
+      GprofEstimate sum = g_array_index (sums, GprofEstimate, i);
+      GprofChange *change = &g_array_index (self->diff->changes, GprofChange, i);
+
+      /* Bytes are known to about one interval, even where no sample says so. */
+      if (sum.value > 0)
+        gprof_runs_add (&change->sides[self->side], sum.value,
+                        change->subject == GPROF_SUBJECT_OBJECTS
+                            ? 0
+                            : MAX (sum.variance, pow (heap->heaps[0].heap->interval, 2) / 2));
+    }
+  self->n_with_heap[self->side]++;
+  self->n_with_objects[self->side] += heap->has_objects;
+}
+
 static void
 add_run (Comparer *self, GprofProfile *run)
 {
@@ -230,6 +310,8 @@ add_run (Comparer *self, GprofProfile *run)
   add_functions (self, analysis);
   add_groups (self, analysis);
   add_waits (self, analysis);
+  if (gprof_analysis_get_heap (analysis) != NULL)
+    add_heap (self, analysis, gprof_analysis_get_heap (analysis));
   self->n_watching[self->side] += analysis->watches_loop;
   if (analysis->watches_loop)
     add_marker_set (self, GPROF_SUBJECT_STALLS, NULL, &analysis->stalls);
@@ -279,8 +361,10 @@ complete (Comparer *self, GprofChange *change)
     return FALSE;
   for (GprofSide side = 0; side < GPROF_N_SIDES; side++)
     {
-      guint n_runs =
-          change->subject == GPROF_SUBJECT_GROUP ? self->n_watching[side] : self->diff->runs[side]->len;
+      guint n_runs = change->subject == GPROF_SUBJECT_GROUP     ? self->n_watching[side]
+                     : change->subject == GPROF_SUBJECT_OBJECTS ? self->n_with_objects[side]
+                     : change->figure == GPROF_FIGURE_LIVE      ? self->n_with_heap[side]
+                                                                : self->diff->runs[side]->len;
 
       while (is_sum && change->sides[side].n_runs < n_runs)
         gprof_runs_add (&change->sides[side], 0, 0);
@@ -297,41 +381,57 @@ get_level (const GprofChange *change)
   return change->sides[GPROF_SIDE_BEFORE].mean + change->sides[GPROF_SIDE_AFTER].mean;
 }
 
+static GprofNoise
+estimate_noise (GprofDiff *self, const GprofChange *change)
+{
+  /* What one process gained between two counts is exact. */
+  if (change->subject == GPROF_SUBJECT_OBJECTS && self->is_of_one_heap)
+    return (GprofNoise){ 0, gprof_change_get_size (change) == 0 };
+  return gprof_noise_estimate (
+      &change->sides[GPROF_SIDE_BEFORE], &change->sides[GPROF_SIDE_AFTER],
+      gprof_figure_get_quantity (change->subject, change->figure) == GPROF_QUANTITY_COUNT ? COUNT_RESOLUTION
+                                                                                          : TIME_RESOLUTION);
+}
+
 /* A weighted Bonferroni correction: the chance of a false alarm is shared out among all figures, so that it
  * holds for the whole comparison. A function's self time gets a share by its size, which keeps thousands of
  * tiny functions from hiding a large one. */
 static void
-judge (GArray *changes)
+judge (GprofDiff *self)
 {
   enum
   {
     SELF,
     TOTAL,
     OTHER,
+    LIVE,
     N_FAMILIES
   };
-  static const double shares[N_FAMILIES] = { 0.5, 0.2, 0.3 };
+  static const double shares[N_FAMILIES] = { 0.5, 0.2, 0.3, 1 };
+  GArray *changes = self->changes;
   double weights[N_FAMILIES] = { 0 };
 
   for (guint pass = 0; pass < 2; pass++)
     for (guint i = 0; i < changes->len; i++)
       {
         GprofChange *change = &g_array_index (changes, GprofChange, i);
-        guint family = change->subject != GPROF_SUBJECT_FUNCTION ? OTHER
-                       : change->figure == GPROF_FIGURE_SELF     ? SELF
-                                                                 : TOTAL;
-        double weight = family == OTHER ? 1 : get_level (change);
+        guint family = change->figure == GPROF_FIGURE_LIVE         ? LIVE
+                       : change->subject != GPROF_SUBJECT_FUNCTION ? OTHER
+                       : change->figure == GPROF_FIGURE_SELF       ? SELF
+                                                                   : TOTAL;
+        double weight = family >= OTHER ? 1 : get_level (change);
 
         if (pass == 0)
           {
             weights[family] += weight;
             continue;
           }
-        change->noise = gprof_noise_estimate (
-            &change->sides[GPROF_SIDE_BEFORE], &change->sides[GPROF_SIDE_AFTER],
-            gprof_figure_is_count (change->figure) ? COUNT_RESOLUTION : TIME_RESOLUTION);
+        /* Memory, where there is any, has half of the chance. */
+        double share = shares[family] / (weights[LIVE] > 0 ? 2 : 1);
+
+        change->noise = estimate_noise (self, change);
         change->is_real =
-            change->noise.p_value < GPROF_DIFF_FALSE_ALARMS * shares[family] * weight / weights[family] &&
+            change->noise.p_value < GPROF_DIFF_FALSE_ALARMS * share * weight / weights[family] &&
             fabs (gprof_change_get_size (change)) >=
                 GPROF_DIFF_LEAST_CHANGE * change->sides[GPROF_SIDE_BEFORE].mean;
       }
@@ -361,6 +461,7 @@ gprof_diff_new (GPtrArray *before, GPtrArray *after)
                        g_ptr_array_new (),
                        g_string_chunk_new (65536) };
   gprof_diff_find_warnings (self);
+  gprof_diff_check_heaps (self);
   find_rebuilt_libraries (&comparer);
   for (comparer.side = 0; comparer.side < GPROF_N_SIDES; comparer.side++)
     for (guint i = 0; i < self->runs[comparer.side]->len; i++)
@@ -376,7 +477,7 @@ gprof_diff_new (GPtrArray *before, GPtrArray *after)
     if (complete (&comparer, &g_array_index (self->changes, GprofChange, i)))
       g_array_index (self->changes, GprofChange, n_kept++) = g_array_index (self->changes, GprofChange, i);
   g_array_set_size (self->changes, n_kept);
-  judge (self->changes);
+  judge (self);
   g_array_sort (self->changes, compare_changes);
   return self;
 }

@@ -6,42 +6,10 @@
 #include <glib/gi18n-lib.h>
 
 #include "gather/report/gprof-sections-private.h"
+#include "gprof-trial-private.h"
 
 #define UNBOUNDED G_MAXINT64
 #define MAX_PARTS 3
-
-typedef struct
-{
-  GprofText *out;
-  GprofAnalysis *analysis;
-  const GprofLimit *limit;
-  gboolean has_value;
-  gint64 value;
-  gint64 least;
-  gint64 most;
-  /* Why those two differ. */
-  const char *doubt;
-  /* What is to blame: markers, or the stacks that hold a function. */
-  const GprofMarkerSet *set;
-  const GprofGroup *group;
-  guint8 *stacks;
-} Trial;
-
-static void
-set_value (Trial *self, gint64 value)
-{
-  self->has_value = TRUE;
-  self->value = self->least = self->most = value;
-}
-
-static void
-widen (Trial *self, gint64 least, gint64 most, const char *doubt)
-{
-  if (least < self->least || most > self->most)
-    self->doubt = doubt;
-  self->least = MIN (self->least, least);
-  self->most = MAX (self->most, most);
-}
 
 static gboolean
 has_startup (GprofAnalysis *analysis, guint32 process)
@@ -56,7 +24,7 @@ has_startup (GprofAnalysis *analysis, guint32 process)
 
 /* Says why records that bear on the limit may be missing, or returns NULL. */
 static const char *
-find_gap (Trial *self)
+find_gap (GprofTrial *self)
 {
   GprofProfile *profile = self->analysis->profile;
   gboolean is_startup = self->limit->subject == GPROF_SUBJECT_STARTUP;
@@ -105,7 +73,7 @@ compute_figure (const GprofMarkerSet *set, GprofFigure figure, gboolean at_most)
 }
 
 static void
-measure_markers (Trial *self, const GprofMarkerSet *set)
+measure_markers (GprofTrial *self, const GprofMarkerSet *set)
 {
   GprofFigure figure = self->limit->figure;
   const char *doubt = set->n_unfinished > 0 ? _ ("one of them had not ended when the recording did.")
@@ -114,22 +82,22 @@ measure_markers (Trial *self, const GprofMarkerSet *set)
   self->set = figure == GPROF_FIGURE_LATE ? &self->analysis->late_frames : set;
   if (gprof_figure_is_count (figure))
     {
-      set_value (self, self->set->episodes->len);
+      gprof_trial_set_value (self, self->set->episodes->len);
       if (figure == GPROF_FIGURE_LATE)
-        widen (self, self->value, self->value + set->n_unfinished + set->n_orphans, doubt);
+        gprof_trial_widen (self, self->value, self->value + set->n_unfinished + set->n_orphans, doubt);
     }
   else if (set->episodes->len > 0 && set->n_timed + set->n_orphans == 0)
     self->doubt = _ ("that marker is an instant, which has a count but no length.");
   else
     {
-      set_value (self, compute_figure (set, figure, FALSE));
-      widen (self, self->value, compute_figure (set, figure, TRUE), doubt);
+      gprof_trial_set_value (self, compute_figure (set, figure, FALSE));
+      gprof_trial_widen (self, self->value, compute_figure (set, figure, TRUE), doubt);
     }
 }
 
 /* Stalls that the profile knows too little of may be the group's too. */
 static void
-measure_group (Trial *self)
+measure_group (GprofTrial *self)
 {
   GPtrArray *groups = gprof_analysis_get_groups (self->analysis);
   GprofFigure figure = self->limit->figure;
@@ -137,7 +105,7 @@ measure_group (Trial *self)
   gint64 count = 0, total = 0, worst = 0;
   gboolean is_open = FALSE;
 
-  set_value (self, 0);
+  gprof_trial_set_value (self, 0);
   for (guint i = 0; i < groups->len; i++)
     {
       const GprofGroup *group = g_ptr_array_index (groups, i);
@@ -161,15 +129,16 @@ measure_group (Trial *self)
                 : figure == GPROF_FIGURE_TOTAL
                     ? self->most + total
                     : MAX (worst, self->group != NULL ? self->group->set.worst : 0);
-  widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, most,
-         gprof_text_format (
-             self->out,
-             _ ("for lack of symbols or samples, the stalls of “%s” cannot be told from this group's."),
-             similar));
+  gprof_trial_widen (
+      self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, most,
+      gprof_text_format (
+          self->out,
+          _ ("for lack of symbols or samples, the stalls of “%s” cannot be told from this group's."),
+          similar));
 }
 
 static void
-measure_stalls (Trial *self)
+measure_stalls (GprofTrial *self)
 {
   GprofAnalysis *analysis = self->analysis;
 
@@ -188,15 +157,16 @@ measure_stalls (Trial *self)
     {
       gint64 threshold = gprof_analysis_get_stall_threshold (analysis);
 
-      widen (self, 0, threshold - 1,
-             gprof_text_format (self->out,
-                                _ ("turns of the loop under %g ms were not recorded. Set GPROF_STALL lower."),
-                                threshold / 1e6));
+      gprof_trial_widen (
+          self, 0, threshold - 1,
+          gprof_text_format (self->out,
+                             _ ("turns of the loop under %g ms were not recorded. Set GPROF_STALL lower."),
+                             threshold / 1e6));
     }
 }
 
 static void
-measure_starvation (Trial *self)
+measure_starvation (GprofTrial *self)
 {
   GprofAnalysis *analysis = self->analysis;
 
@@ -209,12 +179,12 @@ measure_starvation (Trial *self)
 
   measure_markers (self, &analysis->starvations);
   if (self->set->episodes->len == 0 && self->limit->figure == GPROF_FIGURE_WORST && self->limit->value > 0)
-    widen (self, 0, gprof_analysis_get_stall_threshold (analysis) - 1,
-           _ ("waits under the stall threshold were not recorded. Set GPROF_STALL lower."));
+    gprof_trial_widen (self, 0, gprof_analysis_get_stall_threshold (analysis) - 1,
+                       _ ("waits under the stall threshold were not recorded. Set GPROF_STALL lower."));
 }
 
 static void
-measure_named_marker (Trial *self)
+measure_named_marker (GprofTrial *self)
 {
   for (guint i = 0; i < self->analysis->markers->len; i++)
     {
@@ -230,7 +200,7 @@ measure_named_marker (Trial *self)
 }
 
 static void
-flag_stacks (Trial *self, const guint32 *groups)
+flag_stacks (GprofTrial *self, const guint32 *groups)
 {
   const GprofFrameClasses *classes = &self->analysis->classes;
 
@@ -243,7 +213,7 @@ flag_stacks (Trial *self, const guint32 *groups)
 }
 
 static void
-measure_function (Trial *self)
+measure_function (GprofTrial *self)
 {
   enum
   {
@@ -276,16 +246,17 @@ measure_function (Trial *self)
   gboolean is_total = self->limit->figure == GPROF_FIGURE_TOTAL;
   gint64 hidden = times->unsampled + (is_total ? totals[CUT].total.time : 0);
 
-  set_value (self, is_total ? totals[WANTED].total.time : totals[WANTED].self.time);
-  widen (self, self->value, MIN (self->value + hidden, times->by_state[GPROF_SAMPLE_RUNNING]),
-         gprof_text_format (
-             self->out, _ ("%s of CPU time has no stack, or only part of one, and may be this function's."),
-             gprof_text_format_duration (self->out, hidden)));
+  gprof_trial_set_value (self, is_total ? totals[WANTED].total.time : totals[WANTED].self.time);
+  gprof_trial_widen (
+      self, self->value, MIN (self->value + hidden, times->by_state[GPROF_SAMPLE_RUNNING]),
+      gprof_text_format (self->out,
+                         _ ("%s of CPU time has no stack, or only part of one, and may be this function's."),
+                         gprof_text_format_duration (self->out, hidden)));
   flag_stacks (self, groups);
 }
 
 static void
-measure_present (Trial *self, const GprofMarkerSet *set, const char *absence)
+measure_present (GprofTrial *self, const GprofMarkerSet *set, const char *absence)
 {
   if (set->episodes->len > 0)
     measure_markers (self, set);
@@ -294,7 +265,7 @@ measure_present (Trial *self, const GprofMarkerSet *set, const char *absence)
 }
 
 static void
-measure (Trial *self)
+measure (GprofTrial *self)
 {
   GprofAnalysis *analysis = self->analysis;
   const gint64 *times = analysis->times.by_state;
@@ -321,19 +292,24 @@ measure (Trial *self)
     case GPROF_SUBJECT_FUNCTION:
       measure_function (self);
       break;
+    case GPROF_SUBJECT_HEAP:
+    case GPROF_SUBJECT_OBJECTS:
+      gprof_trial_measure_heap (self);
+      return;
     default:
       self->doubt = _ ("the profile holds no samples.");
       if (times[GPROF_SAMPLE_RUNNING] + times[GPROF_SAMPLE_BLOCKED] + times[GPROF_SAMPLE_IDLE] +
               analysis->times.unsampled_waits >
           0)
-        set_value (self, times[GPROF_SAMPLE_RUNNING]);
+        gprof_trial_set_value (self, times[GPROF_SAMPLE_RUNNING]);
       flag_stacks (self, NULL);
     }
 
   /* What is missing can only add to a sum or a maximum, but can move a percentile either way. */
   const char *gap = find_gap (self);
   if (gap != NULL && self->has_value)
-    widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least, UNBOUNDED, gap);
+    gprof_trial_widen (self, figure == GPROF_FIGURE_P50 || figure == GPROF_FIGURE_P95 ? 0 : self->least,
+                       UNBOUNDED, gap);
   else if (gap != NULL)
     self->doubt = gprof_text_format (self->out, _ ("%s Besides, %s"), self->doubt, gap);
 }
@@ -345,7 +321,7 @@ fails (const GprofLimit *limit, gint64 value)
 }
 
 static void
-blame_markers (Trial *self, GArray *episodes)
+blame_markers (GprofTrial *self, GArray *episodes)
 {
   /* A limit on single lengths is the fault of those that are over it. */
   gboolean is_of_each = self->limit->figure >= GPROF_FIGURE_P50;
@@ -370,7 +346,7 @@ blame_markers (Trial *self, GArray *episodes)
 }
 
 static void
-add_blame (Trial *self)
+add_blame (GprofTrial *self)
 {
   GprofProfile *profile = self->analysis->profile;
   g_autoptr (GArray) episodes = g_array_new (FALSE, FALSE, sizeof (GprofEpisode));
@@ -394,13 +370,15 @@ add_blame (Trial *self)
 }
 
 static void
-explain (Trial *self, GprofVerdict verdict)
+explain (GprofTrial *self, GprofVerdict verdict)
 {
   static const char *const words[] = { N_ ("Passed"), N_ ("FAILED"), N_ ("CANNOT JUDGE") };
   GprofText *out = self->out;
-  const char *value = gprof_figure_is_count (self->limit->figure)
-                          ? gprof_text_format (out, "%" G_GINT64_FORMAT, self->value)
-                          : gprof_text_format (out, "%.3f ms", self->value / 1e6);
+  GprofQuantity quantity = gprof_figure_get_quantity (self->limit->subject, self->limit->figure);
+  const char *value =
+      quantity == GPROF_QUANTITY_COUNT   ? gprof_text_format (out, "%" G_GINT64_FORMAT, self->value)
+      : quantity == GPROF_QUANTITY_BYTES ? gprof_text_format_amount (out, self->value, GPROF_UNIT_BYTES)
+                                         : gprof_text_format (out, "%.3f ms", self->value / 1e6);
 
   gprof_text_add (out, verdict == GPROF_VERDICT_PASS ? GPROF_STYLE_GOOD : GPROF_STYLE_BAD, "%s",
                   _ (words[verdict]));
@@ -412,6 +390,11 @@ explain (Trial *self, GprofVerdict verdict)
   if (verdict == GPROF_VERDICT_UNKNOWN)
     gprof_text_add_paragraph (out, GPROF_STYLE_PLAIN, 2,
                               gprof_text_format (out, _ ("Reason: %s"), self->doubt));
+  else if (self->remark != NULL)
+    gprof_text_add_paragraph (out, GPROF_STYLE_FAINT, 2, self->remark);
+  else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above &&
+           self->limit->figure == GPROF_FIGURE_LIVE)
+    gprof_trial_blame_heap (self);
   else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above && self->group != NULL)
     gprof_section_group (out, self->analysis, self->group, MAX_PARTS);
   else if (verdict == GPROF_VERDICT_FAIL && self->limit->fails_above &&
@@ -428,7 +411,7 @@ gprof_gate_judge (GprofProfile *profile, GPtrArray *limits, const GprofLayout *l
 
   for (guint i = 0; i < limits->len; i++)
     {
-      Trial trial = { out, analysis, g_ptr_array_index (limits, i) };
+      GprofTrial trial = { out, analysis, g_ptr_array_index (limits, i) };
       GprofVerdict verdict = GPROF_VERDICT_UNKNOWN;
 
       measure (&trial);

@@ -12,7 +12,7 @@
 #define HAS(figure) (1 << GPROF_FIGURE_##figure)
 #define OF_MARKERS (HAS (COUNT) | HAS (TOTAL) | HAS (P50) | HAS (P95) | HAS (WORST))
 
-static const char *const figure_ids[] = { "count", "late", "self", "total", "p50", "p95", "worst" };
+static const char *const figure_ids[] = { "count", "late", "live", "self", "total", "p50", "p95", "worst" };
 
 static const struct
 {
@@ -30,12 +30,16 @@ static const struct
   [GPROF_SUBJECT_FUNCTION] = { "function", TRUE, HAS (SELF) | HAS (TOTAL) },
   [GPROF_SUBJECT_STARVATION] = { "starvation", FALSE, OF_MARKERS },
   [GPROF_SUBJECT_GROUP] = { "group", TRUE, OF_MARKERS },
+  [GPROF_SUBJECT_HEAP] = { "heap", FALSE, HAS (LIVE) },
+  [GPROF_SUBJECT_OBJECTS] = { "objects", TRUE, HAS (LIVE) },
 };
 
 const char *
 gprof_subject_get_id (GprofSubject subject)
 {
-  return subject == GPROF_SUBJECT_WAIT ? "wait" : subjects[subject].id;
+  return subject == GPROF_SUBJECT_WAIT   ? "wait"
+         : subject == GPROF_SUBJECT_SITE ? "site"
+                                         : subjects[subject].id;
 }
 
 const char *
@@ -102,24 +106,30 @@ parse_subject (GprofLimit *self, const char *text, GError **error)
                     error));
       }
   return refuse (self,
-                 _ ("it must begin with stalls, starvation, frames, startup, cpu, marker:NAME, function:NAME "
-                    "or group:SIGNATURE"),
+                 _ ("it must begin with stalls, starvation, frames, startup, cpu, heap, marker:NAME, "
+                    "function:NAME, objects:TYPE or group:SIGNATURE"),
                  error);
 }
 
 static gboolean
 parse_value (GprofLimit *self, const char *text, GError **error)
 {
-  if (gprof_figure_is_count (self->figure))
+  GprofQuantity quantity = gprof_figure_get_quantity (self->subject, self->figure);
+  guint64 bytes = 0;
+
+  if (quantity == GPROF_QUANTITY_COUNT)
     {
       if (!g_ascii_string_to_signed (text, 10, 0, G_MAXINT64, &self->value, NULL))
         return refuse (self, _ ("a count is compared with a whole number, as in stalls.count>0"), error);
     }
-  else if (!gprof_private_parse_duration (text, &self->value, error))
+  else if (quantity == GPROF_QUANTITY_BYTES ? !gprof_private_parse_size (text, &bytes, error)
+                                            : !gprof_private_parse_duration (text, &self->value, error))
     {
       g_prefix_error (error, "%s: ", self->text);
       return FALSE;
     }
+  else if (quantity == GPROF_QUANTITY_BYTES)
+    self->value = MIN (bytes, G_MAXINT64);
 
   return self->fails_above || self->fails_at || self->value > 0 ||
          refuse (self, _ ("nothing is below zero, so it could never fail"), error);

@@ -1,11 +1,12 @@
 /* The layout is documented in docs/comparing-and-ci.md. Adding a member keeps the version. */
 
+#include "gprof-report-json-private.h"
+
 #include <math.h>
 
 #include "gather/profile/gprof-select-private.h"
 #include "gather/report/gprof-blockers-private.h"
 #include "gather/report/gprof-verdict-private.h"
-#include "gprof-json-out-private.h"
 
 #define LAYOUT_VERSION 1
 #define MAX_STACK_DEPTH 256
@@ -23,8 +24,8 @@ add_function (GprofWriter *json, GprofProfile *profile, guint32 index, guint32 l
   put_number (json, "line", line > 0 ? (double) line : NAN);
 }
 
-static void
-add_stack (GprofWriter *json, GprofProfile *profile, guint32 stack)
+void
+gprof_json_put_stack (GprofWriter *json, GprofProfile *profile, guint32 stack)
 {
   const GprofStacks *stacks = gprof_profile_get_stacks (profile);
 
@@ -53,7 +54,7 @@ add_blame (GprofWriter *json, GprofProfile *profile, const GprofBlame *blame)
       put_text (json, "cause", gprof_cause_get_id (culprit->cause));
       put_milliseconds (json, "time_ms", culprit->time);
       put_milliseconds (json, "stack_ms", culprit->stack_time);
-      add_stack (json, profile, culprit->stack);
+      gprof_json_put_stack (json, profile, culprit->stack);
       end_object (json);
     }
 }
@@ -191,8 +192,9 @@ add_blocker (GprofWriter *json, const char *key, GprofProfile *profile, const Gp
       put_integer (json, "tid", blocker->holder_tid);
       put_text (json, "thread", blocker->holder_name);
       put_text (json, "function", blocker->function);
-      add_stack (json, profile,
-                 meanwhile != NULL && meanwhile->n_parts > 0 ? meanwhile->parts[0]->stack : GPROF_NONE);
+      gprof_json_put_stack (json, profile,
+                            meanwhile != NULL && meanwhile->n_parts > 0 ? meanwhile->parts[0]->stack
+                                                                        : GPROF_NONE);
       end_object (json);
     }
   put_text (json, key, NULL);
@@ -217,7 +219,7 @@ add_deadlocks (GprofWriter *json, GprofAnalysis *analysis)
           add_ids (json, analysis->profile, member->wait.thread);
           put_text (json, "kind", gprof_analysis_get_text (analysis, member->wait.marker, GPROF_KEY_KIND));
           put_milliseconds (json, "time_ms", gprof_episode_get_length (&member->wait));
-          add_stack (json, analysis->profile, member->stack);
+          gprof_json_put_stack (json, analysis->profile, member->stack);
           end_object (json);
         }
     }
@@ -243,7 +245,7 @@ add_origin (GprofWriter *json, GprofProfile *profile, const GprofStallOrigin *or
       put_milliseconds (json, "queued_ms", step->queued);
       put_milliseconds (json, "running_ms", step->running);
       put_milliseconds (json, "waiting_ms", step->waiting);
-      add_stack (json, profile, step->marker->stack);
+      gprof_json_put_stack (json, profile, step->marker->stack);
       end_object (json);
     }
   end_object (json);
@@ -268,7 +270,7 @@ add_groups (GprofWriter *json, GprofAnalysis *analysis)
       put_integer (json, "count", group->count);
       put_milliseconds (json, "total_ms", group->total);
       put_milliseconds (json, "worst_ms", group->worst);
-      add_stack (json, analysis->profile, group->stack);
+      gprof_json_put_stack (json, analysis->profile, group->stack);
       put_json (json, "blockers", "[");
       for (GprofBlocker **blocker = group->blockers; *blocker != NULL; blocker++)
         add_blocker (json, NULL, analysis->profile, *blocker);
@@ -377,7 +379,7 @@ add_waits (GprofWriter *json, GprofAnalysis *analysis)
       put_text (json, "cause", gprof_cause_get_id (wait->cause));
       put_milliseconds (json, "time_ms", wait->time);
       add_ids (json, analysis->profile, wait->thread);
-      add_stack (json, analysis->profile, wait->stack);
+      gprof_json_put_stack (json, analysis->profile, wait->stack);
       end_object (json);
     }
 }
@@ -500,6 +502,7 @@ gprof_report_json (GprofProfile *profile)
   add_threads (json, analysis);
   add_processes (json, profile);
   add_growth (json, analysis);
+  gprof_json_put_heap (json, analysis);
   add_notes (json, "lost_records", profile, GPROF_NOTE_LOST_RECORDS);
   add_notes (json, "lost_detail", profile, GPROF_NOTE_LOST_DETAIL);
   add_notes (json, "warnings", profile, GPROF_NOTE_WARNING);

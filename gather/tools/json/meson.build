@@ -1,1 +1,1 @@
-tool_sources += files('gprof-json-out.c', 'gprof-report-json.c')
+tool_sources += files('gprof-heap-json.c', 'gprof-json-out.c', 'gprof-report-json.c')

@@ -264,6 +264,7 @@ read_document (GprofReader *self, JsonParser *parser)
   read_each (self, &shared, "stringArray", read_string);
   gprof_read_code (self, &root);
   gprof_read_threads (self, &root);
+  gprof_read_heaps (self, &own);
   if (!gprof_json_ok (&self->json))
     return NULL;
 

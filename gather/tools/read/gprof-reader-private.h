@@ -37,3 +37,5 @@ void gprof_read_warn_unknown (GprofReader *self, GprofJsonValue value, GprofEnum
 void gprof_read_code (GprofReader *self, const GprofJsonValue *root);
 /* Threads, with their samples and markers. */
 void gprof_read_threads (GprofReader *self, const GprofJsonValue *root);
+/* The heaps in OWN, our key, if it has any. */
+void gprof_read_heaps (GprofReader *self, const GprofJsonValue *own);

@@ -4,6 +4,7 @@ tool_sources += files(
   'gprof-json.c',
   'gprof-load.c',
   'gprof-read-code.c',
+  'gprof-read-heap.c',
   'gprof-read-threads.c',
   'gprof-read.c',
 )
