@@ -3,9 +3,12 @@
 #include "gprof-patch.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "gprof-dynamic.h"
@@ -64,9 +67,19 @@ find_protection (const Module *module, const void *slot)
   return flags;
 }
 
-/* The loader lists a module while it still writes to it, but _dl_find_object() knows it only afterwards. */
+/* A host may have protected its own variables. The kernel tries an atomic write that changes nothing. */
 static bool
-store (const Module *module, void *slot, void *function)
+is_writable (void *slot)
+{
+  return syscall (SYS_futex, slot, FUTEX_WAKE_OP_PRIVATE, 0, 0, slot,
+                  FUTEX_OP (FUTEX_OP_OR, 0, FUTEX_OP_CMP_EQ, 0)) >= 0 ||
+         errno != EFAULT;
+}
+
+/* The loader lists a module while it still writes to it, but _dl_find_object() knows it only afterwards.
+ * Unless EXPECTED is NULL, a slot that holds anything else by now stays as it is. */
+static bool
+store (const Module *module, void *slot, void *function, void *expected)
 {
   void *page = (void *) page_of ((uintptr_t) slot);
   unsigned flags = find_protection (module, slot);
@@ -75,7 +88,12 @@ store (const Module *module, void *slot, void *function)
   if ((flags != PF_R && (flags & PF_W) == 0) || _dl_find_object (slot, &object) != 0 ||
       (flags == PF_R && mprotect (page, 1, PROT_READ | PROT_WRITE) != 0))
     return false;
-  atomic_store ((void *_Atomic *) slot, function);
+  if (flags != PF_R && !is_writable (slot))
+    return false;
+  if (expected != NULL)
+    atomic_compare_exchange_strong ((void *_Atomic *) slot, &expected, function);
+  else
+    atomic_store ((void *_Atomic *) slot, function);
   if (flags == PF_R)
     mprotect (page, 1, PROT_READ);
   return true;
@@ -97,7 +115,7 @@ patch_pointer (Module *module, size_t size, void *data)
 {
   Patch *patch = data;
 
-  return patch->is_done = store (module, patch->slot, patch->function);
+  return patch->is_done = store (module, patch->slot, patch->function, NULL);
 }
 
 bool
@@ -123,7 +141,7 @@ patch_slot (const Module *module, const char *symbol, void **slot, GprofSlotKind
       wrappers[i].next = patch->next;
       *patch->next = *slot;
     }
-  patch->is_done |= store (module, slot, patch->function);
+  patch->is_done |= store (module, slot, patch->function, NULL);
 }
 
 static int
@@ -271,6 +289,7 @@ typedef struct
   {
     void **slot;
     void *function;
+    void *expected; /* of a variable, which the host may change */
   } slots[MAX_FOUND_SLOTS];
 } Survey;
 
@@ -302,16 +321,20 @@ survey_slot (const Module *module, const char *symbol, void **slot, GprofSlotKin
       value = *(slot = wrappers[i].next);
 
   bool is_unbound = kind == GPROF_SLOT_CALL && find_protection (module, value) != 0;
-  if (value == redirect->definition || (is_unbound && !survey->redirection->has_rival))
+  bool is_stub = !is_unbound && kind != GPROF_SLOT_DATA && is_in_program (value);
+  bool covers_program = *survey->redirection->module == '\0';
+  if (value == redirect->definition || (is_unbound && !survey->redirection->has_rival) ||
+      (is_stub && !covers_program))
     {
       survey->is_refused |= survey->n_slots == MAX_FOUND_SLOTS;
       if (survey->is_refused)
         return;
       survey->slots[survey->n_slots].slot = slot;
+      survey->slots[survey->n_slots].expected = kind == GPROF_SLOT_DATA ? value : NULL;
       survey->slots[survey->n_slots++].function = redirect->function;
     }
   else if (value != redirect->function && kind != GPROF_SLOT_DATA)
-    survey->is_refused |= is_unbound || !is_in_program (value);
+    survey->is_refused |= !is_stub;
 }
 
 /* libc calls its own allocator through its imports, so that another can take its place. */
@@ -336,11 +359,14 @@ redirect_module (Module *module, void *data)
   survey->is_refused = false;
   survey->n_slots = 0;
   gprof_dynamic_list_slots (module, survey_slot, survey);
-  for (unsigned i = 0; i < survey->n_slots && !survey->is_refused; i++)
+
+  unsigned n_to_store = survey->is_refused ? 0 : survey->n_slots;
+  for (unsigned i = 0; i < n_to_store; i++)
     if (find_protection (module, survey->slots[i].slot) == 0)
       atomic_store ((void *_Atomic *) survey->slots[i].slot, survey->slots[i].function); /* a wrapper's */
     else
-      survey->is_refused = !store (module, survey->slots[i].slot, survey->slots[i].function);
+      survey->is_refused |=
+          !store (module, survey->slots[i].slot, survey->slots[i].function, survey->slots[i].expected);
   redirection->n_refused += survey->is_refused;
   redirection->n_redirected += !survey->is_refused && survey->n_slots > 0;
 }

@@ -203,7 +203,7 @@ create_ring (uint64_t buffer_size, bool with_heap)
   uint32_t chunk_size = choose_chunk_size (size), n_chunks = size / chunk_size;
   size_t data_size = (size_t) n_chunks * chunk_size;
   /* Where a limit leaves room for only one of them, the ring comes first. */
-  bool has_heap = with_heap && (data_size + GPROF_HEAP_TABLES_SIZE <= room || !gprof_handoff_is_wanted ());
+  bool has_heap = with_heap && (data_size + GPROF_HEAP_TABLES_SIZE <= room || data_size > room);
   int fd = create_file (data_size + (has_heap ? GPROF_HEAP_TABLES_SIZE : 0));
   GprofFailure sharing = { fd < 0 ? GPROF_MESSAGE ("Cannot make a ring that another process can read") : NULL,
                            errno };

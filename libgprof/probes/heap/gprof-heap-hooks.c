@@ -9,6 +9,7 @@
 #include "gprof-heap-blocks.h"
 #include "gprof-heap-classes.h"
 #include "gprof-heap-objects.h"
+#include "libgprof/recorder/gprof-probes.h"
 
 #define GOBJECT "/libgobject-2.0.so"
 #define LAST_GLIB_WITH_SLICES 75
@@ -210,8 +211,9 @@ allocate_instance (size_t size, void *(*next) (size_t size), uintptr_t pc, uintp
 static inline __attribute__ ((always_inline)) void *
 allocate_for_gobject (size_t size, void *(*next) (size_t size), GprofRegisters caller)
 {
-  return is_for_instance (caller.pc) ? allocate_instance (size, next, caller.pc, caller.sp, caller.fp)
-                                     : next (size);
+  return is_for_instance (caller.pc) && gprof_probe_is_active (GPROF_PROBE_HEAP)
+             ? allocate_instance (size, next, caller.pc, caller.sp, caller.fp)
+             : next (size);
 }
 
 static void *

@@ -17,7 +17,7 @@ static GPROF_THREAD_LOCAL volatile bool holds_mutex;
 static GprofHeapState *
 map_state (void)
 {
-  size_t alignment = _Alignof(GprofHeapState), size = sizeof (GprofHeapState) + alignment;
+  size_t size = sizeof (GprofHeapState);
   void *memory =
       mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -30,7 +30,7 @@ map_state (void)
     }
   madvise (memory, size, MADV_NOHUGEPAGE);
   gprof_usage_set_heap_index (memory, size);
-  return (GprofHeapState *) (((uintptr_t) memory + alignment - 1) & -alignment);
+  return memory;
 }
 
 bool

@@ -68,9 +68,10 @@ typedef struct
 /* A forked child finds this zeroed, even after a bare clone: unlocked, closed and empty. */
 typedef struct
 {
+  GprofHeapIndex index;
+  char gap[65536]; /* so that the index can be dropped by whole pages */
   pthread_mutex_t mutex;
   GprofHeapTables *_Atomic tables; /* NULL while closed */
-  _Alignas(65536) GprofHeapIndex index;
 } GprofHeapState;
 
 typedef enum

@@ -89,8 +89,8 @@ gprof_heap_get_chance (uint64_t size, double interval)
 
   if (x > 40)
     return 1;
-  for (; x > 1.0 / 64; x /= 2)
-    n_halvings++;
+  for (; x > 1.0 / 64; n_halvings++)
+    x /= 2;
 
   double chance = x * (1 - x / 2 * (1 - x / 3 * (1 - x / 4 * (1 - x / 5))));
   for (; n_halvings > 0; n_halvings--)
