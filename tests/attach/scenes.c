@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "../support/work.h"
@@ -227,9 +228,42 @@ sleep_often (void)
                             : n_waits % 5 == 2
                                 ? epoll_wait (epoll, &(struct epoll_event){ 0 }, 1, 1) == 0
                                 : sigtimedwait (&signals, NULL, &length) < 0 && errno == EAGAIN;
-      n_cut += !has_waited || work_clock_ms (CLOCK_MONOTONIC) - start < 0.1;
+      /* The signal that ends the scene does cut one short. */
+      n_cut += !is_to_end && (!has_waited || work_clock_ms (CLOCK_MONOTONIC) - start < 0.1);
     }
   printf ("%d %d\n", n_waits, n_cut);
+}
+
+static long
+count_sleeps (void)
+{
+  struct rusage usage;
+
+  getrusage (RUSAGE_THREAD, &usage);
+  return usage.ru_nvcsw;
+}
+
+/* Prints the milliseconds of each pause in which it was stopped, and not just preempted. */
+static WORK_FUNCTION gboolean
+on_pauses (gpointer unused)
+{
+  g_autoptr (GString) lines = g_string_new (NULL);
+
+  say_ready ();
+
+  long n_sleeps = count_sleeps ();
+  for (double last = work_clock_ms (CLOCK_MONOTONIC); !is_to_end;)
+    {
+      double now = work_clock_ms (CLOCK_MONOTONIC);
+      long count = now - last > 0.005 ? count_sleeps () : n_sleeps;
+
+      if (count != n_sleeps)
+        g_string_append_printf (lines, "%f\n", now - last);
+      n_sleeps = count;
+      last = now;
+    }
+  fputs (lines->str, stdout);
+  return G_SOURCE_REMOVE;
 }
 
 static WORK_FUNCTION gpointer
@@ -319,6 +353,7 @@ main (int argc, char **argv)
     { "nested", on_nested },
     { "busy", on_busy },
     { "listen", on_listen },
+    { "pauses", on_pauses },
     { "signals", NULL, take_signals },
     { "sleeps", NULL, sleep_often },
     { "churn", NULL, churn },

@@ -25,12 +25,13 @@ class Doctor(session.TestCase):
         for subject in ("Timers", "Preloading", "Session bus", "Exporters", "Probes"):
             self.assertRegex(found[subject], "^works")
         self.assertRegex(found["Perf"], "^works" if "perf" in recording.TICKS else "^limited")
+        self.assertRegex(found["Attaching"], "(?s)^works|^limited.*ptrace_scope")
         self.assertIn("captured: 1", found["Session bus"])
         self.assertIn("gecko", found["Exporters"])
         self.assertRegex(found["Symbols"], "have names|To add names")
 
     def test_a_container_without_perf_or_bus_still_passes(self):
-        seccomp = sandbox.perf_filter(self)
+        seccomp = sandbox.refuse(self)
         found = self.examine("bwrap", "--dev-bind", "/", "/", "--seccomp", seccomp, pass_fds=[seccomp],
                              env={"DBUS_SESSION_BUS_ADDRESS": f"unix:path={self.dir}/absent"})
         self.assertRegex(found["Perf"], "(?s)^limited.*seccomp")

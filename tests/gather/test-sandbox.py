@@ -22,7 +22,7 @@ class Sandbox(session.TestCase):
 
         # Its files are at paths that do not exist outside, and it can write none that do.
         system = [word for path in ("/usr", "/etc", "/lib", "/lib64") for word in ("--ro-bind-try", path, path)]
-        seccomp = sandbox.perf_filter(self)
+        seccomp = sandbox.refuse(self)
         wrapper = (
             "bwrap", "--die-with-parent", "--unshare-pid", "--unshare-net", "--cap-drop", "ALL", "--seccomp", seccomp,
             *system, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", "/",

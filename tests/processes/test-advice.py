@@ -3,22 +3,14 @@
 import os
 import re
 import shutil
-import struct
 import subprocess
 
 import actors
 import gecko
+import i386
 import recording
 import tap
 from actors import words
-
-
-def make_32_bit_program(path):
-    """An i386 executable that exits with 5."""
-    base, code = 0x8048000, bytes.fromhex("b801000000 bb05000000 cd80")
-    header = struct.pack("<4s3B9x2H5I6H", b"\x7fELF", 1, 1, 1, 2, 3, 1, base + 84, 52, 0, 0, 52, 32, 1, 0, 0, 0)
-    path.write_bytes(header + struct.pack("<8I", 1, 0, base, base, 84 + len(code), 84 + len(code), 5, 4096) + code)
-    path.chmod(0o755)
 
 
 class Unrecordable(actors.TestCase):
@@ -41,7 +33,7 @@ class Unrecordable(actors.TestCase):
         self.assertSampled(profile, "child")
 
     def test_32_bit(self):
-        make_32_bit_program(self.dir / "small")
+        i386.write_program(self.dir / "small", i386.EXIT_WITH_5)
         self.check(["./small"], "32-bit")
 
     def test_setuid(self):

@@ -41,10 +41,8 @@ note_signal (int number)
 }
 
 static void
-begin (Session *self, const char *how)
+begin (Session *self)
 {
-  g_autofree char *name = gprof_read_process_file (self->pid, "comm", NULL);
-
   for (gsize i = 0; i < G_N_ELEMENTS (caught_signals); i++)
     {
       sigaction (caught_signals[i], NULL, &self->given[i]);
@@ -53,9 +51,17 @@ begin (Session *self, const char *how)
         sigaction (caught_signals[i],
                    &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART }, NULL);
     }
+  self->deadline = self->request->duration != 0 ? gprof_now () + self->request->duration : G_MAXINT64;
+}
+
+/* Whatever the user does after this is in the profile. */
+static void
+announce (const Session *self, const char *how)
+{
+  g_autofree char *name = gprof_read_process_file (self->pid, "comm", NULL);
+
   if (!self->request->quiet)
     gprof_cli_say (how, g_strchomp (name), self->pid);
-  self->deadline = self->request->duration != 0 ? gprof_now () + self->request->duration : G_MAXINT64;
 }
 
 static void
@@ -141,8 +147,11 @@ record_from_outside (Session *self)
     return gprof_cli_fail (error);
 
   allow_more_files ();
-  begin (self, _ ("Sampling %s (%d) from outside. Ctrl-C writes the profile"));
-  for (gint64 next; (next = gprof_sampler_run_round (sampler)) != 0 && wait_until (self, next, sampler);)
+  begin (self);
+
+  gint64 next = gprof_sampler_run_round (sampler);
+  announce (self, _ ("Sampling %s (%d) from outside. Ctrl-C writes the profile"));
+  for (; next != 0 && wait_until (self, next, sampler); next = gprof_sampler_run_round (sampler))
     if (tells_of_freeze && gprof_sampler_measure_turn (sampler) > FREEZE_NOTICE)
       {
         gprof_cli_say (_ ("Its main loop has been frozen for a second. Ctrl-C shows where"));
@@ -223,7 +232,8 @@ record_from_inside (Session *self, const GprofPeer *peer, GError **error)
     return FALSE;
 
   gint64 start = gprof_now ();
-  begin (self, _ ("Recording %s (%d) with its own profiler. Ctrl-C writes the profile"));
+  begin (self);
+  announce (self, _ ("Recording %s (%d) with its own profiler. Ctrl-C writes the profile"));
   wait_until (self, G_MAXINT64, NULL);
   restore_signals (self);
 
