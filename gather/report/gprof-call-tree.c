@@ -69,9 +69,12 @@ step (gpointer data, guint32 parent, guint32 stack)
   guint32 function = gprof_stack_get_leaf (self->classes, stack);
   GprofFrameClass flags = self->classes->flags[function];
   GprofCause cause = get_node (self, parent)->cause;
+  guint32 cut = gprof_stack_find_hidden_loop (self->classes, stack);
 
   if (flags & GPROF_CLASS_DISPATCH)
     return cause;
+  if (cut != GPROF_NONE)
+    return step (self, cause, cut);
   if (flags & GPROF_CLASS_MAIN)
     parent = cause;
   if (!is_telling (self->classes, stack, parent == cause))

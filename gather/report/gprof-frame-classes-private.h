@@ -27,6 +27,8 @@ typedef enum
   /* Stand for what an interpreter is doing. */
   GPROF_CLASS_COLLECTING = 1 << 8,
   GPROF_CLASS_GIL = 1 << 9,
+  /* The script function that calls the outermost main loop. */
+  GPROF_CLASS_CALLS_LOOP = 1 << 10,
   GPROF_CLASS_NAMELESS = GPROF_CLASS_UNNAMED | GPROF_CLASS_INTERPRETER,
 } GprofFrameClass;
 
@@ -104,6 +106,9 @@ guint32 gprof_stack_find_callback (const GprofFrameClasses *self, guint32 stack)
 /* The part of STACK that ends in the application's innermost function. Where that is only main() or outside
  * the dispatch, it ends in the outermost library function that has a telling name. May be GPROF_NONE. */
 guint32 gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack);
+/* The script's frames are all there even where the native ones are cut off, so that whatever the loop runs
+ * seems to be called by the script. If STACK ends at such a place, returns the cut, and else GPROF_NONE. */
+guint32 gprof_stack_find_hidden_loop (const GprofFrameClasses *self, guint32 stack);
 /* Whether the application itself called STACK's innermost function, which is a library's. */
 gboolean gprof_stack_is_library_call (const GprofFrameClasses *self, guint32 stack);
 GprofCause gprof_stack_find_cause (const GprofFrameClasses *self, guint32 stack, GprofSampleState state);

@@ -211,6 +211,28 @@ find_unnamed_dispatchers (GprofFrameClasses *self)
       }
 }
 
+static void
+find_loop_callers (GprofFrameClasses *self)
+{
+  /* For each stack, its innermost script function as long as it has no loop. */
+  g_autofree guint32 *callers = g_new (guint32, self->stacks->length);
+  g_autofree guint8 *has_loop = g_new (guint8, self->stacks->length);
+
+  for (guint32 stack = 0; stack < self->stacks->length; stack++)
+    {
+      guint32 parent = self->stacks->parents[stack], function = gprof_stack_get_leaf (self, stack);
+      guint32 caller = parent != GPROF_NONE ? callers[parent] : GPROF_NONE;
+
+      has_loop[stack] =
+          self->flags[function] & GPROF_CLASS_LOOP || (parent != GPROF_NONE && has_loop[parent]);
+      if (has_loop[stack] && caller != GPROF_NONE)
+        self->flags[caller] |= GPROF_CLASS_CALLS_LOOP;
+      if (gprof_profile_get_function (self->profile, function)->kind == GPROF_FUNCTION_SCRIPT)
+        caller = function;
+      callers[stack] = has_loop[stack] ? GPROF_NONE : caller;
+    }
+}
+
 void
 gprof_frame_classes_init (GprofFrameClasses *self, GprofProfile *profile)
 {
@@ -230,6 +252,8 @@ gprof_frame_classes_init (GprofFrameClasses *self, GprofProfile *profile)
   for (guint32 i = 0; i < n_functions; i++)
     self->flags[i] = classify (self, gprof_profile_get_function (profile, i), is_toolkit);
   find_unnamed_dispatchers (self);
+  if (self->has_scripts)
+    find_loop_callers (self);
 }
 
 void
@@ -270,7 +294,7 @@ gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack)
       guint32 function = gprof_stack_get_leaf (self, stack);
       GprofFrameClass flags = self->flags[function];
 
-      if (flags & GPROF_CLASS_DISPATCH)
+      if (flags & GPROF_CLASS_DISPATCH || gprof_stack_find_hidden_loop (self, stack) != GPROF_NONE)
         break;
       if (flags & GPROF_CLASS_APPLICATION)
         return flags & GPROF_CLASS_MAIN && outermost != GPROF_NONE ? outermost : stack;
@@ -279,6 +303,19 @@ gprof_stack_find_caller (const GprofFrameClasses *self, guint32 stack)
         outermost = stack;
     }
   return outermost;
+}
+
+guint32
+gprof_stack_find_hidden_loop (const GprofFrameClasses *self, guint32 stack)
+{
+  if (!(self->flags[gprof_stack_get_leaf (self, stack)] & GPROF_CLASS_CALLS_LOOP))
+    return GPROF_NONE;
+  for (guint depth = 0; self->stacks->parents[stack] != GPROF_NONE && depth < GPROF_MAX_SEARCH_DEPTH; depth++)
+    stack = self->stacks->parents[stack];
+  return gprof_profile_get_function (self->profile, gprof_stack_get_leaf (self, stack))->kind ==
+                 GPROF_FUNCTION_CUT
+             ? stack
+             : GPROF_NONE;
 }
 
 gboolean

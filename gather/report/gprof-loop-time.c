@@ -3,6 +3,7 @@
 #include "gprof-loop-time-private.h"
 
 #include "gather/profile/gprof-select-private.h"
+#include "gprof-scripts-private.h"
 
 static gint64
 measure_overlap (GprofSpan first, GprofSpan second)
@@ -65,19 +66,61 @@ find_main_thread (GprofProfile *profile, guint32 thread)
   return thread;
 }
 
-static void
-add_source (GprofLoopTime *self, GprofIndex *index, GprofAnalysis *analysis, const GprofMarker *marker,
-            gint64 time, gint64 count)
+static GprofSourceTime *
+find_row (GprofLoopTime *self, GprofIndex *index, const char *source, const char *callback)
 {
-  GprofSourceTime row = { gprof_analysis_get_text (analysis, marker, GPROF_KEY_SOURCE),
-                          gprof_analysis_get_text (analysis, marker, GPROF_KEY_CALLBACK) };
-  guint32 number = gprof_index_add (index, (const guint64[]){ (gsize) row.source, (gsize) row.callback });
+  guint32 number = gprof_index_add (index, (const guint64[]){ (gsize) source, (gsize) callback });
 
   if (number == self->sources->len)
-    g_array_append_val (self->sources, row);
-  g_array_index (self->sources, GprofSourceTime, number).time += time;
-  g_array_index (self->sources, GprofSourceTime, number).count += count;
+    g_array_append_vals (self->sources, &(GprofSourceTime){ source, callback }, 1);
+  return &g_array_index (self->sources, GprofSourceTime, number);
+}
+
+static void
+add_source (GprofLoopTime *self, GprofIndex *index, GprofAnalysis *analysis, const GprofMarker *marker,
+            const char *callback, gint64 time, gint64 count)
+{
+  GprofSourceTime *row =
+      find_row (self, index, gprof_analysis_get_text (analysis, marker, GPROF_KEY_SOURCE), callback);
+
+  row->time += time;
+  row->count += count;
   self->other -= time;
+}
+
+static const char *
+name_summed_callback (GprofAnalysis *analysis, const GprofMarker *sum)
+{
+  return gprof_analysis_calls_script (analysis, sum)
+             ? gprof_unknown_script_callback
+             : gprof_analysis_get_text (analysis, sum, GPROF_KEY_CALLBACK);
+}
+
+/* A sum cannot tell a script's functions apart, but a dispatch that is long enough to have a marker can. */
+static void
+name_script_dispatches (GprofLoopTime *self, GprofIndex *index, GprofAnalysis *analysis, GprofSpan span)
+{
+  for (guint32 i = 0; i < gprof_profile_get_thread (analysis->profile, self->thread)->n_markers; i++)
+    {
+      const GprofMarker *marker = gprof_profile_get_marker (analysis->profile, self->thread, i);
+      GprofEpisode dispatch = { self->thread, { marker->start, marker->end }, marker };
+      gint64 time = measure_overlap (dispatch.span, span);
+
+      if (time == 0 || !gprof_marker_has_kind (marker, GPROF_MARKER_KIND_DISPATCH) ||
+          !gprof_analysis_calls_script (analysis, marker))
+        continue;
+
+      GprofSourceTime *unnamed =
+          find_row (self, index, gprof_analysis_get_text (analysis, marker, GPROF_KEY_SOURCE),
+                    gprof_unknown_script_callback);
+      if (unnamed->count == 0)
+        continue;
+      time = --unnamed->count > 0 ? MIN (time, unnamed->time) : unnamed->time;
+      unnamed->time -= time;
+      self->other += time;
+      add_source (self, index, analysis, marker, gprof_analysis_name_script_callback (analysis, &dispatch),
+                  time, 1);
+    }
 }
 
 static void
@@ -103,10 +146,12 @@ add_sources (GprofLoopTime *self, GprofAnalysis *analysis, GprofSpan span)
       /* A sum at the span's edge is shared out evenly. One that is longer than a gap had it in a dispatch. */
       inside -= measure_gaps (analysis, main_thread, part);
       double share = MAX (inside, 0) / (double) MAX (gprof_episode_get_length (sum) - gaps, 1);
-      add_source (self, &index, analysis, sum->marker, share * (time >= gaps ? time - gaps : time),
-                  MAX (share * count + 0.5, 1));
+      add_source (self, &index, analysis, sum->marker, name_summed_callback (analysis, sum->marker),
+                  share * (time >= gaps ? time - gaps : time), MAX (share * count + 0.5, 1));
       summed_until = MAX (summed_until, sum->span.end);
     }
+  if (analysis->classes.has_scripts)
+    name_script_dispatches (self, &index, analysis, span);
 
   /* A dispatch that never ended is in no sum. */
   for (guint i = 0; i < analysis->stalls.episodes->len; i++)
@@ -115,8 +160,12 @@ add_sources (GprofLoopTime *self, GprofAnalysis *analysis, GprofSpan span)
       gint64 time = measure_overlap (stall->span, (GprofSpan){ summed_until, span.end });
 
       if (stall->thread == self->thread && stall->marker->phase == GPROF_MARKER_UNFINISHED && time > 0)
-        add_source (self, &index, analysis, stall->marker, time, 1);
+        add_source (self, &index, analysis, stall->marker,
+                    gprof_analysis_name_script_callback (analysis, stall), time, 1);
     }
+  for (guint i = self->sources->len; i-- > 0;)
+    if (g_array_index (self->sources, GprofSourceTime, i).count == 0)
+      g_array_remove_index_fast (self->sources, i);
 }
 
 static int

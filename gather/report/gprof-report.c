@@ -176,6 +176,7 @@ add_report (GprofText *out, GprofAnalysis *analysis)
   gprof_section_deadlocks (out, analysis);
   if (has_leak)
     gprof_section_heap (out, analysis);
+  gprof_section_scripts (out, analysis);
   gprof_section_stalls (out, analysis);
   gprof_section_starvation (out, analysis);
   gprof_section_frames (out, analysis);

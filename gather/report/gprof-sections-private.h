@@ -10,6 +10,7 @@ void gprof_section_loops (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_frames (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_startup (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_functions (GprofText *out, GprofAnalysis *analysis);
+void gprof_section_scripts (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_waits (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_threads (GprofText *out, GprofAnalysis *analysis);
 void gprof_section_processes (GprofText *out, GprofAnalysis *analysis);

@@ -3,7 +3,11 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-heap-words-private.h"
+#include "gprof-scripts-private.h"
 #include "gprof-sections-private.h"
+
+/* That table comes before the stalls, and must leave room for them. */
+#define SCRIPT_ROWS 3
 
 /* Code that only passes control on, or has no name and does little itself, has a total that says nothing. */
 static gboolean
@@ -70,6 +74,33 @@ gprof_section_functions (GprofText *out, GprofAnalysis *analysis)
 
   add_functions (out, analysis, totals, FALSE);
   add_functions (out, analysis, totals, TRUE);
+}
+
+void
+gprof_section_scripts (GprofText *out, GprofAnalysis *analysis)
+{
+  g_autoptr (GArray) rows = gprof_analysis_list_script_times (analysis);
+  gint64 cpu = analysis->times.by_state[GPROF_SAMPLE_RUNNING], total = 0;
+
+  if (rows->len == 0)
+    return;
+  for (guint i = 0; i < rows->len; i++)
+    total += g_array_index (rows, GprofScriptTime, i).cpu.time;
+
+  gprof_text_add_heading (
+      out, _ ("Script"),
+      gprof_text_format (out, _ ("%s of the CPU time (%s), with the libraries that it called"),
+                         gprof_text_format_duration (out, total), gprof_text_format_share (out, total, cpu)));
+  gprof_text_begin_table (out, "rlf");
+  for (guint i = 0; i < rows->len && (out->layout.rows == 0 || i < SCRIPT_ROWS); i++)
+    {
+      const GprofScriptTime *row = &g_array_index (rows, GprofScriptTime, i);
+
+      gprof_text_add_row (out, GPROF_STYLE_PLAIN, gprof_text_format_duration (out, row->cpu.time),
+                          gprof_profile_get_function (analysis->profile, row->function)->name,
+                          describe_function (out, analysis, row->function, row->cpu));
+    }
+  gprof_text_end_table (out, 2);
 }
 
 /* A thread with no watched loop waits for work on a condition, in a queue or in a poll. */

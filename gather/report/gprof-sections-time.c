@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "gprof-loop-time-private.h"
+#include "gprof-scripts-private.h"
 #include "gprof-sections-private.h"
 
 /* A source with less than this part of the busy time is only counted, unless all rows are asked for. */
@@ -84,7 +85,7 @@ gprof_describe_starvation (GprofText *out, GprofAnalysis *analysis, const GprofE
       *waiter != '\0' ? gprof_describe_source (out, waiter, "") : _ ("a source without a name"),
       priority != NULL ? (int) priority->integer : 0,
       gprof_describe_source (out, gprof_analysis_get_text (analysis, marker, GPROF_KEY_SOURCE),
-                             gprof_analysis_get_text (analysis, marker, GPROF_KEY_CALLBACK)));
+                             gprof_analysis_name_script_callback (analysis, starvation)));
 }
 
 void

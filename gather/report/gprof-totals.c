@@ -73,16 +73,23 @@ gprof_totals_new (GprofProfile *profile, const guint32 *groups, guint32 n_groups
   g_autofree guint32 *depths = g_new0 (guint32, n_groups);
   GprofTotal *totals = g_new0 (GprofTotal, n_groups);
   g_autofree guint8 *is_interpreter = g_new (guint8, gprof_profile_get_n_libraries (profile));
+  /* Without an engine that compiles, code outside of every library is another's, such as a regular
+   * expression. */
+  gboolean has_compiler = FALSE;
 
   for (guint32 i = 0; i < gprof_profile_get_n_libraries (profile); i++)
-    is_interpreter[i] = gprof_library_is_interpreter (gprof_profile_get_library (profile, i));
+    {
+      is_interpreter[i] = gprof_library_is_interpreter (gprof_profile_get_library (profile, i));
+      has_compiler |= g_str_has_prefix (gprof_profile_get_library (profile, i)->name, "libmozjs-");
+    }
   for (guint32 i = 0; i < stacks->length; i++)
     {
       guint32 index = gprof_profile_get_frame (profile, stacks->frames[i])->function,
               parent = stacks->parents[i];
       const GprofFunction *function = gprof_profile_get_function (profile, index);
-      gboolean is_engine = function->library != GPROF_NONE ? is_interpreter[function->library]
-                                                           : function->kind == GPROF_FUNCTION_NATIVE;
+      gboolean is_engine = function->library != GPROF_NONE
+                               ? is_interpreter[function->library]
+                               : has_compiler && function->kind == GPROF_FUNCTION_NATIVE;
 
       nodes[i] = (Node){ { 0 }, groups != NULL ? groups[index] : index, GPROF_NONE, GPROF_NONE, GPROF_NONE };
       if (function->kind == GPROF_FUNCTION_SCRIPT)

@@ -9,6 +9,7 @@
 #include "gprof-blockers-private.h"
 #include "gprof-heap-words-private.h"
 #include "gprof-origins-private.h"
+#include "gprof-scripts-private.h"
 #include "gprof-sections-private.h"
 
 #define MAX_FINDINGS 3
@@ -308,10 +309,10 @@ find_saturation (Verdict *self)
   for (guint i = self->groups->len; has_source && i-- > 0;)
     {
       const GprofGroup *group = g_ptr_array_index (self->groups, i);
-      const GprofMarker *stall = gprof_marker_set_find_longest (&group->set)->marker;
+      const GprofEpisode *stall = gprof_marker_set_find_longest (&group->set);
 
       if (g_str_equal (group->source, found.busiest.source) &&
-          g_str_equal (gprof_analysis_get_text (analysis, stall, GPROF_KEY_CALLBACK), found.busiest.callback))
+          g_str_equal (gprof_analysis_name_script_callback (analysis, stall), found.busiest.callback))
         self->told_groups[index = i] = TRUE;
     }
   if (has_source)

@@ -17,6 +17,7 @@ common_sources += files(
   'gprof-report.c',
   'gprof-sample-index.c',
   'gprof-saturation.c',
+  'gprof-scripts.c',
   'gprof-sections-heap.c',
   'gprof-sections-loop.c',
   'gprof-sections-tables.c',

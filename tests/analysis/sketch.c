@@ -49,12 +49,29 @@ add_wait (Sketch *self, char *word)
 }
 
 static guint32
+add_frame_without_library (Sketch *self, char *word)
+{
+  char *name = strchr (word, ':');
+
+  if (name != NULL)
+    *name++ = '\0';
+
+  GprofFunction function = { name ?: word, name != NULL ? word : NULL, name != NULL, GPROF_NONE,
+                             name != NULL ? GPROF_FUNCTION_SCRIPT : GPROF_FUNCTION_NATIVE };
+  return gprof_builder_add_frame (self->builder,
+                                  &(GprofFrame){ 0, gprof_builder_add_function (self->builder, &function, 0),
+                                                 GPROF_NONE, function.line });
+}
+
+static guint32
 add_frame (Sketch *self, char *word)
 {
   if (*word == '[')
     return add_wait (self, word);
   if (*word == '<')
     return gprof_builder_add_named_frame (self->builder, GPROF_FUNCTION_CUT, "[truncated]");
+  if (strstr (word, ".py:") != NULL || g_str_has_prefix (word, "0x"))
+    return add_frame_without_library (self, word);
 
   char *name = strstr (word, ".so") != NULL ? strchr (word, ':') : NULL;
   const char *file = name != NULL ? word : self->program;

@@ -12,7 +12,7 @@
 
 /* Writes a profile of one process as a story, at an interval of 1 ms. A stack is its frames from the
  * outermost, between spaces: “name” is in the program, “library:name” and “library:+0x10” are in a library,
- * “Type.method” is a learned name,
+ * “Type.method” is a learned name, “file.py:name” a script’s function, “0x10” generated code,
  * “[blocked-in-read]” is a wait and “<truncated>” a cut. NULL is no stack. */
 typedef struct
 {

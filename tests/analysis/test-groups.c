@@ -284,6 +284,25 @@ test_contradictory_sample (void)
   g_assert_cmpuint (gprof_report_get_group (report, 0)->stack, ==, GPROF_NONE);
 }
 
+/* A regular expression's compiled code has no unwind data, while Python knows its own frames all the same. */
+static void
+test_cut_under_script (void)
+{
+  Sketch sketch = sketch_begin ();
+
+  sketch_run (&sketch, 30, "app.py:start app.py:build libgtk-4.so.1:gtk_builder_new");
+  sketch_run (&sketch, 40, "app.py:start " DISPATCH "libgtk-4.so.1:gtk_highlight");
+  sketch_run (&sketch, 60, "<truncated> app.py:start 0x7f00");
+  sketch_stall (&sketch, 100, "idle", "libgtk-4.so.1:gtk_highlight");
+
+  g_autoptr (GprofProfile) profile = sketch_finish (&sketch);
+  g_autofree char *text = gprof_report_text (profile, &(GprofLayout){ .rows = 8 });
+  assert_contains (text, "\nScript: 30.0 ms of the CPU time (23%), with the libraries that it called\n"
+                         "  30.0 ms  build  app.py:1\n\n");
+  assert_contains (text, "60.0 ms (60%) on the CPU\n        [truncated]\n");
+  assert_contains (text, "60.0 ms  46%  60.0 ms  0x7f00\n");
+}
+
 static void
 test_each (void)
 {
@@ -314,6 +333,7 @@ main (int argc, char **argv)
   g_test_add_func ("/groups/the-slow-type-is-named", test_types);
   g_test_add_func ("/groups/the-rest-is-named", test_rest);
   g_test_add_func ("/groups/a-sample-that-contradicts-itself", test_contradictory_sample);
+  g_test_add_func ("/groups/a-cut-stack-does-not-blame-the-script-that-runs-the-loop", test_cut_under_script);
   g_test_add_func ("/groups/very-many-stalls", test_many_stalls);
   g_test_add_func ("/groups/stalls-can-be-listed-one-by-one", test_each);
   return g_test_run ();

@@ -79,6 +79,8 @@ class Python(recording.TestCase):
         self.assertRegex(report, r"^python-scenes.py \(")
         self.assertRegex(report, r"(?s)callback on_compute.* compute +python-scenes.py:\d+\n")
         self.assertRegex(report, rf"callback on_doze.*\n.*in a sleep\n(.*\n)?.* doze +python-scenes.py:{line}\b")
+        self.assertRegex(report, r"\nScript: .*\n +\d+ ms +compute +python-scenes.py:\d+\n")
+        self.assertRegex(report, r"\nMain loop: .*\n.*Callback\n(.* 1 +timeout +on_(compute|doze)\n){2}")
 
     @recording.with_each_tick
     def test_shares_are_right(self, tick):
