@@ -29,7 +29,8 @@ static bool is_sampling;
 static bool can_read_proc;
 static bool watcher_is_running;
 static int32_t watcher_tid;
-static int32_t just_created_tid; /* a thread that the lock's holder has just created, and that has its mask */
+/* A thread that the lock's holder has just created, and that still has its mask and its name. */
+static int32_t just_created_tid;
 static uint32_t last_serial;
 static uint32_t n_entered;
 
@@ -83,7 +84,7 @@ refresh_name (GprofThread *thread)
   int32_t tid = gprof_load (&thread->tid);
   char name[32] = "";
 
-  if (tid == gettid ())
+  if (tid == just_created_tid || tid == gettid ())
     prctl (PR_GET_NAME, name);
   else if (can_read_proc && gprof_proc_read_thread (tid, "comm", name, sizeof name) > 0)
     name[strlen (name) - 1] = '\0';

@@ -128,6 +128,7 @@ walk_interrupted (GprofThread *thread, GprofLane *lane, const ucontext_t *contex
     .labels = &thread->labels,
   };
 
+  gprof_walk_cache_prefetch (walk.cache);
   gprof_memory_init_own (&walk.memory);
 
   uint32_t depth = gprof_walk (&walk, gprof_lane_get_stack (lane));

@@ -339,11 +339,25 @@ is_current (GprofMappingCache *cache, const GprofMemory *memory, GprofMapping *m
   return true;
 }
 
+static uint8_t *
+get_hint (GprofMappingCache *cache, uintptr_t address)
+{
+  return &cache->hints[(address >> 16) % GPROF_LENGTH (cache->hints)];
+}
+
+const GprofMapping *
+gprof_modules_find_recent (GprofMappingCache *cache, const GprofMemory *memory, uintptr_t address)
+{
+  GprofMapping *mapping = &cache->entries[*get_hint (cache, address)];
+
+  return holds (mapping, address) && is_current (cache, memory, mapping, address) ? mapping : NULL;
+}
+
 GprofLookup
 gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr_t address, bool in_handler,
                     const GprofMapping **mapping)
 {
-  uint8_t *hint = &cache->hints[(address >> 16) % GPROF_LENGTH (cache->hints)];
+  uint8_t *hint = get_hint (cache, address);
 
   for (unsigned i = 0, index = *hint; i <= GPROF_LENGTH (cache->entries); index = i++)
     if (holds (&cache->entries[index], address) &&

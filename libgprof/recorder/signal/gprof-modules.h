@@ -50,3 +50,6 @@ bool gprof_modules_read_path (uintptr_t base, const ElfW (Phdr) * segments, unsi
 
 GprofLookup gprof_modules_find (GprofMappingCache *cache, const GprofMemory *memory, uintptr_t address,
                                 bool in_handler, const GprofMapping **mapping);
+/* Tries only the mapping that was last found near ADDRESS. NULL says nothing about the address. */
+const GprofMapping *gprof_modules_find_recent (GprofMappingCache *cache, const GprofMemory *memory,
+                                               uintptr_t address);

@@ -129,6 +129,20 @@ step_quickly (GprofWalk *walk, const GprofMapping *mapping, GprofRawFrame *out, 
   return out;
 }
 
+/* Returns whether the pc has left *MAPPING for another module that is at hand. A toolkit's stack does that
+ * every few frames. */
+static inline bool
+follow_into_module (GprofWalk *walk, const GprofMapping **mapping)
+{
+  uintptr_t address = walk->registers.pc - 1;
+  const GprofMapping *next = address - (*mapping)->code_start >= (*mapping)->code_size
+                                 ? gprof_modules_find_recent (&walk->cache->mappings, &walk->memory, address)
+                                 : NULL;
+
+  *mapping = next ?: *mapping;
+  return next != NULL;
+}
+
 static uintptr_t
 innermost_label_sp (const GprofLabels *labels, uint32_t n_labels)
 {
@@ -199,9 +213,11 @@ walk_and_merge (GprofWalk *walk, GprofRawFrame *frames, uint32_t n_scripts)
   do
     {
       if (walk->at_return && !walk->fp_is_unknown && !walk->sp_is_too_low)
-        out = step_quickly (walk, mapping, out, end,
-                            GPROF_MIN (innermost_label_sp (walk->labels, pending.n_labels),
-                                       innermost_script_sp (walk, pending)));
+        do
+          out = step_quickly (walk, mapping, out, end,
+                              GPROF_MIN (innermost_label_sp (walk->labels, pending.n_labels),
+                                         innermost_script_sp (walk, pending)));
+        while (follow_into_module (walk, &mapping));
 
       uintptr_t sp = walk->registers.sp;
       result = step_slowly (walk, &mapping, &frame);

@@ -80,6 +80,15 @@ typedef struct
   GprofScriptStack scripts;
 } GprofWalkCache;
 
+/* Between two ticks the program drives these tables out of the processor's caches. A walk would wait for
+ * their lines one after another, and this fetches them side by side. */
+static inline void
+gprof_walk_cache_prefetch (const GprofWalkCache *cache)
+{
+  for (size_t offset = 0; offset < offsetof (GprofWalkCache, scripts); offset += 64)
+    __builtin_prefetch ((const char *) cache + offset);
+}
+
 typedef struct
 {
   GprofRegisters registers;
