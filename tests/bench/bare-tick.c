@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #define PERIOD_NS 1000000
-/* Not the recorder's, whose handler stays installed. */
-#define BARE_SIGNAL SIGPROF
+/* Neither the recorder's nor gperftools', whose handlers stay installed. */
+#define BARE_SIGNAL SIGVTALRM
 
 _Atomic guint64 bare_tick_count;
 
@@ -22,11 +22,11 @@ count_tick (int number)
 }
 
 static gboolean
-start_perf (void)
+start_perf (guint64 period)
 {
   struct perf_event_attr attributes = {
     PERF_TYPE_SOFTWARE, sizeof attributes,   PERF_COUNT_SW_TASK_CLOCK,
-    { PERIOD_NS },      .exclude_kernel = 1, .exclude_hv = 1,
+    { period },         .exclude_kernel = 1, .exclude_hv = 1,
   };
 
   perf_fd = syscall (SYS_perf_event_open, &attributes, 0, -1, -1, 0);
@@ -48,7 +48,14 @@ gboolean
 bare_tick_start (const char *tick)
 {
   signal (BARE_SIGNAL, count_tick);
-  return g_str_equal (tick, "perf") ? start_perf () : start_timer ();
+  return g_str_equal (tick, "perf") ? start_perf (PERIOD_NS) : start_timer ();
+}
+
+gboolean
+bare_tick_start_sampling (guint64 period, void (*handler) (int number))
+{
+  signal (BARE_SIGNAL, handler);
+  return start_perf (period);
 }
 
 void

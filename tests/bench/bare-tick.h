@@ -9,4 +9,6 @@ extern _Atomic guint64 bare_tick_count;
 
 /* Ticks the calling thread. TICK is "perf" or "timer". FALSE if the kernel refuses it. */
 gboolean bare_tick_start (const char *tick);
+/* The same with perf, every PERIOD nanoseconds, and with the caller's HANDLER. */
+gboolean bare_tick_start_sampling (guint64 period, void (*handler) (int number));
 void bare_tick_stop (void);

@@ -11,7 +11,6 @@ import recording
 import tap
 
 QUICK = "--quick" in sys.argv
-BENCH_GTK = tap.BUILD_DIR / "tests/bench/bench-gtk"
 RING_SPACE = tap.BUILD_DIR / "tests/bench/ring-space"
 FISHBOWL = ("gtk4-demo", "--run=fishbowl")
 
@@ -47,9 +46,6 @@ class Bench(recording.TestCase):
         self.assertTrue((self.dir / "true.prof").exists())
         show("true under gperftools", gperftools, "ms")
         show("gprofctl record -- true", ours, "ms", gperftools, 2)
-
-    def added_cpu(self, display):
-        self.assertEqual(self.spawn(BENCH_GTK, *["--quick"] * QUICK, env=display, stdout=None).wait(), 0)
 
     def our_fishbowl(self, display, seconds):
         """Bytes of ring for each sample, and milliseconds from the stop to a file with names."""
@@ -89,8 +85,6 @@ bench = Bench()
 try:
     bench.setUp()
     bench.record_true()
-    screen = bench.display()
-    bench.fishbowl(screen)
-    bench.added_cpu(screen)
+    bench.fishbowl(bench.display())
 finally:
     bench.doCleanups()

@@ -6,8 +6,6 @@
 #include <gprof.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "bare-tick.h"
 #include "bench.h"
@@ -115,23 +113,25 @@ spin_with_empty_handler (const char *tick)
   run.n_samples = bare_tick_count;
 }
 
+typedef struct
+{
+  void (*function) (const char *tick);
+  const char *tick;
+} Job;
+
+static void
+run_job (gpointer job, gpointer result)
+{
+  ((Job *) job)->function (((Job *) job)->tick);
+  *(Run *) result = run;
+}
+
 static Run
 run_apart (void (*function) (const char *tick), const char *tick)
 {
-  int ends[2];
   Run result;
 
-  g_assert_no_errno (pipe (ends));
-  pid_t child = fork ();
-  if (child == 0)
-    {
-      function (tick);
-      _exit (write (ends[1], &run, sizeof run) != sizeof run);
-    }
-  close (ends[1]);
-  g_assert_cmpint (read (ends[0], &result, sizeof result), ==, sizeof result);
-  close (ends[0]);
-  waitpid (child, NULL, 0);
+  bench_run_apart (run_job, &(Job){ function, tick }, &result, sizeof result);
   return result;
 }
 

@@ -1,5 +1,6 @@
 #include "bench.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -72,28 +73,48 @@ read_status_bytes (const char *key)
   return g_ascii_strtod (strstr (status, key) + strlen (key), NULL) * 1024;
 }
 
-double
-bench_peak_memory (void (*work) (gpointer data), gpointer data)
+void
+bench_run_apart (void (*work) (gpointer data, gpointer result), gpointer data, gpointer result, gsize size)
 {
-  int ends[2];
-  double bytes;
+  int ends[2], status;
 
-  g_assert_cmpint (pipe (ends), ==, 0);
-  /* Freed memory that is still resident would hide what the work takes. A child's peak starts afresh. */
-  malloc_trim (0);
+  g_assert_no_errno (pipe2 (ends, O_CLOEXEC));
   pid_t child = fork ();
   if (child == 0)
     {
-      double before = read_status_bytes ("VmRSS:");
-
-      work (data);
-      bytes = read_status_bytes ("VmHWM:") - before;
-      _exit (write (ends[1], &bytes, sizeof bytes) != sizeof bytes);
+      work (data, result);
+      _exit (write (ends[1], result, size) != (ssize_t) size);
     }
   close (ends[1]);
-  g_assert_cmpint (read (ends[0], &bytes, sizeof bytes), ==, sizeof bytes);
+  g_assert_cmpint (read (ends[0], result, size), ==, size);
   close (ends[0]);
-  waitpid (child, NULL, 0);
+  g_assert_cmpint (waitpid (child, &status, 0), ==, child);
+  g_assert_cmpint (status, ==, 0);
+}
+
+typedef struct
+{
+  void (*work) (gpointer data);
+  gpointer data;
+} Job;
+
+static void
+measure_peak (gpointer job, gpointer bytes)
+{
+  double before = read_status_bytes ("VmRSS:");
+
+  ((Job *) job)->work (((Job *) job)->data);
+  *(double *) bytes = read_status_bytes ("VmHWM:") - before;
+}
+
+double
+bench_peak_memory (void (*work) (gpointer data), gpointer data)
+{
+  double bytes;
+
+  /* Freed memory that is still resident would hide what the work takes. A child's peak starts afresh. */
+  malloc_trim (0);
+  bench_run_apart (measure_peak, &(Job){ work, data }, &bytes, sizeof bytes);
   return bytes;
 }
 

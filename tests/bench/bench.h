@@ -33,6 +33,10 @@ void bench_run (BenchCase *cases, gsize n_cases, guint rounds);
 /* Sorts VALUES. */
 BenchResult bench_summarize (double *values, gsize length);
 
+/* Runs WORK in a forked child, and brings back the SIZE bytes that it leaves in RESULT. */
+void bench_run_apart (void (*work) (gpointer data, gpointer result), gpointer data, gpointer result,
+                      gsize size);
+
 /* How many bytes WORK adds to the resident memory at its peak. It runs in a forked child. */
 double bench_peak_memory (void (*work) (gpointer data), gpointer data);
 

@@ -32,10 +32,10 @@ endif
 if gtk_dep.found()
   benchmark('types', executable('bench-types', 'bench-types.c', dependencies: [bench_dep, gtk_dep, libgprof_private_dep]))
   benchmark('programs', python, args: files('bench-programs.py'), env: test_env, timeout: 900,
-    depends: [
-      executable('bench-gtk', 'bench-gtk.c', dependencies: [bench_dep, gtk_dep, libgprof_private_dep]),
-      executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder),
-    ])
+    depends: executable('ring-space', 'ring-space.c', dependencies: libgprof_private_dep, link_with: recorder))
+  benchmark('gtk', python, args: files('bench-gtk.py'), env: test_env, timeout: 600,
+    depends: executable('bench-gtk', 'bench-gtk.c', 'gtk-workloads.c', 'peers.c',
+      dependencies: [bench_dep, gtk_dep, libgprof_private_dep, math_dep]))
   # For the script "soak".
   executable('soak-app', 'soak-app.c', dependencies: [gtk_dep, libgprof_private_dep])
 endif
