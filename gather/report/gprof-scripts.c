@@ -74,7 +74,7 @@ gprof_analysis_name_script_callback (GprofAnalysis *self, const GprofEpisode *ep
 
   g_autoptr (GprofBlame) blame = gprof_analysis_blame (self, episode, 1, NULL);
   /* A loop that it ran has callbacks of its own. */
-  return blame->callback != GPROF_NONE && blame->by_cause[GPROF_CAUSE_IDLE] == 0
+  return blame->callback != GPROF_NONE && blame->by_cause[GPROF_CAUSE_IDLE] < blame->time / 10
              ? gprof_profile_get_function (self->profile, blame->callback)->name
              : gprof_unknown_script_callback;
 }
