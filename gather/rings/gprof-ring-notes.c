@@ -66,16 +66,18 @@ static const GprofNote loss_notes[GPROF_N_LOSSES] = {
 static const char *const warnings[GPROF_N_WARNINGS][2] = {
   [GPROF_WARNING_NO_PROC] = { "no-proc",
                               N_ ("The process has no /proc of its own, so waits are not sampled, nor "
-                                  "threads that neither the preload module nor a marker made known.") },
+                                  "threads that neither the preload module nor a marker made known. In the "
+                                  "mode stalls, nothing is.") },
   [GPROF_WARNING_NOT_DUMPABLE] = { "not-dumpable",
                                    N_ ("The process is not dumpable, so the kernel does not say where its "
                                        "threads wait, and waits have no stacks.") },
   [GPROF_WARNING_SIGNAL_TAKEN] = { "signal-conflict",
                                    N_ ("The program installed its own handler for SIGURG, which the profiler "
                                        "needs. Its CPU time from then on is unsampled.") },
-  [GPROF_WARNING_NO_WATCHER] = { "no-watcher", N_ ("The profiler had no thread in this process, as in a "
-                                                   "child that only forked or after the main thread's end, "
-                                                   "so its waits were not sampled.") },
+  [GPROF_WARNING_NO_WATCHER] = { "no-watcher",
+                                 N_ ("The profiler had no thread in this process, as in a "
+                                     "child that only forked or after the main thread's end, "
+                                     "so its waits were not sampled. In the mode stalls, nothing was.") },
   [GPROF_WARNING_SMALLER_RING] = { "smaller-ring", N_ ("The ring is smaller than was asked, to fit the limit "
                                                        "on file sizes (ulimit -f).") },
   [GPROF_WARNING_GTK_MARKS_FULL] = { "gtk-marks-full",

@@ -251,13 +251,17 @@ gprof_usage_begin (int64_t now)
 }
 
 void
-gprof_usage_update (int64_t now)
+gprof_usage_update (int64_t now, bool is_to_be_read)
 {
   const GprofHistory *history = &gprof_ring->history;
   char statm[128], *resident;
 
   if (now - last_counters < COUNTER_PERIOD)
-    return;
+    {
+      if (is_to_be_read)
+        write_unseen_cpu (now, gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID));
+      return;
+    }
 
   if (now - last_memory >= MEMORY_PERIOD)
     {

@@ -322,7 +322,7 @@ make_round (Round *round)
   /* One thread's end and another's start leave the count as it was. */
   round->saw_activity |= gprof_threads_discover (round->saw_exit || round->was_woken);
   count_own_cpu ();
-  gprof_usage_update (round->now);
+  gprof_usage_update (round->now, round->is_complete);
   gprof_store (&gprof_ring->header.last_round, round->now);
 }
 

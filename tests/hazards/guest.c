@@ -5,6 +5,6 @@
 int
 main (int argc, char **argv)
 {
-  prepare_scenario (argc, argv)->run ();
+  play_scenario (prepare_scenario (argc, argv));
   return 0;
 }

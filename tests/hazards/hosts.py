@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import os
 
 import gecko
 import recording
@@ -15,6 +16,11 @@ SKIPPED_MS = 35
 
 Way = collections.namedtuple("Way", "tick is_linked")
 WAYS = [Way(tick, is_linked) for tick in recording.TICKS for is_linked in (True, False)]
+
+# The mode “stalls” samples only the loop's thread and those that it waits for, and needs the watcher for that.
+SAMPLES_ALL = os.environ.get("GPROF_MODE") != "stalls"
+if not SAMPLES_ALL:
+    WAYS = [Way(recording.TICKS[0], True), Way("timer", False)]
 
 
 def in_ways(wanted):
@@ -102,6 +108,16 @@ class TestCase(recording.TestCase):
         profile = gecko.load(path)
         profile.figures = read_figures(result.stdout)
         return profile
+
+    def assert_sampled_in_full_mode(self, profile, function="ordinary_work"):
+        """For work that the mode “stalls” does not sample. It must still count the time."""
+        if SAMPLES_ALL:
+            self.assert_sampled(profile, function)
+        else:
+            self.assertGreater(sum(sample.ms for sample in running(profile)), 0.9 * profile.figures.total())
+
+    def assert_has_run(self, thread, function, state=None):
+        self.assertGreater(thread.total_ms(state)[function] if SAMPLES_ALL else thread.cpu_ms, 0, thread.name)
 
     def assert_sampled(self, profile, function="ordinary_work"):
         """FUNCTION has the time that its own clock says, and no few samples stand for all of it."""

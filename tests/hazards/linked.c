@@ -35,7 +35,7 @@ main (int argc, char **argv)
 
   if (path != NULL && !gprof_profiler_start (gprof_profiler_get_default (), &error))
     g_printerr ("%s\n", error->message);
-  scenario->run ();
+  play_scenario (scenario);
   if (path != NULL && error == NULL)
     capture (gprof_profiler_get_default (), path);
   return 0;

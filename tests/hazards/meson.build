@@ -25,10 +25,10 @@ host_options = {
   'build_rpath': '$ORIGIN/plugins',
 }
 hazard_programs = [
-  executable('guest', 'guest.c', dependencies: [gobject_dep, threads_dep], kwargs: host_options),
-  executable('linked', 'linked.c', 'scenarios/markers.c', dependencies: libgprof_dep, kwargs: host_options),
+  executable('guest', 'guest.c', 'as-stall.c', dependencies: [gobject_dep, threads_dep], kwargs: host_options),
+  executable('linked', 'linked.c', 'as-stall.c', 'scenarios/markers.c', dependencies: libgprof_dep, kwargs: host_options),
   # valgrind cannot read the wrong unwind data that the others have.
-  executable('plain-linked', 'linked.c', 'scenarios/process.c', include_directories: hazard_inc,
+  executable('plain-linked', 'linked.c', 'as-stall.c', 'scenarios/process.c', include_directories: hazard_inc,
     link_whole: scenario_lib, dependencies: libgprof_dep),
   executable('confine', 'confine.c', include_directories: hazard_inc, link_with: scenario_lib),
   shared_module('signal-guard', 'signal-guard.c'),
@@ -40,4 +40,10 @@ hazard_programs = [
 foreach name : ['accuracy', 'confinement', 'loader', 'markers', 'process', 'signal-safety', 'signals', 'stacks']
   test(name, python, args: files('test-@0@.py'.format(name)), suite: 'hazards', protocol: 'tap', env: test_env,
     depends: [hazard_programs, hazard_plugins, exporters, gprofctl, preload], timeout: 600)
+endforeach
+
+foreach name : ['confinement', 'loader', 'process', 'signals']
+  test(name + '-in-stalls-mode', find_program('env'), args: ['GPROF_MODE=stalls', python.full_path(), files('test-@0@.py'.format(name))],
+    suite: 'hazards', protocol: 'tap', env: test_env, depends: [hazard_programs, hazard_plugins, exporters, gprofctl, preload],
+    timeout: 600)
 endforeach

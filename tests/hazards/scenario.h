@@ -50,6 +50,8 @@ _Noreturn void fail (const char *file, int line, const char *condition);
 /* Finds the scenario that the command line names, and runs its prelude. */
 const Scenario *prepare_scenario (int argc, char **argv);
 
+void play_scenario (const Scenario *scenario);
+
 /* Prints a figure for the test, which adds up those with the same key. */
 void say (const char *key, double value);
 

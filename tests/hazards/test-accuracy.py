@@ -19,7 +19,7 @@ class Accuracy(hosts.TestCase):
     def test_a_split_of_60_30_10(self):
         self.assert_shares(self.play("split_three_ways"), 3)
 
-    @hosts.preloaded
+    @hosts.in_ways(lambda way: not way.is_linked and hosts.SAMPLES_ALL)
     def test_more_busy_threads_than_cores(self):
         self.assert_shares(self.play("crowd_the_cores", "250"), 5)
 

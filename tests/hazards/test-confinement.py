@@ -38,7 +38,7 @@ class Confinement(hosts.TestCase):
     @hosts.preloaded
     def test_without_a_thread_of_ours_running_time_is_still_sampled(self):
         profile = self.play("just_work", "and-wait", through=(CONFINE, "refuse-threads"))
-        self.assert_sampled(profile)
+        self.assert_sampled_in_full_mode(profile)
         self.assertIn("no-watcher", hosts.warnings(profile))
 
     @hosts.linked
@@ -50,7 +50,7 @@ class Confinement(hosts.TestCase):
         # The loader needs /proc for $ORIGIN.
         env = {"LD_LIBRARY_PATH": tap.BUILD_DIR / "gather"}
         profile = self.play("just_work", through=(CONFINE, "no-proc"), env=env)
-        self.assert_sampled(profile)
+        self.assert_sampled_in_full_mode(profile)
         self.assertIn("no-proc", hosts.warnings(profile))
 
     @hosts.in_every_way
@@ -72,13 +72,14 @@ class Confinement(hosts.TestCase):
     def test_without_locked_memory_threads_are_still_sampled(self):
         powerless = ("setpriv", "--bounding-set=-all") if recording.AS_USER else ()
         profile = self.play("crowd_the_cores", "100", through=("prlimit", "--memlock=0", *powerless))
-        self.assert_sampled(profile, "sixty")
+        self.assert_sampled_in_full_mode(profile, "sixty")
 
     @hosts.in_every_way
     def test_under_a_limit_on_timers_the_host_gets_its_own(self):
         profile = self.play("make_timers_among_many_threads")
         self.assert_sampled(profile)
-        self.assertIn("few-timers", hosts.warnings(profile))
+        if hosts.SAMPLES_ALL:
+            self.assertIn("few-timers", hosts.warnings(profile))
 
     if recording.AS_USER:  # Only root can join groups.
 

@@ -11,7 +11,7 @@ class Loader(hosts.TestCase):
     def test_threads_inside_the_loader_the_unwinder_and_malloc_finish_and_are_sampled(self):
         profile = self.play("hold_libc_locks", interval="100us")
         for name in ("dlopen", "phdr", "backtrace", "throw", "malloc"):
-            self.assertGreater(profile.thread(name).total_ms("running")["repeat_chore"], 0, name)
+            self.assert_has_run(profile.thread(name), "repeat_chore", "running")
 
     @hosts.in_every_way
     def test_a_plugin_is_found_by_the_callers_own_run_path(self):
@@ -42,7 +42,8 @@ class Loader(hosts.TestCase):
     @hosts.linked
     def test_libgprof_can_be_loaded_late_and_closed_again(self):
         profile = self.play_from_load("load_profiler_late", program="guest")
-        self.assertGreater(profile.thread("older").total_ms()["ordinary_work"], 0)
+        if hosts.SAMPLES_ALL:
+            self.assertGreater(profile.thread("older").total_ms()["ordinary_work"], 0)
         markers = [marker.name for thread in profile.threads for marker in thread.markers if marker.category == "test"]
         self.assertEqual(markers, ["constructor", "destructor", "atexit"])
 

@@ -21,7 +21,7 @@ class Threads(hosts.TestCase):
     def test_a_process_whose_main_thread_exits_first_ends_with_its_output(self):
         profile = self.play_from_load("end_main_thread")
         if not self.way.is_linked:
-            self.assert_sampled(profile)
+            self.assert_sampled_in_full_mode(profile)
         self.assertGreater(profile.figures["ordinary_work"], 0)
         self.assertIn("no-watcher", hosts.warnings(profile))
 
@@ -34,7 +34,7 @@ class Descriptors(hosts.TestCase):
     @hosts.in_every_way
     def test_reused_numbers_are_never_read_written_or_closed(self):
         profile = self.play_from_load("reuse_descriptors")
-        self.assertGreater(profile.thread("worker").total_ms()["ordinary_work"], 0)
+        self.assert_has_run(profile.thread("worker"), "ordinary_work")
         if not self.way.is_linked:
             self.assertTrue(any(thread.markers_named("Stall") for thread in profile.threads))
 
