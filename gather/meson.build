@@ -17,11 +17,6 @@ common_lib = static_library('gprof-common', common_sources,
   pic: true,
 )
 
-# Relocations are resident in every application, however dormant.
-small_library_link_args = cc.get_supported_link_arguments('-Wl,-z,pack-relative-relocs')
-# The kernel maps in code by aligned blocks of 64 KB, and what a dormant application runs comes first.
-small_library_link_args += '-Wl,-z,max-page-size=0x10000'
-
 libgprof = shared_library('gprof-1', library_sources,
   c_args: '-DG_LOG_DOMAIN="Gprof"',
   include_directories: [root_inc, public_inc],

@@ -7,6 +7,7 @@
 #include <signal.h>
 
 #include "gprof-error.h"
+#include "libgprof/recorder/gprof-at-fork.h"
 #include "libgprof/recorder/gprof-own-threads.h"
 
 typedef struct
@@ -26,7 +27,7 @@ note_fork (void)
 static void
 watch_for_forks (void)
 {
-  pthread_atfork (NULL, NULL, note_fork);
+  gprof_at_fork (NULL, NULL, note_fork);
 }
 
 gboolean

@@ -8,6 +8,7 @@
 
 #include "gprof-preloading-private.h"
 #include "libgprof/gprof-profiler-private.h"
+#include "libgprof/recorder/gprof-at-fork.h"
 #include "libgprof/recorder/gprof-handoff.h"
 #include "libgprof/recorder/gprof-recorder.h"
 #include "libgprof/recorder/gprof-startup.h"
@@ -96,7 +97,7 @@ forget_in_child (void)
 __attribute__ ((constructor)) static void
 offer_following (void)
 {
-  pthread_atfork (NULL, NULL, forget_in_child);
+  gprof_at_fork (NULL, NULL, forget_in_child);
   gprof_profiler_add_listener (update);
 }
 

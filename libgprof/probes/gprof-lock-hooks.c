@@ -16,6 +16,7 @@
 #include "../recorder/gprof-probes.h"
 #include "../recorder/gprof-proc.h"
 #include "gprof-patch.h"
+#include "libgprof/recorder/gprof-at-fork.h"
 
 #define GLIB "libglib-2.0.so"
 #define SEARCH_PERIOD (250 * GPROF_MS)
@@ -298,5 +299,5 @@ after_fork_in_child (void)
 __attribute__ ((constructor)) static void
 load (void)
 {
-  pthread_atfork (NULL, NULL, after_fork_in_child);
+  gprof_at_fork (NULL, NULL, after_fork_in_child);
 }

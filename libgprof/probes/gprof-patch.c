@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "gprof-dynamic.h"
+#include "libgprof/recorder/gprof-at-fork.h"
 
 #define MAX_FOUND_SLOTS 64
 #define PATIENCE (100 * GPROF_MS)
@@ -461,5 +462,5 @@ after_fork_in_child (void)
 __attribute__ ((constructor)) static void
 load (void)
 {
-  pthread_atfork (before_fork, after_fork_in_parent, after_fork_in_child);
+  gprof_at_fork (before_fork, after_fork_in_parent, after_fork_in_child);
 }

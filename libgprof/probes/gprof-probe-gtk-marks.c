@@ -127,8 +127,9 @@ warn_of_no_marks (void)
     gprof_ring_warn (GPROF_WARNING_NO_GTK_MARKS);
 }
 
-/* GTK asks only once, as it is initialised, so this cannot wait for a recording. */
-static void
+/* GTK asks only once, as it is initialised, so this cannot wait for a recording. As cold code it lies with
+ * the rest that a dormant application runs. */
+static __attribute__ ((cold)) void
 attach (void *unused)
 {
   static _Atomic bool has_tried;

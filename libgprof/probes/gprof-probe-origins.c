@@ -151,7 +151,9 @@ install (void)
   return gprof_load (&malloc0_return) == 0 ? GPROF_MESSAGE ("GLib does not allocate through calloc") : NULL;
 }
 
-static void
+/* A dormant application runs this. As cold code it lies at the start of the library, with the rest of that.
+ */
+static __attribute__ ((cold)) void
 attach (void *context)
 {
   static _Atomic bool is_claimed;

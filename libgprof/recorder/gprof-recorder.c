@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "gprof-at-fork.h"
 #include "gprof-events.h"
 #include "gprof-handoff.h"
 #include "gprof-own-threads.h"
@@ -553,7 +554,7 @@ load (void)
 
   gprof_time_init ();
   gprof_threads_init (main_thread_exited);
-  pthread_atfork (before_fork, after_fork_in_parent, after_fork_in_child);
+  gprof_at_fork (before_fork, after_fork_in_parent, after_fork_in_child);
   gprof_startup_run ();
   errno = saved_errno;
 }

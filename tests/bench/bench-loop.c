@@ -40,11 +40,12 @@ count_others_sleeps (void)
 }
 
 static double
-measure_wakeups (gpointer unused)
+measure_wakeups (gpointer mode)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
-  guint seconds = bench_quick ? 1 : 10;
+  guint seconds = bench_quick ? 1 : 30;
 
+  g_object_set (gprof_profiler_get_default (), "mode", mode, NULL);
   set_recording (TRUE);
   g_timeout_add (200, quit, loop);
   g_main_loop_run (loop);
@@ -190,7 +191,10 @@ main (int argc, char **argv)
     { "and " G_STRINGIFY (N_BLOCKED) " blocked ones", measure_watcher, GINT_TO_POINTER (N_BLOCKED) },
     { "watching " G_STRINGIFY (N_WAKING) " that wake every 10 ms", measure_watcher_of_waking },
   };
-  BenchCase idle = { "wake-ups in an idle application", measure_wakeups };
+  BenchCase idle[] = {
+    { "wake-ups in an idle application, stalls mode", measure_wakeups, "stalls" },
+    { "the same in full mode", measure_wakeups, "full" },
+  };
 
   bench_init (&argc, argv, "Watching the main loop and blocked threads");
 
@@ -199,8 +203,10 @@ main (int argc, char **argv)
   bench_print_aim (crowds[1].name, crowds[1].result, "% of a core", 1);
   bench_print_aim (crowds[2].name, crowds[2].result, "% of a core", 5);
 
-  bench_run (&idle, 1, 1);
-  bench_print_aim (idle.name, idle.result, "a second", 2);
+  bench_run (idle, G_N_ELEMENTS (idle), 1);
+  for (gsize i = 0; i < G_N_ELEMENTS (idle); i++)
+    bench_print_aim (idle[i].name, idle[i].result, "a second", 0.2);
+  g_object_set (gprof_profiler_get_default (), "mode", "full", NULL);
 
   compare_turns ("added by the watch, stopped", 300);
   set_recording (TRUE);

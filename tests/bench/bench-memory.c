@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "bench.h"
+#include "tests/support/work.h"
 
 typedef struct
 {
@@ -103,6 +104,41 @@ run_scene (const Scene *scene)
   g_rmdir (folder);
 }
 
+static gboolean
+work_slowly (gpointer unused)
+{
+  mark (1 << 17);
+  work_burn_ms (300);
+  is_done = TRUE;
+  return G_SOURCE_REMOVE;
+}
+
+/* With a full ring, and after a stall has been sampled. */
+static void
+record_stalls (gpointer unused, gpointer added)
+{
+  g_main_context_iteration (NULL, FALSE);
+
+  double before = read_megabytes ("VmRSS:");
+  g_object_set (gprof_profiler_get_default (), "mode", "stalls", NULL);
+  g_assert_true (gprof_profiler_start (gprof_profiler_get_default (), NULL));
+  g_timeout_add (10, work_slowly, NULL);
+  while (!is_done)
+    g_main_context_iteration (NULL, TRUE);
+  *(double *) added = read_megabytes ("VmRSS:") - before;
+}
+
+static void
+measure_stalls_mode (void)
+{
+  double added[5];
+  gsize n_rounds = bench_quick ? 1 : G_N_ELEMENTS (added);
+
+  for (gsize i = 0; i < n_rounds; i++)
+    bench_run_apart (record_stalls, NULL, &added[i], sizeof *added);
+  bench_print_aim ("no capture: recording in stalls mode", bench_summarize (added, n_rounds), "MB", 4);
+}
+
 static double
 measure_program (const char *name)
 {
@@ -142,6 +178,7 @@ main (int argc, char **argv)
     }
 
   bench_init (&argc, argv, "What a capture adds to its host’s peak memory");
+  measure_stalls_mode ();
   measure_dormant ();
   for (guint i = 0; i < (bench_quick ? 1 : G_N_ELEMENTS (scenes)); i++)
     {

@@ -6,6 +6,7 @@
 #include "gprof-heap-blocks.h"
 #include "gprof-heap-hooks.h"
 #include "gprof-heap-objects.h"
+#include "libgprof/recorder/gprof-at-fork.h"
 #include "libgprof/recorder/gprof-observe.h"
 #include "libgprof/recorder/gprof-probes.h"
 #include "libgprof/recorder/gprof-ring.h"
@@ -183,7 +184,7 @@ after_fork_in_child (void)
 __attribute__ ((constructor)) static void
 load (void)
 {
-  pthread_atfork (NULL, NULL, after_fork_in_child);
+  gprof_at_fork (NULL, NULL, after_fork_in_child);
 }
 
 const GprofProbe gprof_probe_heap = { {
