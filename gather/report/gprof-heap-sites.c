@@ -49,6 +49,9 @@ rate_library_function (Summer *self, guint32 index)
     return 0;
 
   const GprofLibrary *library = gprof_profile_get_library (profile, function->library);
+  if (g_str_has_prefix (library->name, "libgprof-"))
+    return 0;
+
   gboolean is_general = gprof_library_is_in_family (library, GPROF_FAMILY_GLIB) ||
                         gprof_library_is_in_family (library, GPROF_FAMILY_SYSTEM);
   return 1 + 2 * !is_general + gprof_frame_class_is_informative (flags);

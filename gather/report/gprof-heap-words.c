@@ -46,16 +46,14 @@ gprof_site_name_type (const GprofSite *site)
   return *site->type_name != '\0' ? site->type_name : "[unknown type]";
 }
 
-/* Empty where there is only one. */
+/* Empty for the first process, which goes without saying. */
 static const char *
 name_process (GprofText *out, GprofAnalysis *analysis, guint32 heap)
 {
-  const GprofProcess *process = gprof_profile_get_process (
-      analysis->profile, gprof_profile_get_heap (analysis->profile, heap)->process);
+  guint32 index = gprof_profile_get_heap (analysis->profile, heap)->process;
+  const GprofProcess *process = gprof_profile_get_process (analysis->profile, index);
 
-  return gprof_profile_get_n_heaps (analysis->profile) > 1
-             ? gprof_text_format (out, "%s (%d)", process->name, process->pid)
-             : "";
+  return index > 0 ? gprof_text_format (out, "%s (%d)", process->name, process->pid) : "";
 }
 
 static const char *
@@ -156,8 +154,6 @@ add_limits_of (GprofText *out, const GprofHeap *heap, GPtrArray *limits)
   if (heap->has_slices)
     add_limit (limits, _ ("GSlice was on, so each slab is charged to the code that happened to need a new "
                           "one. Start the program with G_SLICE=always-malloc to see its slices."));
-  if (!heap->has_objects)
-    add_limit (limits, _ ("Objects were not counted."));
 }
 
 const char *
@@ -178,6 +174,8 @@ gprof_describe_heap_limits (GprofText *out, GprofAnalysis *analysis)
       n_missed += heap->n_missed_objects;
       knows_use &= heap->in_use > 0;
     }
+  if (!all->has_objects)
+    add_limit (limits, _ ("Objects were not counted."));
   if (n_missed > 0)
     add_limit (limits,
                gprof_text_format (
@@ -265,6 +263,24 @@ describe_leak (GprofText *out, GprofAnalysis *analysis, const GprofSite *site, c
       line, amount, rate);
 }
 
+/* A toolkit's own work, such as laying out a long text, piles up memory until it is done. */
+static GprofFinding
+judge_growth (GprofText *out, GprofAnalysis *analysis, const GprofSite *site, const GprofSite *objects)
+{
+  if (site->caller != GPROF_NONE &&
+      analysis->classes.flags[gprof_stack_get_leaf (&analysis->classes, site->caller)] &
+          GPROF_CLASS_APPLICATION)
+    return (GprofFinding){ GPROF_FINDING_LEAK, describe_leak (out, analysis, site, objects), 0, GPROF_NONE };
+  return (GprofFinding){ "heap-growing",
+                         gprof_text_format (
+                             out,
+                             _ ("A library’s own work, which may just be unfinished, keeps adding "
+                                "to the heap: %s from %s (%s)."),
+                             describe_amount (out, site), gprof_describe_site_line (out, analysis, site),
+                             describe_site_rate (out, analysis, site)),
+                         0, GPROF_NONE };
+}
+
 static gboolean
 is_memory (const GprofGrowth *growth)
 {
@@ -332,8 +348,7 @@ gprof_judge_heap (GprofText *out, GprofAnalysis *analysis)
   for (guint i = 0; i < leaks->len && findings->len < MAX_LEAKS; i++)
     {
       GprofSite *objects = find_objects_of (analysis, leaks, leaks->pdata[i]);
-      GprofFinding finding = { GPROF_FINDING_LEAK, describe_leak (out, analysis, leaks->pdata[i], objects), 0,
-                               GPROF_NONE };
+      GprofFinding finding = judge_growth (out, analysis, leaks->pdata[i], objects);
 
       g_array_append_val (findings, finding);
       g_ptr_array_remove (leaks, objects);

@@ -442,11 +442,14 @@ gprof_verdict_new (GprofText *out, GprofAnalysis *analysis)
 
   /* Whoever watched the heap is told of it, and last if it does not leak. */
   g_autoptr (GArray) of_heap = gprof_judge_heap (out, analysis);
-  while (of_heap->len > 0 && g_str_equal (g_array_index (of_heap, GprofFinding, 0).kind, GPROF_FINDING_LEAK))
-    {
-      add (&self, COST_OF_LEAK, g_array_index (of_heap, GprofFinding, 0));
-      g_array_remove_index (of_heap, 0);
-    }
+  for (guint i = 0; i < of_heap->len;)
+    if (g_str_equal (g_array_index (of_heap, GprofFinding, i).kind, GPROF_FINDING_LEAK))
+      {
+        add (&self, COST_OF_LEAK, g_array_index (of_heap, GprofFinding, i));
+        g_array_remove_index (of_heap, i);
+      }
+    else
+      i++;
   g_array_sort (candidates, compare_costs);
   for (guint i = 0; i < MIN (candidates->len, MAX_FINDINGS - of_heap->len); i++)
     g_array_append_val (findings, g_array_index (candidates, Candidate, i).finding);

@@ -129,6 +129,21 @@ test_a_leak_shows_through_other_uses_of_its_line (void)
 }
 
 static void
+test_a_librarys_own_growth (void)
+{
+  HeapSketch sketch = heap_sketch_begin (1, 10, (GprofHeap){ 0 });
+
+  heap_sketch_allocate (&sketch,
+                        DISPATCH "libgprof-recorder.so:run_task libgio-2.0.so.0:g_file_read" G_MALLOC, 0, 10,
+                        20 * MIB, 200, KEEP_FOR_EVER, 0);
+
+  g_autofree char *text = report (&sketch);
+  assert_contains (text, "may just be unfinished, keeps adding to the heap");
+  assert_contains (text, "from g_file_read (libgio-2.0.so.0)");
+  assert_lacks (text, "seems to leak");
+}
+
+static void
 test_no_leak_is_claimed (void)
 {
   HeapSketch steady = heap_sketch_begin (1, 10, (GprofHeap){ .has_objects = TRUE });
@@ -436,5 +451,6 @@ main (int argc, char **argv)
   g_test_add_func ("/heap/diff-of-two-builds", test_diff_of_two_builds);
   g_test_add_func ("/heap/gates", test_gates);
   g_test_add_func ("/heap/report", test_report);
+  g_test_add_func ("/heap/a-librarys-own-growth-is-not-called-a-leak", test_a_librarys_own_growth);
   return g_test_run ();
 }
