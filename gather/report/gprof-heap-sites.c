@@ -366,7 +366,7 @@ heap_sites_new (GprofAnalysis *analysis)
   Summer self = { analysis, result, is_allocator, callers, GPROF_INDEX_INIT (4), numbered };
 
   *result = (GprofHeapSites){ gprof_profile_get_n_heaps (profile),
-                              g_new (GprofHeapSums, gprof_profile_get_n_heaps (profile)), .has_totals = TRUE,
+                              g_new0 (GprofHeapSums, gprof_profile_get_n_heaps (profile)), .has_totals = TRUE,
                               .sites = g_ptr_array_new_with_free_func (site_free),
                               .types = g_ptr_array_new_with_free_func (site_free) };
   for (guint32 i = 0; i < gprof_profile_get_n_functions (profile); i++)

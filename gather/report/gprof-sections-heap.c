@@ -14,12 +14,13 @@ draw_ages (GprofText *out, const GprofAges *ages)
 {
   static const char *const bars[] = { "·", "▁", "▂", "▃", "▄", "▅", "▆", "▇" };
   g_autoptr (GString) text = g_string_new (NULL);
+  const guint highest = G_N_ELEMENTS (bars) - 1;
   double most = 1;
 
   for (guint i = 0; i < GPROF_N_AGES; i++)
     most = MAX (most, ages->parts[i]);
   for (guint i = 0; i < GPROF_N_AGES; i++)
-    g_string_append (text, bars[(guint) ceil (ages->parts[i] / most * (G_N_ELEMENTS (bars) - 1))]);
+    g_string_append (text, bars[(guint) ceil (ages->parts[i] / most * highest)]);
   return gprof_text_format (out, "%s", text->str);
 }
 

@@ -151,7 +151,8 @@ class Processes(attaching.TestCase):
             "def on_open():\n    doze()\nGLib.idle_add(on_open)\nGLib.MainLoop().run()\n")
         profile = self.look(self.start(sys.executable, "notes.py").pid)
         [group] = profile.report["stalls"]["groups"]
-        self.assertEqual((profile.processes[0].name, group["callback"], group["cause"]), ("notes.py", "on_open", "sleep"))
+        self.assertEqual((profile.processes[0].name, group["callback"], group["cause"]),
+                         ("notes.py", "on_open", "sleep"))
         self.assertIn(("doze", 6), [(frame["name"], frame["line"]) for frame in group["stack"]])
 
 

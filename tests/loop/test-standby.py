@@ -19,7 +19,8 @@ def describe_groups(report):
         group["source"]: (
             group["signature"], group["callback"], group["cause"], group["count"],
             [(step["kind"], step["function"]) for step in group["origins"][0]["steps"]] if group["origins"] else None,
-            [(each["kind"], each["holder"] and each["holder"]["thread"], each["method"]) for each in group["blockers"][:1]],
+            [(each["kind"], each["holder"] and each["holder"]["thread"], each["method"])
+             for each in group["blockers"][:1]],
         )
         for group in report["stalls"]["groups"] if group["source"] in [row[0] for row in scenes.PLANTED]
     }
@@ -45,7 +46,8 @@ class Stalls(scenes.TestCase):
         # The watcher may wait for a CPU too.
         slack = scenes.watcher_delay(profile) - scenes.load_delay(0)
         for stall in scenes.own_stalls(profile.main):
-            self.assertGreater(ms_with_stack(profile.main, stall.start, stall.end), 0.8 * (stall.end - stall.start) - slack)
+            self.assertGreater(ms_with_stack(profile.main, stall.start, stall.end),
+                               0.8 * (stall.end - stall.start) - slack)
             self.assertLess(scenes.ms_within(profile.main, "idle", stall.start, stall.end), 1)
 
     def test_a_thread_that_turns_out_to_be_awaited_was_sampled(self):
@@ -73,7 +75,8 @@ class ShortTurns(scenes.TestCase):
         in_turns = sum(turn.wall for turn in turns)
 
         # A loaded machine makes some turns long.
-        self.assertLessEqual(ms_in(main, "short_turn", "running"), sum(turn.cpu + 4 for turn in turns if turn.wall > 10))
+        self.assertLessEqual(ms_in(main, "short_turn", "running"),
+                             sum(turn.cpu + 4 for turn in turns if turn.wall > 10))
         bystander = profile.thread("bystander") if way.kind == "unaware" else None
         if bystander:
             self.assertEqual(ms_in(bystander, "work_beside", "running"), 0)
@@ -128,7 +131,8 @@ class Files(session.TestCase, scenes.TestCase):
         self.assertEqual(whole.metadata("buffer-size"), str(2 << 20))
         self.assertGreater(ms_in(recording.main_thread(full), "g_main_context_iteration", "idle"), 150)
         self.assertGreater(ms_in(full.thread("gdbus"), "g_main_loop_run"), 150)
-        self.assertEqual([s.stack for s in whole.thread("gdbus").samples if s.state == "blocked"][-1], ("[unsampled wait]",))
+        self.assertEqual([s.stack for s in whole.thread("gdbus").samples if s.state == "blocked"][-1],
+                         ("[unsampled wait]",))
 
     def test_a_killed_program_says_that_its_last_cpu_time_is_missing(self):
         profile = self.record("sh", "-c", "sleep 0.3; kill -KILL $$", env=MODE, status=128 + 9)

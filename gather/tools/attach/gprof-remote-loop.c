@@ -92,8 +92,8 @@ gprof_remote_loop_find (GprofRemoteLoop *self, GprofAddressSpace *space)
   for (gsize i = 0; i < G_N_ELEMENTS (loop_names); i++)
     self->loops[i] = gprof_module_find_symbol (self->glib, loop_names[i]);
   for (gsize i = 0; i < G_N_ELEMENTS (kind_names); i++)
-    self->kinds[i] = gprof_module_find_symbol (program, kind_names[i][0]).start
-                         ?: gprof_module_find_symbol (self->glib, kind_names[i][0]).start;
+    if ((self->kinds[i] = gprof_module_find_symbol (program, kind_names[i][0]).start) == 0)
+      self->kinds[i] = gprof_module_find_symbol (self->glib, kind_names[i][0]).start;
 }
 
 static gboolean

@@ -56,7 +56,9 @@ gprof_script_make_frame (GprofScriptRef name, GprofScriptRef file, uint32_t firs
 static uintptr_t
 find_symbol (void *space, const char *name)
 {
-  return gprof_module_find_symbol (gprof_address_space_get_program (space), name).start
+  uintptr_t copied = gprof_module_find_symbol (gprof_address_space_get_program (space), name).start;
+
+  return copied
              ?: gprof_module_find_symbol (gprof_address_space_find_module (space, "libpython3.1*"), name)
                     .start;
 }

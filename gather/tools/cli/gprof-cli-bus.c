@@ -199,14 +199,14 @@ explain (const GprofPeer *self, GError *failure, GError **error)
   else if (g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_METHOD) ||
            g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_OBJECT) ||
            g_error_matches (failure, G_DBUS_ERROR, G_DBUS_ERROR_UNKNOWN_INTERFACE))
-    cause = advice =
+    advice =
         g_strdup_printf (_ ("it has no profiler on the bus; call gprof_attach() in it, or sample it from "
                             "outside with “gprofctl record -p %u”"),
                          self->pid);
 
   g_dbus_error_strip_remote_error (failure);
   g_set_error (error, failure->domain, failure->code, _ ("Process %u: %s"), self->pid,
-               cause ?: failure->message);
+               advice ?: cause ?: failure->message);
 }
 
 static GVariant *

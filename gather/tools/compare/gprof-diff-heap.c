@@ -108,7 +108,7 @@ double *
 gprof_diff_sum_variances (GprofDiff *self, GprofSide side, GprofAnalysis *analysis)
 {
   const GprofHeapSites *heap = gprof_analysis_get_heap (analysis);
-  double *variances = g_new (double, heap->sites->len + 1);
+  double *variances = g_new0 (double, heap->sites->len + 1);
 
   for (guint i = 0; i < heap->sites->len; i++)
     variances[i] = ((GprofSite *) heap->sites->pdata[i])->live.variance;

@@ -14,7 +14,7 @@
 static gint64
 to_integer (double value)
 {
-  return CLAMP (value, 0, (double) (G_MAXINT64 / 2));
+  return CLAMP (value, 0, (double) G_MAXINT64 / 2);
 }
 
 static void

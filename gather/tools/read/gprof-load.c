@@ -107,7 +107,7 @@ inflate_members (const char *data, gsize length, char *text, gsize capacity, gsi
                                    : _ ("Its gzip data is damaged"));
           return FALSE;
         }
-      if (n_written > 0 && *n_inflated + n_written <= capacity)
+      if (text != NULL && *n_inflated + n_written <= capacity)
         memcpy (text + *n_inflated, block, n_written);
       *n_inflated += n_written;
       data += n_read;
