@@ -274,7 +274,8 @@ judge_bytes (Summer *self, GprofSite *site)
   site->ages =
       gprof_ages_measure (site->survivors, &sums->watch,
                           site->live.value >= MIN_GROWING_BYTES ? MIN_GROWING_SAMPLES : G_MAXUINT, keeps_all);
-  if (gprof_site_grows (site) && may_replace_older (sums->heap, site))
+  if (gprof_site_grows (site) &&
+      may_replace_older (gprof_profile_get_heap (self->analysis->profile, site->heap), site))
     site->ages.pattern = GPROF_PATTERN_REPLACING;
   choose_stack (self, site);
 }
@@ -366,7 +367,7 @@ heap_sites_new (GprofAnalysis *analysis)
   Summer self = { analysis, result, is_allocator, callers, GPROF_INDEX_INIT (4), numbered };
 
   *result = (GprofHeapSites){ gprof_profile_get_n_heaps (profile),
-                              g_new0 (GprofHeapSums, gprof_profile_get_n_heaps (profile)), .has_totals = TRUE,
+                              g_new (GprofHeapSums, gprof_profile_get_n_heaps (profile)), .has_totals = TRUE,
                               .sites = g_ptr_array_new_with_free_func (site_free),
                               .types = g_ptr_array_new_with_free_func (site_free) };
   for (guint32 i = 0; i < gprof_profile_get_n_functions (profile); i++)

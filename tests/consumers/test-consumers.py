@@ -247,7 +247,8 @@ class Edges(tap.TestCase):
         seen = viewers.read_in_viewers(trace=("devtools", trace))["trace"]
         ends = [end for start, end in seen["arrows"] if start == ["Flow: Origin", tids["renamer"]]]
         self.assertEqual({tid for _, tid in ends}, {tids["origins-unaware"]})
-        self.assertIn("Flow: Dispatch", [name for name, _ in ends])
+        # When the dispatch begins in the same microsecond, DevTools ends its arrow there too.
+        self.assertIn("Flow: Stall", [name for name, _ in ends])
 
     def test_a_german_locale_changes_no_byte(self):
         german = self.german_locale()

@@ -33,7 +33,8 @@ class Heap(tap.TestCase):
         self.assertEqual(sums("-unit=B", "-sample_index=alloc_space"), TOTAL)
         self.assertEqual(sums("-sample_index=inuse_objects"),
                          {"remember_row": 20480, "load_icons": 1, "lay_out": 1024})
-        self.assertEqual(sums("-sample_index=alloc_objects"), {"remember_row": 20480, "load_icons": 1, "lay_out": 2 * MIB})
+        self.assertEqual(sums("-sample_index=alloc_objects"),
+                         {"remember_row": 20480, "load_icons": 1, "lay_out": 2 * MIB})
         self.assertEqual(sums("-sample_index=instances", "-tagfocus=type=GtkLabel",
                               names=["add_label", "build_window"]),
                          {"add_label": 1000, "build_window": 50})

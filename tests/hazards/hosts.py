@@ -116,8 +116,8 @@ class TestCase(recording.TestCase):
         else:
             self.assertGreater(sum(sample.ms for sample in running(profile)), 0.9 * profile.figures.total())
 
-    def assert_has_run(self, thread, function, state=None):
-        self.assertGreater(thread.total_ms(state)[function] if SAMPLES_ALL else thread.cpu_ms, 0, thread.name)
+    def assert_has_run(self, thread, function):
+        self.assertGreater(thread.total_ms("running")[function] if SAMPLES_ALL else thread.cpu_ms, 0, thread.name)
 
     def assert_sampled(self, profile, function="ordinary_work"):
         """FUNCTION has the time that its own clock says, and no few samples stand for all of it."""

@@ -11,7 +11,7 @@ class Loader(hosts.TestCase):
     def test_threads_inside_the_loader_the_unwinder_and_malloc_finish_and_are_sampled(self):
         profile = self.play("hold_libc_locks", interval="100us")
         for name in ("dlopen", "phdr", "backtrace", "throw", "malloc"):
-            self.assert_has_run(profile.thread(name), "repeat_chore", "running")
+            self.assert_has_run(profile.thread(name), "repeat_chore")
 
     @hosts.in_every_way
     def test_a_plugin_is_found_by_the_callers_own_run_path(self):

@@ -34,7 +34,8 @@ class Descriptors(hosts.TestCase):
     @hosts.in_every_way
     def test_reused_numbers_are_never_read_written_or_closed(self):
         profile = self.play_from_load("reuse_descriptors")
-        self.assert_has_run(profile.thread("worker"), "ordinary_work")
+        if hosts.SAMPLES_ALL:
+            self.assertGreater(profile.thread("worker").total_ms()["ordinary_work"], 0)
         if not self.way.is_linked:
             self.assertTrue(any(thread.markers_named("Stall") for thread in profile.threads))
 

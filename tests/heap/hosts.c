@@ -23,26 +23,19 @@ static guint n_kept;
 #define KEEPER(name, expression)                                                                             \
   static WORK_FUNCTION void name (void)                                                                      \
   {                                                                                                          \
-    void *block = (expression);                                                                              \
+    void *block = NULL;                                                                                      \
+    block = (expression);                                                                                    \
     kept[n_kept++] = block;                                                                                  \
   }
 
-static inline __attribute__ ((always_inline)) void *
-allocate_aligned (void)
-{
-  void *block;
-
-  return posix_memalign (&block, 64, SIZE) == 0 ? block : NULL;
-}
-
-KEEPER (by_malloc, malloc (SIZE))
-KEEPER (by_calloc, calloc (4, SIZE / 4))
-KEEPER (by_realloc, realloc (kept[--n_kept], SIZE))
-KEEPER (by_reallocarray, reallocarray (kept[--n_kept], 4, SIZE / 4))
-KEEPER (by_memalign, memalign (64, SIZE))
-KEEPER (by_aligned_alloc, aligned_alloc (64, SIZE))
-KEEPER (by_posix_memalign, allocate_aligned ())
-KEEPER (by_glib, g_malloc0 (SIZE))
+KEEPER (by_malloc_call, malloc (SIZE))
+KEEPER (by_calloc_call, calloc (4, SIZE / 4))
+KEEPER (by_realloc_call, realloc (kept[--n_kept], SIZE))
+KEEPER (by_reallocarray_call, reallocarray (kept[--n_kept], 4, SIZE / 4))
+KEEPER (by_memalign_call, memalign (64, SIZE))
+KEEPER (by_aligned_alloc_call, aligned_alloc (64, SIZE))
+KEEPER (by_posix_memalign_call, posix_memalign (&block, 64, SIZE) == 0 ? block : NULL)
+KEEPER (by_glib_call, g_malloc0 (SIZE))
 KEEPER (to_be_freed, malloc (SIZE))
 
 /* Each function that is named “by_” leaks one block. */
@@ -53,16 +46,16 @@ allocate_in_each_way (void)
   void (*volatile from_code) (void *) = free;
   void (*volatile from_glib) (void *) = g_free;
 
-  by_malloc ();
-  by_calloc ();
+  by_malloc_call ();
+  by_calloc_call ();
   to_be_freed ();
-  by_realloc ();
+  by_realloc_call ();
   to_be_freed ();
-  by_reallocarray ();
-  by_memalign ();
-  by_aligned_alloc ();
-  by_posix_memalign ();
-  by_glib ();
+  by_reallocarray_call ();
+  by_memalign_call ();
+  by_aligned_alloc_call ();
+  by_posix_memalign_call ();
+  by_glib_call ();
   for (guint i = 0; i < 4; i++)
     to_be_freed ();
   free (kept[--n_kept]);
@@ -107,7 +100,7 @@ use_plugin_with_own_allocator (void)
 
   swap (swap (NULL));
   g_assert_cmpint (count_own_calls (), ==, 4);
-  by_malloc ();
+  by_malloc_call ();
 }
 
 static void
@@ -139,6 +132,8 @@ beside_threads (GThreadFunc work, guint n_workers)
 {
   GThread *threads[N_THREADS], *workers[2];
 
+  /* The class stays, and would be charged to the first thread. */
+  g_type_class_ref (G_TYPE_OBJECT);
   for (guint i = 0; i < N_THREADS; i++)
     threads[i] = g_thread_new (NULL, allocate_until_over, NULL);
   for (guint i = 0; i < n_workers; i++)
@@ -148,7 +143,7 @@ beside_threads (GThreadFunc work, guint n_workers)
   is_over = TRUE;
   for (guint i = 0; i < N_THREADS; i++)
     g_thread_join (threads[i]);
-  by_malloc ();
+  by_malloc_call ();
 }
 
 /* Each thread's dlsym() has the probe patch while the other is loading. */
@@ -187,7 +182,7 @@ fork_often (gpointer unused)
   int fd = open ("locked", O_RDWR | O_CREAT, 0600);
 
   g_assert_cmpint (fcntl (fd, F_SETLK, &lock), ==, 0);
-  by_calloc ();
+  by_calloc_call ();
   for (guint i = 0; i < 12; i++)
     {
       pid_t child = fork ();
@@ -195,7 +190,7 @@ fork_often (gpointer unused)
       if (child == 0)
         {
           free (kept[0]);
-          by_memalign ();
+          by_memalign_call ();
           _exit (fcntl (fd, F_GETLK, &lock) != 0 || lock.l_type != F_WRLCK);
         }
       g_assert_true (succeeds (child));
@@ -213,7 +208,7 @@ fork_beside_threads (void)
   if (child == 0)
     {
       free (kept[0]);
-      by_aligned_alloc ();
+      by_aligned_alloc_call ();
       _exit (0);
     }
   g_assert_true (succeeds (child));
@@ -222,7 +217,7 @@ fork_beside_threads (void)
 static WORK_FUNCTION void
 get_killed (void)
 {
-  by_malloc ();
+  by_malloc_call ();
   for (guint i = 0; i < 41; i++)
     kept[n_kept++] = g_object_new (G_TYPE_INITIALLY_UNOWNED, NULL);
   g_object_unref (kept[--n_kept]);

@@ -25,7 +25,7 @@ class TestCase(recording.TestCase):
         return [note.key for note in self.profile.notes_of("warning") if note.key.startswith("heap")]
 
     def assert_each_way_is_seen(self, heap):
-        self.assertEqual(self.planted(heap), {f"by_{way}": SIZE for way in WAYS})
+        self.assertEqual(self.planted(heap), {f"by_{way}_call": SIZE for way in WAYS})
         self.assertEqual(heaps.objects(heap, "GObject")["live"], 0)
 
 
@@ -59,7 +59,7 @@ class Plugins(TestCase):
         self.assertEqual(self.planted(self.play("plugin")), {"swap_in_plugin": SIZE})
 
     def test_one_that_is_bound_to_its_own_allocator_is_left_alone(self):
-        self.assertEqual(self.planted(self.play("deep-plugin")), {"by_malloc": SIZE})
+        self.assertEqual(self.planted(self.play("deep-plugin")), {"by_malloc_call": SIZE})
         self.assertEqual(self.warnings(), ["heap-libraries-left-out"])
 
     def test_a_pointer_that_it_has_made_read_only_is_left_alone(self):
@@ -69,19 +69,19 @@ class Plugins(TestCase):
     @recording.with_each_tick
     def test_two_threads_load_and_unload_while_eight_allocate(self, tick):
         heap = self.play("loading", tick=tick)
-        self.assertEqual((self.planted(heap), heaps.objects(heap, "GObject")["live"]), ({"by_malloc": SIZE}, 0))
+        self.assertEqual((self.planted(heap), heaps.objects(heap, "GObject")["live"]), ({"by_malloc_call": SIZE}, 0))
 
 
 class Processes(TestCase):
     @recording.with_each_tick
     def test_children_that_are_forked_while_eight_threads_allocate_have_their_own_heaps(self, tick):
         heap = self.play("forking", tick=tick)
-        self.assertEqual(self.planted(heap), {"by_malloc": SIZE, "by_calloc": SIZE, "by_memalign": 12 * SIZE})
+        self.assertEqual(self.planted(heap), {"by_malloc_call": SIZE, "by_calloc_call": SIZE, "by_memalign_call": 12 * SIZE})
         self.assertEqual(len(heap["processes"]), 13)
 
     def test_the_live_set_survives_a_kill(self):
         heap = self.play("killed", status=128 + signal.SIGKILL)
-        self.assertEqual(self.planted(heap), {"by_malloc": SIZE})
+        self.assertEqual(self.planted(heap), {"by_malloc_call": SIZE})
         self.assertEqual(heaps.objects(heap, "GInitiallyUnowned")["live"], 40)
 
     def test_a_program_that_was_replaced_has_nothing_live(self):
@@ -122,9 +122,10 @@ class Scripts(TestCase):
         self.assertEqual((site["function"], site["live_bytes"]), ("hoard", 30_000_001))
 
     def test_javascript_functions_are_in_the_stacks_of_objects(self):
+        # The last object before a kill may have no type yet, so some of another type follow.
         (self.dir / "hoard.js").write_text(
-            "const {Gio} = imports.gi;\nfunction hoard(store) { store.append(new Gio.Cancellable()); }\n"
-            "const store = new Gio.ListStore();\nfor (let i = 0; i < 300; i++) hoard(store);\n"
+            "const {Gio} = imports.gi;\nconst kept = [];\nfunction hoard(type) { kept.push(new type()); }\n"
+            "for (let i = 0; i < 310; i++) hoard(i < 300 ? Gio.Cancellable : Gio.Menu);\n"
             "new Gio.Subprocess({argv: ['sh', '-c', 'kill -KILL $PPID']}).init(null);\n"
             "new imports.gi.GLib.MainLoop(null, false).run();\n")
         self.record("gjs", "hoard.js", options=["--heap", "--no-children"], status=128 + signal.SIGKILL)

@@ -34,10 +34,11 @@ endforeach
 test('markers', executable('test-markers', 'test-markers.c', dependencies: own_profile_dep),
   depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 
-# In its other cases one thread writes millions of markers, which takes ThreadSanitizer a minute.
-test('bounds', executable('test-bounds', 'test-bounds.c', dependencies: own_profile_dep),
-  args: sanitizer == 'thread' ? ['-p', '/bounds/threads-past-the-table-keep-their-markers'] : [],
-  depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+# Its millions of markers and thousand threads take ThreadSanitizer minutes.
+if sanitizer != 'thread'
+  test('bounds', executable('test-bounds', 'test-bounds.c', dependencies: own_profile_dep),
+    depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+endif
 
 # These replace malloc, count the process's pages or link by hand, none of which goes with a sanitizer.
 if get_option('b_sanitize') == 'none'

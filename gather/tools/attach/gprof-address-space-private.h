@@ -41,7 +41,8 @@ gboolean gprof_address_space_read (GprofAddressSpace *self, gpointer out, guint6
 gboolean gprof_address_space_find_code (GprofAddressSpace *self, guint64 address, GprofModule **module);
 /* The first module with a file whose name is in NAMES, a list for gprof_name_is_listed(); or NULL. */
 GprofModule *gprof_address_space_find_module (GprofAddressSpace *self, const char *names);
-GprofModule *gprof_address_space_get_program (GprofAddressSpace *self);
+/* Where LIBRARY's variable is, or 0. If the program has a copy of it, the library uses that too. */
+guint64 gprof_address_space_find_variable (GprofAddressSpace *self, GprofModule *library, const char *name);
 
 /* These are empty for a MODULE that is NULL, or lacks the symbol. */
 GprofCode gprof_module_get_range (const GprofModule *module);

@@ -263,8 +263,8 @@ gprof_address_space_find_module (GprofAddressSpace *self, const char *names)
   return NULL;
 }
 
-GprofModule *
-gprof_address_space_get_program (GprofAddressSpace *self)
+static GprofModule *
+get_program (GprofAddressSpace *self)
 {
   g_autofree char *stat = gprof_read_process_file (self->tid, "stat", NULL);
   GprofModule *module;
@@ -282,7 +282,7 @@ gprof_module_get_range (const GprofModule *module)
 
 /* Returns how many bytes *CONTENT has. */
 static gsize
-read_section (GprofElf *file, guint type, gconstpointer content, guint *strings)
+read_section (GprofElf *file, guint type, gpointer content, guint *strings)
 {
   GElf_Shdr header;
   Elf_Data *data = gprof_elf_read_section (file, gprof_elf_next_section_of_type (file, NULL, type, &header));
@@ -297,8 +297,8 @@ read_section (GprofElf *file, guint type, gconstpointer content, guint *strings)
 GprofCode
 gprof_module_find_symbol (GprofModule *module, const char *name)
 {
-  const Elf64_Sym *symbols;
-  guint strings;
+  const Elf64_Sym *symbols = NULL;
+  guint strings = 0;
   gsize count =
       module != NULL ? read_section (module->file, SHT_DYNSYM, &symbols, &strings) / sizeof *symbols : 0;
 
@@ -313,8 +313,8 @@ gprof_module_find_symbol (GprofModule *module, const char *name)
 static char *
 name_module (const GprofModule *module)
 {
-  const Elf64_Dyn *entries;
-  guint strings;
+  const Elf64_Dyn *entries = NULL;
+  guint strings = 0;
   gsize count =
       module->inode != 0 ? read_section (module->file, SHT_DYNAMIC, &entries, &strings) / sizeof *entries : 0;
   const char *name = basename (module->path);
@@ -349,4 +349,13 @@ gprof_module_add_frame (GprofModule *module, GprofBuilder *builder, guint64 addr
   if (module->library == GPROF_NONE)
     module->library = add_library (module, builder);
   return gprof_builder_add_address_frame (builder, module->library, address - module->start);
+}
+
+guint64
+gprof_address_space_find_variable (GprofAddressSpace *self, GprofModule *library, const char *name)
+{
+  GprofCode copy = gprof_module_find_symbol (get_program (self), name);
+  GprofCode original = gprof_module_find_symbol (library, name);
+
+  return copy.start != 0 ? copy.start : original.start;
 }

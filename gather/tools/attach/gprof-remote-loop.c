@@ -83,8 +83,6 @@ gprof_loop_copy_take (GprofLoopCopy *self, pid_t tid, guint64 descriptor)
 void
 gprof_remote_loop_find (GprofRemoteLoop *self, GprofAddressSpace *space)
 {
-  GprofModule *program = gprof_address_space_get_program (space);
-
   G_STATIC_ASSERT (G_N_ELEMENTS (loop_names) == G_N_ELEMENTS (self->loops) &&
                    G_N_ELEMENTS (kind_names) == G_N_ELEMENTS (self->kinds));
   self->space = space;
@@ -92,8 +90,7 @@ gprof_remote_loop_find (GprofRemoteLoop *self, GprofAddressSpace *space)
   for (gsize i = 0; i < G_N_ELEMENTS (loop_names); i++)
     self->loops[i] = gprof_module_find_symbol (self->glib, loop_names[i]);
   for (gsize i = 0; i < G_N_ELEMENTS (kind_names); i++)
-    if ((self->kinds[i] = gprof_module_find_symbol (program, kind_names[i][0]).start) == 0)
-      self->kinds[i] = gprof_module_find_symbol (self->glib, kind_names[i][0]).start;
+    self->kinds[i] = gprof_address_space_find_variable (space, self->glib, kind_names[i][0]);
 }
 
 static gboolean

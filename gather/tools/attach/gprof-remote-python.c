@@ -52,15 +52,11 @@ gprof_script_make_frame (GprofScriptRef name, GprofScriptRef file, uint32_t firs
   return gprof_raw_frame (GPROF_FRAME_SCRIPT, current->places->len - 1);
 }
 
-/* The program's own copy of a variable is the one that a library uses too. */
 static uintptr_t
 find_symbol (void *space, const char *name)
 {
-  uintptr_t copied = gprof_module_find_symbol (gprof_address_space_get_program (space), name).start;
-
-  return copied
-             ?: gprof_module_find_symbol (gprof_address_space_find_module (space, "libpython3.1*"), name)
-                    .start;
+  return gprof_address_space_find_variable (space, gprof_address_space_find_module (space, "libpython3.1*"),
+                                            name);
 }
 
 static bool
