@@ -1,8 +1,10 @@
 """Runs the scenarios with each tick source, linked and preloaded, and always under the signal guard."""
 
 import collections
+import contextlib
 import functools
 import os
+from pathlib import Path
 
 import gecko
 import recording
@@ -23,6 +25,35 @@ if not SAMPLES_ALL:
     WAYS = [Way(recording.TICKS[0], True), Way("timer", False)]
 
 
+class TimeDiffers(AssertionError):
+    """The samples do not have the time that the program's clock says."""
+
+
+@contextlib.contextmanager
+def comparing_times():
+    try:
+        yield
+    except AssertionError as failure:
+        raise TimeDiffers(failure) from failure
+
+
+def read_stolen_ms():
+    return int(Path("/proc/stat").read_text().split()[8]) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
+def run_with_sound_clock(test, case):
+    """A thread's clock goes on while a hypervisor has its CPU, and no tick can come then."""
+    for tries_left in 2, 1, 0:
+        before = read_stolen_ms()
+        try:
+            return test(case)
+        except TimeDiffers:
+            stolen = read_stolen_ms() - before
+            if tries_left == 0 or stolen < SKIPPED_MS:
+                raise
+            print(f"# {case.way}: played again, as the hypervisor took {stolen:.0f} ms")
+
+
 def in_ways(wanted):
     """Runs a test method once for each way that is WANTED, which it finds in `self.way`."""
 
@@ -31,7 +62,7 @@ def in_ways(wanted):
         def run(self):
             for self.way in filter(wanted, WAYS):
                 with self.subTest(**self.way._asdict()):
-                    test(self)
+                    run_with_sound_clock(test, self)
 
         # Where perf is refused a test may have no way, and must not be counted as passed.
         return run if any(map(wanted, WAYS)) else None
@@ -119,6 +150,7 @@ class TestCase(recording.TestCase):
     def assert_has_run(self, thread, function):
         self.assertGreater(thread.total_ms("running")[function] if SAMPLES_ALL else thread.cpu_ms, 0, thread.name)
 
+    @comparing_times()
     def assert_sampled(self, profile, function="ordinary_work"):
         """FUNCTION has the time that its own clock says, and no few samples stand for all of it."""
         own = profile.figures[function]

@@ -5,6 +5,7 @@ import tap
 
 
 class Accuracy(hosts.TestCase):
+    @hosts.comparing_times()
     def assert_shares(self, profile, points):
         """Each function's share is within POINTS of the truth, and their total within a tenth."""
         truth = profile.figures

@@ -57,7 +57,8 @@ class Masks(hosts.TestCase):
     @hosts.in_ways(lambda way: way.tick == "perf")
     def test_waiting_for_another_signal_costs_no_samples(self):
         profile = self.play("wait_for_another_signal")
-        self.assertGreater(hosts.ms_in(profile, "ordinary_work"), 0.9 * profile.figures["ordinary_work"])
+        with hosts.comparing_times():
+            self.assertGreater(hosts.ms_in(profile, "ordinary_work"), 0.9 * profile.figures["ordinary_work"])
 
 
 class Calls(hosts.TestCase):

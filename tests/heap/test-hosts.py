@@ -76,7 +76,8 @@ class Processes(TestCase):
     @recording.with_each_tick
     def test_children_that_are_forked_while_eight_threads_allocate_have_their_own_heaps(self, tick):
         heap = self.play("forking", tick=tick)
-        self.assertEqual(self.planted(heap), {"by_malloc_call": SIZE, "by_calloc_call": SIZE, "by_memalign_call": 12 * SIZE})
+        self.assertEqual(self.planted(heap),
+                         {"by_malloc_call": SIZE, "by_calloc_call": SIZE, "by_memalign_call": 12 * SIZE})
         self.assertEqual(len(heap["processes"]), 13)
 
     def test_the_live_set_survives_a_kill(self):
