@@ -91,7 +91,8 @@ start (const Way *way)
     peer_start_perf ();
   else if (way->profiler == LIBGPROF)
     {
-      g_object_set (gprof_profiler_get_default (), "tick", way->tick, "probes", way->probes, NULL);
+      g_object_set (gprof_profiler_get_default (), "mode", way->mode, "tick", way->tick, "probes",
+                    way->probes, NULL);
       g_assert_true (gprof_profiler_start (gprof_profiler_get_default (), NULL));
     }
 }
