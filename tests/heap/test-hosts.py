@@ -1,5 +1,6 @@
 """Hosts that the probe heap could harm or miscount. With an interval of one byte, every figure is exact."""
 
+import ctypes.util
 import signal
 import sys
 
@@ -40,7 +41,7 @@ class Allocators(TestCase):
 
     def test_another_allocator_gets_its_own_blocks_back(self):
         for library, program in [("libjemalloc.so.2", "hosts-no-pie"), ("libtcmalloc_minimal.so.4", "hosts"),
-                                 ("libmimalloc.so.2", "hosts")]:
+                                 (ctypes.util.find_library("mimalloc"), "hosts")]:
             with self.subTest(library):
                 self.assert_each_way_is_seen(self.play("each-way", program, env={"LD_PRELOAD": library}))
                 self.assertEqual(self.warnings(), ["heap-other-allocator"])
