@@ -5,6 +5,7 @@
 
 /* Heaps in words, for the text, the verdict, gates and exporters. Strings last as long as OUT. */
 
+const char *gprof_format_bytes (GprofText *out, double bytes);
 /* Such as “20.1 MiB ±2.2 MiB”. */
 const char *gprof_describe_bytes (GprofText *out, GprofEstimate bytes);
 /* The function that SITE is in, its file and line or its library, and both with any process but the first. */

@@ -10,8 +10,8 @@
 /* Sites that grow this much slower than the process's memory do not explain it. */
 #define MIN_EXPLAINED_SHARE 0.3
 
-static const char *
-format_bytes (GprofText *out, double bytes)
+const char *
+gprof_format_bytes (GprofText *out, double bytes)
 {
   return gprof_text_format_amount (out, bytes, GPROF_UNIT_BYTES);
 }
@@ -22,8 +22,9 @@ gprof_describe_bytes (GprofText *out, GprofEstimate bytes)
   double error = gprof_estimate_get_error (bytes);
 
   return error < bytes.value / 1000 || bytes.value == 0
-             ? format_bytes (out, bytes.value)
-             : gprof_text_format (out, "%s ±%s", format_bytes (out, bytes.value), format_bytes (out, error));
+             ? gprof_format_bytes (out, bytes.value)
+             : gprof_text_format (out, "%s ±%s", gprof_format_bytes (out, bytes.value),
+                                  gprof_format_bytes (out, error));
 }
 
 static const GprofFrame *
@@ -145,12 +146,12 @@ add_limits_of (GprofText *out, const GprofHeap *heap, GPtrArray *limits)
   add_limit (limits, gprof_text_format (out,
                                         _ ("Bytes are estimated from a sample for every %s allocated; ± is "
                                            "the error at 95%% confidence."),
-                                        format_bytes (out, heap->interval)));
+                                        gprof_format_bytes (out, heap->interval)));
   if (heap->last_interval > heap->interval)
     add_limit (limits, gprof_text_format (out,
                                           _ ("There were too many live samples to keep, so they were thinned "
                                              "to one for every %s."),
-                                          format_bytes (out, heap->last_interval)));
+                                          gprof_format_bytes (out, heap->last_interval)));
   if (heap->has_slices)
     add_limit (limits, _ ("GSlice was on, so each slab is charged to the code that happened to need a new "
                           "one. Start the program with G_SLICE=always-malloc to see its slices."));
@@ -187,10 +188,10 @@ gprof_describe_heap_limits (GprofText *out, GprofAnalysis *analysis)
   if (knows_use && in_use_at_start > 0)
     add_limit (limits, gprof_text_format (
                            out, _ ("By malloc's own count, %s was in use at the start and %s at the end."),
-                           format_bytes (out, in_use_at_start), format_bytes (out, in_use)));
+                           gprof_format_bytes (out, in_use_at_start), gprof_format_bytes (out, in_use)));
   else if (knows_use)
     add_limit (limits, gprof_text_format (out, _ ("By malloc's own count, %s was in use at the end."),
-                                          format_bytes (out, in_use)));
+                                          gprof_format_bytes (out, in_use)));
 
   g_autofree char *paragraph = g_strjoinv (" ", (char **) limits->pdata);
   return gprof_text_format (out, "%s", paragraph);

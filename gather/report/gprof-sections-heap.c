@@ -25,12 +25,6 @@ draw_ages (GprofText *out, const GprofAges *ages)
 }
 
 static const char *
-format_bytes (GprofText *out, double bytes)
-{
-  return gprof_text_format_amount (out, bytes, GPROF_UNIT_BYTES);
-}
-
-static const char *
 format_error (GprofText *out, GprofEstimate bytes)
 {
   return bytes.value > 0
@@ -90,7 +84,7 @@ add_live_bytes (GprofText *out, GprofAnalysis *analysis, const GprofHeapSites *h
     {
       const GprofSite *site = heap->sites->pdata[i];
 
-      gprof_text_add_row (out, get_style (site), format_bytes (out, site->live.value),
+      gprof_text_add_row (out, get_style (site), gprof_format_bytes (out, site->live.value),
                           format_error (out, site->live), draw_ages (out, &site->ages),
                           gprof_pattern_describe (site->ages.pattern), gprof_site_get_name (analysis, site),
                           gprof_describe_site_place (out, analysis, site));
@@ -146,10 +140,11 @@ add_totals (GprofText *out, GprofAnalysis *analysis, const GprofHeapSites *heap)
     {
       const GprofSite *site = sites->pdata[i];
 
-      gprof_text_add_row (
-          out, GPROF_STYLE_PLAIN, format_bytes (out, site->total.value), format_error (out, site->total),
-          gprof_text_format_share (out, site->total.value, heap->total.value),
-          gprof_site_get_name (analysis, site), gprof_describe_site_place (out, analysis, site));
+      gprof_text_add_row (out, GPROF_STYLE_PLAIN, gprof_format_bytes (out, site->total.value),
+                          format_error (out, site->total),
+                          gprof_text_format_share (out, site->total.value, heap->total.value),
+                          gprof_site_get_name (analysis, site),
+                          gprof_describe_site_place (out, analysis, site));
     }
   gprof_text_end_table (out, 2);
 }

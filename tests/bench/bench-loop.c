@@ -2,10 +2,10 @@
 
 #include <gprof.h>
 #include <pthread.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "bench.h"
+#include "tests/support/sleeps.h"
 #include "tests/support/work.h"
 
 #define N_TURNS 2000
@@ -27,16 +27,6 @@ quit (gpointer loop)
 {
   g_main_loop_quit (loop);
   return G_SOURCE_REMOVE;
-}
-
-static long
-count_others_sleeps (void)
-{
-  struct rusage all, own;
-
-  getrusage (RUSAGE_SELF, &all);
-  getrusage (RUSAGE_THREAD, &own);
-  return all.ru_nvcsw - own.ru_nvcsw;
 }
 
 static double

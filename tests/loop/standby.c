@@ -1,8 +1,7 @@
 /* Scenes for the mode “stalls”: loops that are busy without being slow. */
 
-#include <sys/resource.h>
-
 #include "scene.h"
+#include "tests/support/sleeps.h"
 
 static GMainLoop *loop;
 
@@ -37,16 +36,6 @@ play_short_turns (void)
   g_timeout_add (12, short_turn, NULL);
   TIMED (g_main_loop_run (loop));
   g_thread_join (thread);
-}
-
-static long
-count_others_sleeps (void)
-{
-  struct rusage all, own;
-
-  getrusage (RUSAGE_SELF, &all);
-  getrusage (RUSAGE_THREAD, &own);
-  return all.ru_nvcsw - own.ru_nvcsw;
 }
 
 static gpointer

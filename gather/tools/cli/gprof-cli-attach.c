@@ -17,6 +17,7 @@
 #include "gprof-cli-capture.h"
 #include "gprof-cli-report.h"
 #include "libgprof/gprof-options-private.h"
+#include "libgprof/recorder/gprof-proc.h"
 
 #define LONGEST_WAIT (250 * GPROF_MS)
 #define FREEZE_NOTICE (1100 * GPROF_MS)
@@ -186,9 +187,9 @@ find_profiler (pid_t pid)
   g_autofree char *maps = gprof_read_process_file (pid, "maps", NULL);
   g_autofree char *stat = gprof_read_process_file (pid, "stat", NULL);
   g_autofree char *target = g_strdup_printf ("%d", pid);
-  const char *name_end = strrchr (stat, ')');
+  char state = *gprof_proc_find_stat_field (stat, 3);
 
-  if (strstr (maps, "/libgprof-1.so") == NULL || name_end == NULL || g_ascii_tolower (name_end[2]) == 't')
+  if (strstr (maps, "/libgprof-1.so") == NULL || state == '\0' || g_ascii_tolower (state) == 't')
     return NULL;
 
   g_autoptr (GprofPeer) peer = gprof_peer_find (target, NULL);
