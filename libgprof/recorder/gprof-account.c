@@ -44,6 +44,8 @@ gprof_account_open (GprofThread *thread, bool is_new)
 
   gprof_store (&thread->account.origin, origin);
   gprof_store (&thread->account.accounted, origin);
+  gprof_store (&thread->account.unclaimed, 0);
+  gprof_store (&thread->account.last_tick, 0);
   gprof_store (&thread->account.has_sample, false);
   gprof_store (&thread->is_settled, false);
   if (is_new && gprof_thread_read_cpu (thread) > gprof_load (&gprof_sampling.interval) / 4)

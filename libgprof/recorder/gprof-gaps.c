@@ -107,7 +107,7 @@ gprof_gaps_begin_sleep (GprofGapFinder *self, int64_t duration)
   /* A round also sleeps while a busy thread holds the lock on the address space. */
   if (count.n_sleeps > 0 && asleep > GPROF_MAX (count.shortest_gap, SHORTEST_GAP_IN_ROUND) &&
       self->process_cpu != 0 && gprof_read_clock (CLOCK_PROCESS_CPUTIME_ID) - self->process_cpu < length / 8)
-    return (GprofGap){ self->round_start, count.now };
+    return (GprofGap){ self->round_start, count.now, length - asleep };
   return (GprofGap){ 0 };
 }
 

@@ -13,6 +13,7 @@ typedef struct
 {
   int64_t start;
   int64_t end;
+  int64_t own_delay; /* how much of it the watcher waited for a CPU, where that is known */
 } GprofGap;
 
 /* Begins as all zeros. */

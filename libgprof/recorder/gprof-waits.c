@@ -169,6 +169,7 @@ typedef struct
   int64_t turn_start;
   int64_t idle;
   int64_t blocked;
+  int64_t since_tick; /* the most that a wait which is going on can have lasted */
   bool is_clocks_only;
 } Inspection;
 
@@ -202,6 +203,7 @@ finish_earlier_wait (GprofThread *thread, Inspection *inspection, const GprofOpe
     share -= inspection->now - inspection->turn_start;
   else if (next != NULL && next->activity == earlier->activity)
     share = inspection->window <= 2 * GPROF_INSPECTION_PERIOD ? 0
+            : inspection->since_tick < inspection->window     ? share - inspection->since_tick
             : just_woke                                       ? share - GPROF_INSPECTION_PERIOD / 2
                                                               : share / 2;
   /* A wait in one turn of a loop reaches neither into the next nor into the polls between them. */
@@ -232,16 +234,29 @@ begin_wait (GprofThread *thread, const GprofOpenWait *wait, bool is_packed, cons
 /* Time that no inspection has explained is a string of short waits, unless the thread never slept: then a
  * hypervisor or the scheduler has had its CPU. */
 static void
-write_unexplained (GprofWaits *self, GprofThread *thread, const Inspection *inspection)
+write_unexplained (GprofWaits *self, GprofThread *thread, int64_t end, int64_t duration, int64_t turn_start)
 {
-  uint64_t n_sleeps = count_sleeps (thread);
-  GprofActivity activity = n_sleeps != self->n_sleeps ? GPROF_ACTIVITY_BLOCKED : GPROF_ACTIVITY_RUNNABLE;
+  uint64_t n_sleeps = count_sleeps (thread), n_explained = gprof_waits_get_open (thread) != NULL;
+  GprofActivity activity =
+      n_sleeps > self->n_sleeps + n_explained ? GPROF_ACTIVITY_BLOCKED : GPROF_ACTIVITY_RUNNABLE;
 
   self->n_sleeps = n_sleeps;
-  write_sample (
-      thread,
-      (GprofRawSample){ activity, get_end_of_work (inspection), inspection->blocked, inspection->turn_start },
-      NULL);
+  write_sample (thread, (GprofRawSample){ activity, end, duration, turn_start }, NULL);
+}
+
+/* A short wait that is seen stands for those that were not. A long one cannot be missed, so it stands for
+ * itself alone. */
+static void
+return_inherited (GprofWaits *self, GprofThread *thread)
+{
+  const GprofOpenWait *wait = gprof_waits_get_open (thread);
+
+  if (wait == NULL || self->inherited < SHORTEST_WAIT || wait->duration - self->inherited < MAX_UNEXPLAINED)
+    return;
+  extend_open_wait (thread, wait->end, -self->inherited);
+  write_unexplained (self, thread, GPROF_MAX (wait->end - wait->duration, wait->turn_start + 1),
+                     self->inherited, wait->turn_start);
+  self->inherited = 0;
 }
 
 /* The kernel counts a wait for a CPU only once it is over. By then some of it may have been written already,
@@ -305,6 +320,8 @@ explain (GprofWaits *self, GprofThread *thread, Inspection *inspection, int64_t 
       if (is_waiting)
         {
           next.duration = take (pool, *pool);
+          self->inherited =
+              next.activity == GPROF_ACTIVITY_BLOCKED ? next.duration - inspection->since_tick : 0;
           begin_wait (thread, &next, is_packed, &seen);
         }
     }
@@ -327,7 +344,8 @@ explain (GprofWaits *self, GprofThread *thread, Inspection *inspection, int64_t 
   /* The latest time may be a wait for a CPU that the kernel has yet to count. */
   self->off_cpu += take (&inspection->blocked, ran != 0 ? inspection->window : inspection->blocked);
   if (inspection->blocked > MAX_UNEXPLAINED)
-    write_unexplained (self, thread, inspection);
+    write_unexplained (self, thread, get_end_of_work (inspection), inspection->blocked,
+                       inspection->turn_start);
   else
     self->off_cpu += inspection->blocked;
 }
@@ -361,8 +379,9 @@ confirm_open_wait (GprofWaits *self, GprofThread *thread, int64_t now)
 static void
 inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke, bool is_clocks_only)
 {
+  int64_t last_tick = gprof_load (&thread->account.last_tick);
   Inspection inspection = { now, now - self->time, gprof_load (&thread->loop.turn_start),
-                            .is_clocks_only = is_clocks_only };
+                            .since_tick = GPROF_MAX (now - last_tick, 0), .is_clocks_only = is_clocks_only };
   int64_t idle = read_idle (thread, now), ran = cpu - self->cpu, polled = idle - self->idle;
   bool was_waiting = gprof_waits_get_open (thread) != NULL;
 
@@ -396,6 +415,7 @@ void
 gprof_waits_inspect (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu, bool just_woke)
 {
   inspect (self, thread, now, cpu, just_woke, false);
+  return_inherited (self, thread);
 }
 
 void

@@ -18,6 +18,7 @@ typedef struct
   int64_t off_cpu; /* not yet written, */
   int64_t polling; /* and how much of that the main loop has spent in its poll */
   int64_t last_seen_asleep;
+  int64_t inherited; /* how much of the open wait's time is from before the thread's last tick */
 } GprofWaits;
 
 void gprof_waits_begin (GprofWaits *self, GprofThread *thread, int64_t now, int64_t cpu);

@@ -13,7 +13,7 @@
 #define HOLD_MS 150
 
 static GMainLoop *loop;
-static sem_t is_held, is_awaited;
+static sem_t is_held, is_awaited, has_timed_out;
 static _Atomic gboolean is_done;
 
 static GMutex mutex, other_mutex;
@@ -100,11 +100,18 @@ await_condition (void)
   g_mutex_unlock (&other_mutex);
 }
 
-/* The culprit pushes, but too late. */
 static void
 time_out (void)
 {
   g_assert_null (g_async_queue_timeout_pop (queue, HOLD_MS * G_TIME_SPAN_MILLISECOND / 2));
+  sem_post (&has_timed_out);
+}
+
+static void
+push_too_late (void)
+{
+  sem_wait (&has_timed_out);
+  g_async_queue_push (queue, queue);
 }
 
 CASE (mutex, g_mutex_lock (&mutex), g_mutex_unlock (&mutex), (g_mutex_lock (&mutex), g_mutex_unlock (&mutex)))
@@ -121,7 +128,7 @@ CASE (readers, g_rw_lock_reader_lock (&rw_lock), g_rw_lock_reader_unlock (&rw_lo
 CASE (condition, , signal_condition (), await_condition ())
 CASE (queue, , g_async_queue_push (queue, queue), g_async_queue_pop (queue))
 CASE (queue_lock, g_async_queue_lock (queue), g_async_queue_unlock (queue), g_async_queue_length (queue))
-CASE (timeout, , g_async_queue_push (queue, queue), time_out ())
+CASE (timeout, , push_too_late (), time_out ())
 CASE (join, , , g_clear_pointer (&culprit, g_thread_join))
 
 static WORK_FUNCTION void
@@ -410,6 +417,7 @@ main (int argc, char **argv)
 #endif
   sem_init (&is_held, 0, 0);
   sem_init (&is_awaited, 0, 0);
+  sem_init (&has_timed_out, 0, 0);
   loop = g_main_loop_new (NULL, FALSE);
   queue = g_async_queue_new ();
   return play_scene (scenes, argv[1]);

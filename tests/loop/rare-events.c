@@ -98,6 +98,51 @@ play_ending (void)
   g_thread_unref (g_thread_new ("feeder", feed_watcher_later, NULL));
 }
 
+static WORK_FUNCTION void
+sleep_first (void)
+{
+  TIMED (g_usleep (200000));
+}
+
+static WORK_FUNCTION void
+sleep_second (void)
+{
+  TIMED (g_usleep (900000));
+}
+
+static WORK_FUNCTION void
+compute_between_naps (void)
+{
+  for (int i = 0; i < 20; i++)
+    {
+      g_usleep (5000);
+      work_burn_ms (5);
+    }
+}
+
+/* The watcher sees none of the naps, which is all that it knows of time that a hypervisor takes. */
+static void
+play_napping (void)
+{
+  sleep_first ();
+  work_burn_ms (100);
+  fake_watcher_is_starved = true;
+  compute_between_naps ();
+  g_thread_unref (g_thread_new ("feeder", feed_watcher_later, NULL));
+  sleep_second ();
+}
+
+/* The watcher comes long after one sleep has given way to the next. */
+static void
+play_changing (void)
+{
+  sleep_first ();
+  fake_watcher_is_starved = true;
+  work_burn_ms (40);
+  g_thread_unref (g_thread_new ("feeder", feed_watcher_later, NULL));
+  sleep_second ();
+}
+
 static void
 sleep_through_fault (long system_call, bool is_major)
 {
@@ -140,6 +185,9 @@ sleep_beside_load (gpointer unused)
 {
   sleep_through_load (&fake_preemption_after, SYS_futex);
   sleep_through_load (&fake_preemption_after, SYS_openat);
+  sleep_through_load (&fake_contention_after, SYS_openat);
+  /* Both in one round. */
+  fake_preemption_after = SYS_openat;
   sleep_through_load (&fake_contention_after, SYS_openat);
   g_timeout_add (100, quit, NULL);
   return G_SOURCE_REMOVE;
@@ -223,7 +271,8 @@ main (int argc, char **argv)
     { "miscounted", play_miscounted }, { "starved", play_starved },
     { "ending", play_ending },         { "faulting", play_faulting },
     { "loaded", play_loaded },         { "stopping", play_stopping },
-    { "forking", play_forking },       { NULL },
+    { "forking", play_forking },       { "napping", play_napping },
+    { "changing", play_changing },     { NULL },
   };
 
   return play_scene (scenes, argv[1]);

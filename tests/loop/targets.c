@@ -128,7 +128,8 @@ let_go_later (gpointer data)
   g_assert_cmpint (ioctl (listener, SECCOMP_IOCTL_NOTIF_RECV, &call), ==, 0);
   g_usleep (DELAY);
 
-  struct seccomp_notif_resp answer = { call.id, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+  /* The call succeeds without reaching the real disk, where it could wait a second time. */
+  struct seccomp_notif_resp answer = { call.id };
   g_assert_cmpint (ioctl (listener, SECCOMP_IOCTL_NOTIF_SEND, &answer), ==, 0);
   close (listener);
   return NULL;

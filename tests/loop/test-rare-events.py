@@ -25,6 +25,24 @@ class RareEvents(scenes.TestCase):
         self.assertNear(ms_in(profile.main, "sleep_last", "blocked"), 600, clocks.wall - 600)
         self.assertGreater(profile.main.ms("idle") + profile.main.ms("runnable"), 400)
 
+    def assertOneSleep(self, profile, function, planted_ms):
+        waits = [s for s in profile.main.samples if function in s.stack and s.state == "blocked"]
+        slack = scenes.watcher_delay(profile) + profile.clocks[function].wall - planted_ms
+        self.assertAlmostEqual(sum(s.ms for s in waits), planted_ms, delta=slack)
+        self.assertLessEqual(len(waits), 2)
+
+    @in_ways(SOME_WAYS)
+    def test_a_long_wait_does_not_take_the_unexplained_time_before_it(self, way):
+        profile = self.play(way, "rare-events", "napping")
+        self.assertOneSleep(profile, "sleep_second", 900)
+        self.assertGreater(sum(s.ms for s in profile.main.samples if s.stack == ("[blocked]",)), 60)
+
+    @in_ways(SOME_WAYS)
+    def test_a_tick_tells_two_waits_apart_when_the_watcher_is_late(self, way):
+        profile = self.play(way, "rare-events", "changing")
+        self.assertOneSleep(profile, "sleep_first", 200)
+        self.assertOneSleep(profile, "sleep_second", 900)
+
     @in_ways(SOME_WAYS)
     def test_a_slow_page_fault_is_no_stop(self, way):
         main = self.play(way, "rare-events", "faulting").main

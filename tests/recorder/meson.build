@@ -40,8 +40,14 @@ if sanitizer != 'thread'
     depends: marking_plugin, suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
 endif
 
-# These replace malloc, count the process's pages or link by hand, none of which goes with a sanitizer.
+# These replace malloc or the clock, count the process's pages or link by hand, none of which goes with a sanitizer.
 if get_option('b_sanitize') == 'none'
+  test_clock_jumps = executable('test-clock-jumps', 'test-clock-jumps.c', '../support/own-clock.c',
+    dependencies: own_profile_dep)
+  foreach tick : ['auto', 'timer']
+    test('clock-jumps-' + tick, find_program('env'), args: ['GPROF_TICK=' + tick, test_clock_jumps],
+      suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
+  endforeach
   test('allocations', executable('test-allocations', 'test-allocations.c', dependencies: own_profile_dep),
     suite: 'recorder', protocol: 'tap', env: test_env, timeout: 300)
   test('programs', python, args: files('test-programs.py'),

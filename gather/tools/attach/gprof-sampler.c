@@ -262,8 +262,6 @@ use_copy (GprofSampler *self, GprofThreadCopy *copy)
     read_stack (self, thread, copy, &seen);
 
   thread->is_in_turn = seen.loop.place == GPROF_LOOP_IN_TURN;
-  if (thread->row.is_main)
-    self->process.is_stopped = seen.is_stopped;
   gprof_timeline_observe (thread->timeline, &seen,
                           thread->wait.awaited.kind != GPROF_AWAITED_NOTHING
                               ? translate_holder (self, &thread->wait.awaited, &(GprofAwaited){ 0 })
@@ -469,6 +467,14 @@ gprof_sampler_free (GprofSampler *self)
   g_free (self);
 }
 
+static gboolean
+is_stopped (pid_t tid)
+{
+  g_autofree char *stat = gprof_read_process_file (tid, "stat", NULL);
+
+  return g_ascii_toupper (*gprof_proc_find_stat_field (stat, 3)) == 'T';
+}
+
 GprofRecording *
 gprof_sampler_finish (GprofSampler *self, int pidfd, GError **error)
 {
@@ -482,9 +488,10 @@ gprof_sampler_finish (GprofSampler *self, int pidfd, GError **error)
       return NULL;
     }
 
-  process->has_ended = gprof_find_live_thread (process->pid) == 0;
+  pid_t live_thread = gprof_find_live_thread (process->pid);
+  process->has_ended = live_thread == 0;
   process->wait_status = process->has_ended ? gprof_process_exit_read_status (pidfd, process->pid) : -1;
-  process->is_stopped &= !process->has_ended;
+  process->is_stopped = !process->has_ended && is_stopped (live_thread);
   process->has_loop = self->loop.context_address != 0;
   process->end = gprof_now ();
   gprof_remote_process_add_row (process, &self->context);

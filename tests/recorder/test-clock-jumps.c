@@ -1,0 +1,86 @@
+/* Some hypervisors take the CPU without telling the kernel. The running thread's clock then jumps, and no
+ * tick comes for that time. */
+
+#include <dlfcn.h>
+
+#include "own-profile.h"
+
+#define JUMP_MS 12
+#define N_JUMPS 25
+
+static __typeof__ (clock_gettime) *real_clock_gettime;
+static _Atomic gint64 jumped_ns;
+static clockid_t main_clock;
+static __thread gboolean is_main;
+
+static gboolean
+jumps (clockid_t clock)
+{
+  /* The second of these is the kernel's own name for the first. */
+  gboolean is_callers = clock == CLOCK_THREAD_CPUTIME_ID || clock == (clockid_t) (~0u << 3 | 6);
+
+  return is_callers ? is_main : clock == CLOCK_MONOTONIC || clock == main_clock;
+}
+
+__attribute__ ((visibility ("default"))) int
+jumping_clock_gettime (clockid_t clock, struct timespec *now) __asm__("clock_gettime");
+
+int
+jumping_clock_gettime (clockid_t clock, struct timespec *now)
+{
+  real_clock_gettime = real_clock_gettime ?: dlsym (RTLD_NEXT, "clock_gettime");
+  int result = real_clock_gettime (clock, now);
+
+  if (result == 0 && jumps (clock))
+    {
+      gint64 ns = now->tv_nsec + jumped_ns;
+
+      *now = (struct timespec){ now->tv_sec + ns / 1000000000, ns % 1000000000 };
+    }
+  return result;
+}
+
+static WORK_FUNCTION double
+interrupted (void)
+{
+  double start = work_cpu_ms ();
+
+  for (int i = 0; i < N_JUMPS; i++)
+    {
+      jumped_ns += JUMP_MS * G_GINT64_CONSTANT (1000000);
+      work_burn_ms (12);
+    }
+  return work_cpu_ms () - start;
+}
+
+static WORK_FUNCTION double
+undisturbed (void)
+{
+  return work_burn_ms (300);
+}
+
+static void
+test_a_jump_goes_to_the_running_function (void)
+{
+  start_recording (0);
+  double interrupted_ms = interrupted ();
+  double undisturbed_ms = undisturbed ();
+  g_autoptr (GprofProfile) profile = stop_recording ();
+
+  g_assert_cmpfloat (interrupted_ms, >, N_JUMPS * (JUMP_MS + 12));
+  g_assert_cmpfloat_with_epsilon (sum_cpu_ms (profile, ";interrupted;"), interrupted_ms,
+                                  interrupted_ms * 0.15);
+  g_assert_cmpfloat_with_epsilon (sum_cpu_ms (profile, ";undisturbed;"), undisturbed_ms,
+                                  undisturbed_ms * 0.15);
+}
+
+int
+main (int argc, char **argv)
+{
+  is_main = TRUE;
+  g_assert_cmpint (pthread_getcpuclockid (pthread_self (), &main_clock), ==, 0);
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/clock-jumps/a-jump-goes-to-the-running-function",
+                   test_a_jump_goes_to_the_running_function);
+  return g_test_run ();
+}
