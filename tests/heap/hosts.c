@@ -214,12 +214,16 @@ fork_beside_threads (void)
   g_assert_true (succeeds (child));
 }
 
+KEEPER (make_from_deeper, g_object_new (G_TYPE_INITIALLY_UNOWNED, NULL))
+
+/* The last object may have no type yet, so it is freed. */
 static WORK_FUNCTION void
 get_killed (void)
 {
   by_malloc_call ();
-  for (guint i = 0; i < 41; i++)
+  for (guint i = 0; i < 40; i++)
     kept[n_kept++] = g_object_new (G_TYPE_INITIALLY_UNOWNED, NULL);
+  make_from_deeper ();
   g_object_unref (kept[--n_kept]);
   raise (SIGKILL);
 }
