@@ -5,8 +5,7 @@
 
 #include "own-profile.h"
 
-#define JUMP_MS 12
-#define N_JUMPS 25
+#define JUMPED_MS 300
 
 static __typeof__ (clock_gettime) *real_clock_gettime;
 static _Atomic gint64 jumped_ns;
@@ -41,13 +40,16 @@ jumping_clock_gettime (clockid_t clock, struct timespec *now)
 }
 
 static WORK_FUNCTION double
-interrupted (void)
+interrupted (int jump_ms)
 {
   double start = work_cpu_ms ();
 
-  for (int i = 0; i < N_JUMPS; i++)
+  for (int jumped_ms = 0; jumped_ms < JUMPED_MS; jumped_ms += jump_ms)
     {
-      jumped_ns += JUMP_MS * G_GINT64_CONSTANT (1000000);
+      /* A sleep that is over must not hide the jump. */
+      g_usleep (100);
+      work_burn_ms (12);
+      jumped_ns += jump_ms * G_GINT64_CONSTANT (1000000);
       work_burn_ms (12);
     }
   return work_cpu_ms () - start;
@@ -60,14 +62,14 @@ undisturbed (void)
 }
 
 static void
-test_a_jump_goes_to_the_running_function (void)
+test_jumps_go_to_the_running_function (gconstpointer jump_ms)
 {
   start_recording (0);
-  double interrupted_ms = interrupted ();
+  double interrupted_ms = interrupted (GPOINTER_TO_INT (jump_ms));
   double undisturbed_ms = undisturbed ();
   g_autoptr (GprofProfile) profile = stop_recording ();
 
-  g_assert_cmpfloat (interrupted_ms, >, N_JUMPS * (JUMP_MS + 12));
+  g_assert_cmpfloat (interrupted_ms, >, JUMPED_MS);
   g_assert_cmpfloat_with_epsilon (sum_cpu_ms (profile, ";interrupted;"), interrupted_ms,
                                   interrupted_ms * 0.15);
   g_assert_cmpfloat_with_epsilon (sum_cpu_ms (profile, ";undisturbed;"), undisturbed_ms,
@@ -80,7 +82,7 @@ main (int argc, char **argv)
   is_main = TRUE;
   g_assert_cmpint (pthread_getcpuclockid (pthread_self (), &main_clock), ==, 0);
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/clock-jumps/a-jump-goes-to-the-running-function",
-                   test_a_jump_goes_to_the_running_function);
+  g_test_add_data_func ("/clock-jumps/short", GINT_TO_POINTER (12), test_jumps_go_to_the_running_function);
+  g_test_add_data_func ("/clock-jumps/long", GINT_TO_POINTER (100), test_jumps_go_to_the_running_function);
   return g_test_run ();
 }
