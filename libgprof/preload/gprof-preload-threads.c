@@ -9,7 +9,7 @@
 
 #include "gprof-preload.h"
 
-/* The kernel counts a thread for a moment after it has been joined. */
+/* The kernel counts a thread for a moment after its id is gone. */
 #define RETRY_TIME (50 * GPROF_MS)
 
 /* Not from malloc: freeing it would give an arena to a thread that may never need one. */

@@ -469,6 +469,8 @@ gprof_recorder_withdraw_watcher (void)
 
   lock ();
   bool was_running = gprof_watcher_stop ();
+  if (was_running)
+    gprof_watcher_await_removal ();
   unlock ();
   return was_running;
 }

@@ -101,6 +101,7 @@ end_thread (GprofSampler *self, Thread *thread)
     return;
   thread->row.has_ended = TRUE;
   thread->row.end = gprof_now ();
+  gprof_timeline_settle_cpu (thread->timeline, thread->row.end, thread->cpu);
   gprof_timeline_end (thread->timeline, thread->row.end, TRUE);
 }
 

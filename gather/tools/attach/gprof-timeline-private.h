@@ -44,6 +44,8 @@ void gprof_timeline_extend (GprofTimeline *self, gint64 time, const GprofAwaited
 
 /* Adds CPU time that ended at TIME, of threads that were never seen. */
 void gprof_timeline_add_unsampled (GprofTimeline *self, gint64 time, gint64 cpu);
+/* Adds what no observation has seen, of a thread that has ended and whose clock last read CPU. */
+void gprof_timeline_settle_cpu (GprofTimeline *self, gint64 time, gint64 cpu);
 
 /* For how long the present turn of its loop has lasted, or 0. */
 gint64 gprof_timeline_measure_turn (const GprofTimeline *self);

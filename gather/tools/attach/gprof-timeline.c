@@ -294,6 +294,13 @@ gprof_timeline_add_unsampled (GprofTimeline *self, gint64 time, gint64 cpu)
   add_sample (self, (GprofSample){ time, cpu, GPROF_NONE, GPROF_NONE, GPROF_SAMPLE_RUNNING });
 }
 
+void
+gprof_timeline_settle_cpu (GprofTimeline *self, gint64 time, gint64 cpu)
+{
+  if (cpu - self->cpu >= GPROF_US)
+    gprof_timeline_add_unsampled (self, time, cpu - self->cpu);
+}
+
 gint64
 gprof_timeline_measure_turn (const GprofTimeline *self)
 {
