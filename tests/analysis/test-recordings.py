@@ -15,7 +15,7 @@ class Recordings(tap.TestCase):
 
     def test_a_slower_function_heads_the_comparison(self):
         runs = {WORKLOAD: [], SLOWER: []}
-        for number in range(4):
+        for number in range(6):
             for program, files in runs.items():
                 files.append(f"{program.name}-{number}.json")
                 self.gprofctl("record", "-o", files[-1], "--", program, "compute")

@@ -3,7 +3,8 @@
 
 #include <gio/gio.h>
 #include <sys/mman.h>
-#include <time.h>
+
+#include "../support/work.h"
 
 #ifndef PARSE_MILLISECONDS
 #define PARSE_MILLISECONDS 200
@@ -14,19 +15,10 @@
 
 static volatile guint64 sink;
 
-static gint64
-get_cpu_time (void)
-{
-  struct timespec now;
-
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 /* By CPU time, so that the amount is the same on any machine. A macro, so that it is the caller's own time.
  */
 #define COMPUTE(milliseconds)                                                                                \
-  for (gint64 end = get_cpu_time () + 1000 * (milliseconds); get_cpu_time () < end;)                         \
+  WORK_FOR_MS (milliseconds)                                                                                 \
     for (int step = 0; step < 100000; step++)                                                                \
   sink++
 

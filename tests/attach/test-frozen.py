@@ -36,7 +36,7 @@ class Gtk(attaching.TestCase):
     def test_a_spinning_callback_and_its_shares(self):
         process = self.launch("spin")
         recorder = self.attach(process.pid, "--interval", "1ms", gprofctl=self.user)
-        self.wait_for_samples(process.pid, 1500)
+        self.wait_for_samples(process.pid, 4000)
         profile = self.finish(recorder)
         self.assertRegex(self.first_screen(), r'\(callback on_search, source "the scene"\) had been frozen .* sixty ')
         times = profile.main.total_ms("running")

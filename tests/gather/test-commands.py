@@ -85,6 +85,7 @@ class Ask(session.TestCase):
         self.assertIn("gprof_attach", self.gprofctl("status", "org.example.Other", status=1).stderr)
         for silent in (frozen, other):
             silent.process.send_signal(signal.SIGSTOP)
+            os.waitid(os.P_PID, silent.pid, os.WSTOPPED)
 
         listed = {item["pid"]: (item["state"], item.get("application-id")) for item in json.loads(self.gprofctl("list", "--json").stdout)}
         self.assertEqual(listed, {app.pid: ("recording", APP_ID), plain.pid: ("dormant", ""), frozen.pid: ("unknown", None)})

@@ -106,7 +106,8 @@ class StallFiles(session.TestCase):
         self.assertIn("watch-children", profile.processes[0].command_line)
         self.assertNotIn("no-source-lines", text)
         self.assertEqual(session.list_loaded_on_demand(host.pid), set())
-        self.assertEqual(session.count_descriptors(host.pid, "socket:"), descriptors)
+        # On a busy machine the stall has a second file, which may be on its way.
+        tap.wait_until(lambda: session.count_descriptors(host.pid, "socket:") == descriptors, "its sockets to be closed")
 
     def test_a_host_that_would_adopt_the_program_writes_them_without_lines(self):
         profile, text = self.save(self.start("adopt-orphans"))

@@ -4,8 +4,8 @@
 
 #include "scenario.h"
 
-/* Twice as long as the profiler may take to notice. */
-#define ONSET_MS 60
+/* The profiler takes 30 ms to notice, and more if its thread must wait for a CPU. */
+#define ONSET_MS 150
 
 static gboolean
 stall (gpointer scenario)

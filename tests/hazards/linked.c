@@ -14,11 +14,13 @@ keep_result (GObject *profiler, GAsyncResult *result, gpointer place)
 static void
 capture (GprofProfiler *profiler, const char *path)
 {
+  /* First, as GIO may start a thread. */
+  gprof_profiler_stop (profiler, NULL);
+
   g_autoptr (GFile) file = g_file_new_for_path (path);
   g_autoptr (GAsyncResult) result = NULL;
   g_autoptr (GError) error = NULL;
 
-  gprof_profiler_stop (profiler, NULL);
   gprof_gather_async (profiler, "gecko", file, NULL, NULL, keep_result, &result);
   while (result == NULL)
     g_main_context_iteration (NULL, TRUE);

@@ -10,6 +10,7 @@
 
 _Atomic long long fake_run_delay;
 _Atomic bool fake_watcher_is_starved;
+_Atomic bool fake_watcher_has_slept;
 _Atomic long fake_preemption_after = -1;
 _Atomic long fake_contention_after = -1;
 _Atomic long fake_fault_after = -1;
@@ -114,6 +115,8 @@ fake_syscall (long number, long a, char *b, long c, long d, long e, long f)
         g_str_has_suffix (b, "/schedstat") ? strtol (b + strlen ("/proc/self/task/"), NULL, 10) : 0;
   else if (number == SYS_read && schedstat_tid != 0 && result > 0)
     result = add_run_delay (b, c, schedstat_tid);
+  if (number == SYS_futex && is_watcher ())
+    fake_watcher_has_slept = true;
   if (number == SYS_futex && fake_watcher_is_starved && is_watcher ())
     starve ();
   if (number == fake_preemption_after && is_watcher ())

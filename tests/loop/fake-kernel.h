@@ -9,6 +9,8 @@
 extern _Atomic long long fake_run_delay;
 /* While this is set, the profiler's watcher does not come back from its sleep, as if it had no CPU. */
 extern _Atomic bool fake_watcher_is_starved;
+/* The watcher has made its first round. */
+extern _Atomic bool fake_watcher_has_slept;
 /* After the system call of this number the watcher sleeps for a moment, waits long for a CPU, and sets this
  * back to -1. */
 extern _Atomic long fake_preemption_after;

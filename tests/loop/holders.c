@@ -10,7 +10,7 @@
 
 #include "scene.h"
 
-#define HOLD_MS 150
+#define HOLD_MS 300
 
 static GMainLoop *loop;
 static sem_t is_held, is_awaited, has_timed_out;
@@ -103,7 +103,7 @@ await_condition (void)
 static void
 time_out (void)
 {
-  g_assert_null (g_async_queue_timeout_pop (queue, HOLD_MS * G_TIME_SPAN_MILLISECOND / 2));
+  g_assert_null (g_async_queue_timeout_pop (queue, HOLD_MS * G_TIME_SPAN_MILLISECOND));
   sem_post (&has_timed_out);
 }
 

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <gio/gio.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "scene.h"
 
 static GMainLoop *loop;
+static sem_t may_go_on, has_returned;
 
 static void
 run_loop (GSourceFunc first)
@@ -70,6 +72,7 @@ sleep_on_worker (GTask *task, gpointer source, gpointer data, GCancellable *canc
 {
   TIMED (g_usleep (40000));
   g_task_return_boolean (task, TRUE);
+  sem_post (&has_returned);
 }
 
 static void
@@ -94,7 +97,7 @@ start_bystander (void)
 static void
 hold_worker (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
-  g_usleep (30000);
+  sem_wait (&may_go_on);
   g_task_return_boolean (task, TRUE);
 }
 
@@ -107,7 +110,11 @@ start_loading (gpointer unused)
     run_task (g_task_new (NULL, NULL, NULL, NULL), hold_worker);
   run_task (g_task_new (NULL, NULL, on_loaded, NULL), sleep_on_worker);
   start_bystander ();
-  g_usleep (250000);
+  g_usleep (30000);
+  for (int i = 0; i < 10; i++)
+    sem_post (&may_go_on);
+  sem_wait (&has_returned);
+  g_usleep (180000);
   return G_SOURCE_REMOVE;
 }
 
@@ -121,6 +128,8 @@ on_click (gpointer unused)
 static void
 play_chain (void)
 {
+  sem_init (&may_go_on, 0, 0);
+  sem_init (&has_returned, 0, 0);
   run_loop (on_click);
 }
 

@@ -98,6 +98,13 @@ play_ending (void)
   g_thread_unref (g_thread_new ("feeder", feed_watcher_later, NULL));
 }
 
+static void
+await_watcher (void)
+{
+  while (!fake_watcher_has_slept)
+    work_burn_ms (1);
+}
+
 static WORK_FUNCTION void
 sleep_first (void)
 {
@@ -124,8 +131,7 @@ compute_between_naps (void)
 static void
 play_napping (void)
 {
-  sleep_first ();
-  work_burn_ms (100);
+  await_watcher ();
   fake_watcher_is_starved = true;
   compute_between_naps ();
   g_thread_unref (g_thread_new ("feeder", feed_watcher_later, NULL));
@@ -136,6 +142,7 @@ play_napping (void)
 static void
 play_changing (void)
 {
+  await_watcher ();
   sleep_first ();
   fake_watcher_is_starved = true;
   work_burn_ms (40);

@@ -123,7 +123,7 @@ def read_runnable_ms(pid):
 
 
 def load_delay(runnable_ms):
-    """A bound for how late a thread may be, when the kernel says that the main one waited this long for a CPU.
+    """A bound for how late a thread may be, when the kernel says that one waited this long for a CPU.
 
     It has a ceiling, as a thread that wakes gets a CPU sooner than one that computes. Without that, any result would
     do on a loaded machine.
@@ -132,5 +132,6 @@ def load_delay(runnable_ms):
 
 
 def watcher_delay(profile):
-    """That for the whole scene, by the program's own clocks: the watcher too waits for a CPU."""
-    return load_delay(profile.clocks["play_scene"].runnable)
+    """That for the whole scene, by the kernel's counts for the main thread and for the watcher."""
+    clocks = profile.clocks
+    return load_delay(max(clocks["play_scene"].runnable, clocks.get("watcher", clocks["play_scene"]).runnable))

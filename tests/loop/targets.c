@@ -5,6 +5,7 @@
 #include <gio/gio.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -21,6 +22,9 @@
 static GMainLoop *loop;
 static GDBusConnection *bus;
 static char buffer[1 << 17];
+static pthread_t helper;
+static gboolean has_helper;
+static int locked_file, locked_socket;
 
 static gpointer
 write_later (gpointer fd)
@@ -60,23 +64,16 @@ unlock_later (gpointer fd)
 #define WITH(function, data, statement)                                                                      \
   G_STMT_START                                                                                               \
   {                                                                                                          \
-    GThread *thread = g_thread_new ("bystander", function, data);                                            \
+    g_assert_cmpint (pthread_create (&helper, NULL, function, data), ==, 0);                                 \
+    has_helper = TRUE;                                                                                       \
     statement;                                                                                               \
-    g_thread_join (thread);                                                                                  \
   }                                                                                                          \
   G_STMT_END
-
-static int
-open_fifo (const char *name)
-{
-  g_assert_cmpint (mkfifo (name, 0600), ==, 0);
-  return open (name, O_RDWR);
-}
 
 static WORK_FUNCTION void
 wait_in_read (void)
 {
-  int fd = open_fifo ("secret to read");
+  int fd = open ("secret to read", O_RDWR);
 
   WITH (write_later, GINT_TO_POINTER (fd), g_assert_cmpint (read (fd, buffer, 1), ==, 1));
 }
@@ -84,7 +81,7 @@ wait_in_read (void)
 static WORK_FUNCTION void
 wait_in_write (void)
 {
-  int fd = open_fifo ("secret to write");
+  int fd = open ("secret to write", O_RDWR);
 
   WITH (read_later, GINT_TO_POINTER (fd),
         g_assert_cmpint (write (fd, buffer, sizeof buffer), ==, sizeof buffer));
@@ -95,7 +92,6 @@ wait_in_open (void)
 {
   static char name[] = "secret to open";
 
-  g_assert_cmpint (mkfifo (name, 0600), ==, 0);
   WITH (open_later, name, g_assert_cmpint (open (name, O_RDONLY), >=, 0));
 }
 
@@ -141,7 +137,6 @@ wait_in_stat (void)
   int folder = open (".", O_RDONLY);
   struct stat status;
 
-  g_assert_cmpint (mkdir ("secret to stat", 0700), ==, 0);
   WITH (let_go_later, GINT_TO_POINTER (hold_calls (SYS_newfstatat, folder)),
         g_assert_cmpint (fstatat (folder, "secret to stat", &status, 0), ==, 0));
 }
@@ -149,7 +144,7 @@ wait_in_stat (void)
 static WORK_FUNCTION void
 wait_in_fsync (void)
 {
-  int fd = open ("secret to sync", O_RDWR | O_CREAT, 0600);
+  int fd = open ("secret to sync", O_RDWR);
 
   WITH (let_go_later, GINT_TO_POINTER (hold_calls (SYS_fsync, fd)), g_assert_cmpint (fsync (fd), ==, 0));
 }
@@ -171,13 +166,13 @@ assert_locked (int fd)
 static WORK_FUNCTION void
 wait_in_flock (void)
 {
-  int fd = open ("secret to lock", O_RDWR | O_CREAT, 0600), rival = open ("secret to lock", O_RDWR);
+  int fd = open ("secret to lock", O_RDWR), rival = open ("secret to lock", O_RDWR);
 
   /* Closing any descriptor of the file would release this lock, so the rival's is only unlocked. */
   g_assert_cmpint (fcntl (fd, F_SETLK, &(struct flock){ F_WRLCK }), ==, 0);
   g_assert_cmpint (flock (rival, LOCK_EX), ==, 0);
   WITH (unlock_later, GINT_TO_POINTER (rival), g_assert_cmpint (flock (fd, LOCK_EX), ==, 0));
-  assert_locked (fd);
+  locked_file = fd;
 }
 
 static int
@@ -216,7 +211,7 @@ wait_for_unix (void)
 
   g_assert_cmpint (fcntl (client, F_SETLK, &(struct flock){ F_WRLCK }), ==, 0);
   WITH (write_later, GINT_TO_POINTER (server), g_assert_cmpint (recv (client, buffer, 1, 0), ==, 1));
-  assert_locked (client);
+  locked_socket = client;
 }
 
 static WORK_FUNCTION void
@@ -277,6 +272,11 @@ take_step (gpointer unused)
                 wait_for_older_call, wait_in_stat,   wait_in_fsync };
   static guint n_steps;
 
+  /* A join that blocked would be one more wait. */
+  if (has_helper && pthread_tryjoin_np (helper, NULL) != 0)
+    return G_SOURCE_CONTINUE;
+  has_helper = FALSE;
+
   steps[n_steps++]();
   if (n_steps == G_N_ELEMENTS (steps))
     g_main_loop_quit (loop);
@@ -315,9 +315,19 @@ begin (GDBusConnection *connection, const char *name, gpointer unused)
 static void
 play_targets (void)
 {
+  /* A real disk may be slow, and so may a child, so both stay out of the loop. */
+  g_assert_cmpint (mkfifo ("secret to read", 0600), ==, 0);
+  g_assert_cmpint (mkfifo ("secret to write", 0600), ==, 0);
+  g_assert_cmpint (mkfifo ("secret to open", 0600), ==, 0);
+  g_assert_cmpint (mkdir ("secret to stat", 0700), ==, 0);
+  g_assert_cmpint (close (creat ("secret to lock", 0600)), ==, 0);
+  g_assert_cmpint (close (creat ("secret to sync", 0600)), ==, 0);
+
   loop = g_main_loop_new (NULL, FALSE);
   g_bus_own_name (G_BUS_TYPE_SESSION, "org.example.Secret", 0, NULL, begin, NULL, NULL, NULL);
   g_main_loop_run (loop);
+  assert_locked (locked_file);
+  assert_locked (locked_socket);
 }
 
 int

@@ -49,8 +49,9 @@ class Busy(scenes.TestCase):
         self.assertSums(self.play_until_killed(way, "killed"))
 
     def test_a_range_has_its_own_sums(self):
-        self.play(SOME_WAYS[-1], "busy", "sums")
-        end = self.report()["end_ms"]
+        profile = self.play(SOME_WAYS[-1], "busy", "sums")
+        last = max(marker.end for marker in profile.main.markers if marker.data.get("source") == "large")
+        end = self.report()["end_ms"] - (profile.end - last)
         before, after = (self.sources("--range", text)[1] for text in (f"..{end - 50:.3f}ms", f"{end - 50:.3f}ms.."))
         self.assertAlmostEqual(before["large"]["count"] + after["large"]["count"], 1000, delta=2)
         self.assertLessEqual(after["large"]["time_ms"], 50)

@@ -11,6 +11,12 @@ CULPRIT = "on_tag_renamed, origins.c:%d" % (SOURCE[:SOURCE.index("the culprit's 
 CHAIN = [("idle", "on_tag_renamed"), ("task", "start_loading"), ("idle", "on_click"), ("timeout", "run_loop")]
 
 
+def range_from_last_stall(profile, ms):
+    """From MS before that stall's end, however long the program then took to exit."""
+    stall = [m for m in profile.main.markers_named("Stall") if m.data["callback"] == "rebuild_index"][-1]
+    return f"--range=-{profile.end - stall.end + ms:.3f}ms.."
+
+
 def list_steps(origin):
     return [(step["kind"], step["function"]) for step in origin["steps"]]
 
@@ -59,8 +65,8 @@ class Origins(scenes.TestCase):
 
     @in_ways(SOME_WAYS)
     def test_an_origin_on_another_thread_is_there_even_after_its_end(self, way):
-        self.play(way, "origins", "thread")
-        self.gprofctl("convert", self.path, "--range=-50ms..", "-o", self.dir / "last.json")
+        profile = self.play(way, "origins", "thread")
+        self.gprofctl("convert", self.path, range_from_last_stall(profile, 50), "-o", self.dir / "last.json")
         self.assertIn(f"queued by {CULPRIT}, on thread renamer", self.gprofctl("report", self.dir / "last.json").stdout)
 
     @in_ways(WAYS)
@@ -88,9 +94,9 @@ class Origins(scenes.TestCase):
         self.assertEqual({len(group["origins"]) for group in self.report()["stalls"]["groups"]}, {0})
 
     def test_a_chain_stays_whole_in_derived_profiles(self):
-        self.play(WAYS[-1], "origins", "chain")
+        profile = self.play(WAYS[-1], "origins", "chain")
         for name, words in {
-            "selected": ["convert", "--range=-100ms.."],
+            "selected": ["convert", range_from_last_stall(profile, 100)],
             "redacted": ["convert", "-O", "redact=true"],
             "with-ids": ["convert", "-O", "flow-ids=true"],
             "combined": ["combine", self.dir / "selected.json"],

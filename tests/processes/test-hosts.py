@@ -101,10 +101,11 @@ class Libraries(actors.TestCase):
         plugin = self.compile("plugin.so", SOURCES / "own-libraries.c", "-shared", "-fPIC", "libz.so.1",
                               "libglib-2.0.so.0", "-Wl,-rpath,$ORIGIN,--disable-new-dtags")
         for tick in recording.TICKS:
-            profile = self.record_script(f"PLAIN 'plugin={plugin}' burn=100 report=main", tick=tick)
-            self.assertEqual(profile.result.stdout, "its own libraries\n")
-            self.assertEqual(len(profile.result.stderr.splitlines()), 1, profile.result.stderr)
-            self.assertSampled(profile, "main")
+            with self.subTest(tick=tick):
+                profile = self.record_script(f"PLAIN 'plugin={plugin}' burn=240 report=main", tick=tick)
+                self.assertEqual(profile.result.stdout, "its own libraries\n")
+                self.assertEqual(len(profile.result.stderr.splitlines()), 1, profile.result.stderr)
+                self.assertSampled(profile, "main")
 
     @recording.with_each_tick
     def test_the_users_preload_stays_first(self, tick):

@@ -75,16 +75,16 @@ function sortInC(store) {
 function* resumedGenerator() {
     try {
         yield;
-        yield sleep(30000);
+        yield sleep(200000);
     } catch {
-        yield sleep(30000);
+        yield sleep(200000);
     } finally {
-        sleep(30000);
+        sleep(200000);
     }
 }
 
 async function* resumedAsyncGenerator() {
-    yield sleep(30000);
+    yield sleep(200000);
 }
 
 async function resumedFunction() {
@@ -94,7 +94,7 @@ async function resumedFunction() {
     try {
         await Promise.reject(new Error());
     } catch {
-        sleep(30000);
+        sleep(200000);
     }
 }
 

@@ -136,21 +136,19 @@ def many_names():
         exec(compile("compute(0.005)", f"/{index}/" + "x" * 1000, "exec"))
 
 
-def hog(is_running):
-    is_running.set()
-    time.sleep(0.05)
+def hog():
     # A call through PyDLL keeps the GIL.
     ctypes.PyDLL(None).usleep(400000)
 
 
 def on_contend(data):
-    is_running = threading.Event()
-    thread = threading.Thread(target=hog, args=[is_running])
+    time.sleep(0.15)
+    thread = threading.Thread(target=hog)
     thread.start()
-    is_running.wait()
+    # A join would not ask for the GIL until the thread is over.
+    while thread.is_alive():
+        time.sleep(0.01)
     print("holder", thread.native_id)
-    time.sleep(0.1)
-    thread.join()
     return 0
 
 

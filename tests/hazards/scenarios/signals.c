@@ -111,6 +111,14 @@ SCENARIO (handle_our_signal_later)
   work_and_raise ();
 }
 
+static bool
+is_handled (void)
+{
+  struct sigaction action;
+
+  return sigaction (SIGURG, NULL, &action) == 0 && (action.sa_flags & SA_SIGINFO) != 0;
+}
+
 SCENARIO (reset_all_handlers)
 {
   for (int number = 1; number < NSIG; number++)
@@ -124,7 +132,12 @@ SCENARIO (reset_all_handlers)
     signal (SIGURG, SIG_IGN);
   /* Over the last tick's details, which the kernel would not fill in again. */
   explicit_bzero (__builtin_alloca (16384), 16384);
-  ordinary_work (150);
+  for (int i = 0; !is_handled (); i++)
+    {
+      CHECK (i < 2000);
+      work_burn_ms (1);
+    }
+  ordinary_work (300);
 }
 
 static void
@@ -158,15 +171,17 @@ block_everything (void)
   return everything;
 }
 
-/* Works, and takes every signal that comes. SIGTERM would kill the process if a thread of ours took it. */
+/* Works, and takes every signal that comes, until no tick has been among them for 120 ms. SIGTERM would kill
+ * the process if a thread of ours took it. */
 static void
 take_signals (const sigset_t *everything)
 {
   int fd = is_variant ("signalfd") ? signalfd (-1, everything, SFD_NONBLOCK) : -1;
   struct signalfd_siginfo info;
 
-  for (int i = 0; i < 400; i++)
+  for (int i = 0, last_stray = 0; i < last_stray + 400; i++)
     {
+      CHECK (i < 2000);
       work_burn_ms (0.3);
       kill (getpid (), SIGTERM);
       for (int number = 0; number != SIGTERM;)
@@ -175,6 +190,7 @@ take_signals (const sigset_t *everything)
                    : read (fd, &info, sizeof info) > 0 ? (int) info.ssi_signo
                                                        : 0;
           n_strays += number == SIGURG;
+          last_stray = number == SIGURG ? i : last_stray;
         }
     }
   say ("strays", n_strays);
@@ -231,7 +247,7 @@ SCENARIO (wait_for_another_signal)
 static WORK_FUNCTION void
 work_unseen (void)
 {
-  say (__func__, work_burn_ms (50));
+  say (__func__, work_burn_ms (150));
 }
 
 SCENARIO (block_signals_for_a_while)
@@ -241,7 +257,7 @@ SCENARIO (block_signals_for_a_while)
   sigset_t everything = block_everything ();
   work_unseen ();
   pthread_sigmask (SIG_UNBLOCK, &everything, NULL);
-  ordinary_work (100);
+  ordinary_work (300);
 }
 
 SCENARIO (sleep_without_retrying)

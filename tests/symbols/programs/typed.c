@@ -4,8 +4,10 @@
 
 #include "tests/support/work.h"
 
+static double burn_ms = 30;
+
 /* Each has a length of its own, so that no two are equal. */
-#define BURN() work_burn_ms (30 + __LINE__ / 1000.0)
+#define BURN() work_burn_ms (burn_ms + __LINE__ / 1000.0)
 #define BUSY(name)                                                                                           \
   static WORK_FUNCTION void name (void) { BURN (); }
 
@@ -148,6 +150,10 @@ void
 use_types (void)
 {
   static GSourceFuncs funcs = { .dispatch = source_dispatch };
+
+  /* Every function needs a sample, and timers can skip 30 ms. */
+  burn_ms = 80;
+
   GType base = add_type (G_TYPE_OBJECT, "Base", base_class_init, base_init);
   GType child = add_type (base, "Child", child_class_init, NULL);
   GType face = g_type_register_static_simple (G_TYPE_INTERFACE, "Face", sizeof (FaceInterface),
