@@ -35,8 +35,9 @@ typedef struct
   guint64 n_too_deep;
 } GprofRemoteProcess;
 
-/* Reads the first group of members, at the start and after each exec. */
-void gprof_remote_process_identify (GprofRemoteProcess *self);
+/* Reads the first group of members, at the start and after each exec. Returns FALSE if it is too early
+ * for that. */
+gboolean gprof_remote_process_identify (GprofRemoteProcess *self);
 void gprof_remote_process_clear (GprofRemoteProcess *self);
 
 /* The first comes before any thread's row, and the second after all of them. It returns NULL if memory was

@@ -44,7 +44,7 @@ gprof_remote_process_clear (GprofRemoteProcess *self)
   g_clear_pointer (&self->flatpak_id, g_free);
 }
 
-void
+gboolean
 gprof_remote_process_identify (GprofRemoteProcess *self)
 {
   pid_t tid = gprof_find_live_thread (self->pid);
@@ -59,7 +59,7 @@ gprof_remote_process_identify (GprofRemoteProcess *self)
 
   /* It has ended meanwhile, or is in the middle of an exec. */
   if (arguments[0] == NULL && self->arguments != NULL)
-    return;
+    return FALSE;
 
   gprof_remote_process_clear (self);
   stat (namespace_path, &namespace);
@@ -72,6 +72,7 @@ gprof_remote_process_identify (GprofRemoteProcess *self)
   self->executable = g_file_read_link (program, NULL);
   self->flatpak_id = read_flatpak_id (tid);
   self->has_own_clock = strpbrk (offsets, "123456789") != NULL;
+  return self->arguments[0] != NULL;
 }
 
 void

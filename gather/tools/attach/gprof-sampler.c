@@ -65,6 +65,7 @@ struct _GprofSampler
   GprofUnwinder *unwinder;
   gint64 space_start;
   guint version;
+  gboolean is_identified;
   GprofRemoteLoop loop;
   GprofWaitCode wait_code;
 };
@@ -132,7 +133,7 @@ open_address_space (GprofSampler *self)
   self->space_start = gprof_now ();
   self->loop = (GprofRemoteLoop){ 0 };
   self->process.python = GPROF_PYTHON_ABSENT;
-  gprof_remote_process_identify (&self->process);
+  self->is_identified = gprof_remote_process_identify (&self->process);
   find_code (self);
   return TRUE;
 }
@@ -384,6 +385,8 @@ gprof_sampler_run_round (GprofSampler *self)
   if (!gprof_address_space_begin_round (self->space) && !open_address_space (self) &&
       gprof_find_live_thread (self->process.pid) == 0)
     return 0;
+  if (!self->is_identified)
+    self->is_identified = gprof_remote_process_identify (&self->process);
 
   self->last_round_start = self->round_start;
   self->round_start = gprof_now ();
