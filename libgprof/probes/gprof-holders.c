@@ -139,7 +139,7 @@ gprof_holders_find (GprofFutexWait *self, const GprofThread *waiter)
 }
 
 GprofWake
-gprof_holders_take_missed_wake (GprofFutexWait *self, const GprofThread *waiter)
+gprof_holders_take_missed_wake (GprofFutexWait *self, const GprofThread *waiter, int64_t cpu)
 {
   GprofWakeWatch *watch = self->watch;
 
@@ -147,8 +147,8 @@ gprof_holders_take_missed_wake (GprofFutexWait *self, const GprofThread *waiter)
     return (GprofWake){ 0 };
 
   GprofWake wake = { gprof_load (&watch->waker), gprof_load (&watch->time) };
-  /* The waker notes the time once the kernel has done its part. */
-  if (wake.time == 0 || !gprof_observe_is_asleep (waiter))
+  /* The waker notes the time once the kernel has done its part. A waiter that has run is in its next wait. */
+  if (wake.time == 0 || !gprof_observe_is_asleep (waiter) || gprof_thread_read_cpu (waiter) != cpu)
     return (GprofWake){ 0 };
   self->holder = self->suspect = 0;
   gprof_wake_watch_reset (watch);

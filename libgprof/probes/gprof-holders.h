@@ -32,7 +32,8 @@ void gprof_holders_forget (GprofFutexWait *self);
 
 /* The thread that WAITER waits for now, or 0 if that is not certain. */
 int32_t gprof_holders_find (GprofFutexWait *self, const GprofThread *waiter);
-/* The first wake since the last call, if it was for another thread and has left WAITER asleep. */
-GprofWake gprof_holders_take_missed_wake (GprofFutexWait *self, const GprofThread *waiter);
+/* The first wake since the last call, if it was for another thread and has left WAITER asleep, with its clock
+ * at CPU. */
+GprofWake gprof_holders_take_missed_wake (GprofFutexWait *self, const GprofThread *waiter, int64_t cpu);
 /* For a wait that has ended by NOW: the wake that ended it, if that is certain. */
 GprofWake gprof_holders_find_waker (const GprofFutexWait *self, int64_t now);

@@ -185,7 +185,7 @@ static void
 follow (GprofThread *thread, int64_t now)
 {
   GprofFutexWait *futex = &get_waiter (thread)->futex;
-  GprofWake missed = gprof_holders_take_missed_wake (futex, thread);
+  GprofWake missed = gprof_holders_take_missed_wake (futex, thread, get_waiter (thread)->cpu);
   GprofOpenAwait open = *get_open (thread);
 
   if (open.start == 0)

@@ -13,6 +13,7 @@ _Atomic bool fake_watcher_is_starved;
 _Atomic bool fake_watcher_has_slept;
 _Atomic long fake_preemption_after = -1;
 _Atomic long fake_contention_after = -1;
+_Atomic int fake_pause_in_inspection;
 _Atomic long fake_fault_after = -1;
 _Atomic bool fake_fault_is_major;
 _Atomic int fake_counts_until_stop;
@@ -22,7 +23,7 @@ static _Thread_local struct rusage correction;
 static _Atomic long long main_run_delay;
 static _Atomic long long watcher_run_delay;
 
-static bool
+static G_GNUC_NO_INLINE bool
 is_watcher (void)
 {
   char name[16] = "";
@@ -67,6 +68,17 @@ lose_time (_Atomic long long *run_delay, _Atomic long *trigger)
 }
 
 static void
+pause_in_inspection (const char *path)
+{
+  char wanted[64];
+
+  g_snprintf (wanted, sizeof wanted, "/proc/self/task/%d/", getpid ());
+  if (g_str_has_prefix (path, wanted))
+    for (fake_pause_in_inspection = 2; fake_pause_in_inspection != 0;)
+      g_usleep (1000);
+}
+
+static void
 wait_for_page (void)
 {
   bool is_major = fake_fault_is_major;
@@ -108,6 +120,10 @@ fake_syscall (long number, long a, char *b, long c, long d, long e, long f)
   static _Thread_local long schedstat_tid;
 
   real = real ?: dlsym (RTLD_NEXT, "syscall");
+  /* A tail call, since a wait is known by the function that makes it. */
+  if (number == SYS_futex && !is_watcher ())
+    return real (number, a, b, c, d, e, f);
+
   long result = real (number, a, b, c, d, e, f);
 
   if (number == SYS_openat)
@@ -123,6 +139,8 @@ fake_syscall (long number, long a, char *b, long c, long d, long e, long f)
     lose_time (&watcher_run_delay, &fake_preemption_after);
   if (number == fake_contention_after && schedstat_tid != gettid () && is_watcher ())
     lose_time (&main_run_delay, &fake_contention_after);
+  if (number == SYS_openat && fake_pause_in_inspection == 1 && is_watcher ())
+    pause_in_inspection (b);
   if (number == fake_fault_after && is_watcher ())
     wait_for_page ();
   return result;

@@ -16,6 +16,8 @@ extern _Atomic bool fake_watcher_has_slept;
 extern _Atomic long fake_preemption_after;
 /* The same, but the watcher sleeps all that time, for a lock of the main thread, which waits for a CPU. */
 extern _Atomic long fake_contention_after;
+/* At 1, the watcher stops when it next reads about the main thread, sets this to 2, and waits for 0. */
+extern _Atomic int fake_pause_in_inspection;
 /* The watcher waits for a page after the system call of this number, and then sets this back to -1. */
 extern _Atomic long fake_fault_after;
 extern _Atomic bool fake_fault_is_major;

@@ -2,7 +2,7 @@
 loop_programs = {
   'waits': {'sources': 'waits.c', 'c_args': ['-fomit-frame-pointer']},
   'waits-fp': {'sources': 'waits.c', 'c_args': ['-fno-omit-frame-pointer']},
-  'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c']},
+  'rare-events': {'sources': ['rare-events.c', 'fake-kernel.c'], 'c_args': ['-O2']},
   'hangs': {'sources': 'hangs.c'},
   'standby': {'sources': 'standby.c'},
   'busy': {'sources': 'busy.c'},

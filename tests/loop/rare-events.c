@@ -206,6 +206,44 @@ play_loaded (void)
   run_from (sleep_beside_load);
 }
 
+static GMutex mutex;
+static GCond condition;
+
+/* The watcher has found that the main thread has not run, and then loses its CPU. */
+static gpointer
+signal_during_inspection (gpointer unused)
+{
+  g_usleep (200000);
+  for (fake_pause_in_inspection = 1; fake_pause_in_inspection != 2;)
+    g_usleep (1000);
+  g_mutex_lock (&mutex);
+  is_done = TRUE;
+  g_cond_signal (&condition);
+  g_mutex_unlock (&mutex);
+  g_usleep (100000);
+  fake_pause_in_inspection = 0;
+  g_usleep (500000);
+  return NULL;
+}
+
+static gboolean
+wait_and_sleep (gpointer unused)
+{
+  g_mutex_lock (&mutex);
+  g_thread_unref (g_thread_new ("signaller", signal_during_inspection, NULL));
+  while (!is_done)
+    g_cond_wait (&condition, &mutex);
+  g_mutex_unlock (&mutex);
+  g_usleep (400000);
+  return quit (NULL);
+}
+
+static void
+play_waking (void)
+{
+  run_from (wait_and_sleep);
+}
+
 /* The watcher counts its sleeps twice in a round. */
 static gboolean
 sleep_through_stops (gpointer unused)
@@ -275,11 +313,17 @@ int
 main (int argc, char **argv)
 {
   static const Scene scenes[] = {
-    { "miscounted", play_miscounted }, { "starved", play_starved },
-    { "ending", play_ending },         { "faulting", play_faulting },
-    { "loaded", play_loaded },         { "stopping", play_stopping },
-    { "forking", play_forking },       { "napping", play_napping },
-    { "changing", play_changing },     { NULL },
+    { "miscounted", play_miscounted },
+    { "starved", play_starved },
+    { "ending", play_ending },
+    { "faulting", play_faulting },
+    { "loaded", play_loaded },
+    { "stopping", play_stopping },
+    { "forking", play_forking },
+    { "napping", play_napping },
+    { "changing", play_changing },
+    { "waking", play_waking },
+    { NULL },
   };
 
   return play_scene (scenes, argv[1]);

@@ -44,6 +44,12 @@ class RareEvents(scenes.TestCase):
         self.assertOneSleep(profile, "sleep_second", 900)
 
     @in_ways(SOME_WAYS)
+    def test_a_wake_in_the_middle_of_an_inspection_names_its_thread(self, way):
+        waits = self.play(way, "rare-events", "waking").main.markers_named("Wait")
+        self.assertEqual([wait.data.get("holder-name") for wait in waits if wait.data["kind"] == "condition"],
+                         ["signaller"])
+
+    @in_ways(SOME_WAYS)
     def test_a_slow_page_fault_is_no_stop(self, way):
         main = self.play(way, "rare-events", "faulting").main
         self.assertEqual(main.markers_named("Process stopped"), [])
