@@ -183,9 +183,9 @@ get_end_of_work (const Inspection *inspection)
              : inspection->now;
 }
 
-/* The wait of the last inspection went on for some of the time since. Over a short window, each inspection
- * simply stands for the time before it; over a long one, we know only that the change came somewhere in
- * between. */
+/* The wait of the last inspection went on for some of the time since: until a tick, if one came. Else, over a
+ * short window, each inspection simply stands for the time before it; over a long one, we know only that the
+ * change came somewhere in between. */
 static void
 finish_earlier_wait (GprofThread *thread, Inspection *inspection, const GprofOpenWait *next, bool just_woke)
 {
@@ -202,10 +202,10 @@ finish_earlier_wait (GprofThread *thread, Inspection *inspection, const GprofOpe
            inspection->turn_start > inspection->now - inspection->window)
     share -= inspection->now - inspection->turn_start;
   else if (next != NULL && next->activity == earlier->activity)
-    share = inspection->window <= 2 * GPROF_INSPECTION_PERIOD ? 0
-            : inspection->since_tick < inspection->window     ? share - inspection->since_tick
-            : just_woke                                       ? share - GPROF_INSPECTION_PERIOD / 2
-                                                              : share / 2;
+    share = inspection->since_tick < inspection->window         ? share - inspection->since_tick
+            : inspection->window <= 2 * GPROF_INSPECTION_PERIOD ? 0
+            : just_woke                                         ? share - GPROF_INSPECTION_PERIOD / 2
+                                                                : share / 2;
   /* A wait in one turn of a loop reaches neither into the next nor into the polls between them. */
   if (earlier->turn_start > 0 && inspection->turn_start != 0 && inspection->turn_start != earlier->turn_start)
     share = GPROF_MIN (share, llabs (inspection->turn_start) - earlier->end -

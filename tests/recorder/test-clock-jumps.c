@@ -2,6 +2,7 @@
  * tick comes for that time. */
 
 #include <dlfcn.h>
+#include <signal.h>
 
 #include "own-profile.h"
 
@@ -76,13 +77,41 @@ test_jumps_go_to_the_running_function (gconstpointer jump_ms)
                                   undisturbed_ms * 0.15);
 }
 
+static WORK_FUNCTION void
+unblock (const sigset_t *signals)
+{
+  pthread_sigmask (SIG_UNBLOCK, signals, NULL);
+}
+
+/* The tick that was pending comes late too, but at a place that has none of the time. */
+static void
+test_a_blocked_signal_is_no_jump (void)
+{
+  sigset_t everything;
+  double blocked_ms = 0;
+
+  sigfillset (&everything);
+  start_recording (0);
+  for (int i = 0; i < 20; i++)
+    {
+      work_burn_ms (10);
+      pthread_sigmask (SIG_BLOCK, &everything, NULL);
+      blocked_ms += work_burn_ms (20);
+      unblock (&everything);
+    }
+  g_autoptr (GprofProfile) profile = stop_recording ();
+
+  g_assert_cmpfloat (sum_cpu_ms (profile, ";unblock;"), <, blocked_ms / 3);
+}
+
 int
 main (int argc, char **argv)
 {
   is_main = TRUE;
   g_assert_cmpint (pthread_getcpuclockid (pthread_self (), &main_clock), ==, 0);
   g_test_init (&argc, &argv, NULL);
-  g_test_add_data_func ("/clock-jumps/short", GINT_TO_POINTER (12), test_jumps_go_to_the_running_function);
+  g_test_add_data_func ("/clock-jumps/short", GINT_TO_POINTER (20), test_jumps_go_to_the_running_function);
   g_test_add_data_func ("/clock-jumps/long", GINT_TO_POINTER (100), test_jumps_go_to_the_running_function);
+  g_test_add_func ("/clock-jumps/a-blocked-signal-is-no-jump", test_a_blocked_signal_is_no_jump);
   return g_test_run ();
 }

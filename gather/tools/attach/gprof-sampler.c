@@ -471,12 +471,14 @@ gprof_sampler_free (GprofSampler *self)
   g_free (self);
 }
 
+/* While a copy is pending, a tracer's stop may be our own. */
 static gboolean
-is_stopped (pid_t tid)
+is_stopped (const GprofSampler *self, pid_t tid)
 {
   g_autofree char *stat = gprof_read_process_file (tid, "stat", NULL);
+  char state = *gprof_proc_find_stat_field (stat, 3);
 
-  return g_ascii_toupper (*gprof_proc_find_stat_field (stat, 3)) == 'T';
+  return state == 'T' || (state == 't' && self->n_pending == 0);
 }
 
 GprofRecording *
@@ -495,7 +497,7 @@ gprof_sampler_finish (GprofSampler *self, int pidfd, GError **error)
   pid_t live_thread = gprof_find_live_thread (process->pid);
   process->has_ended = live_thread == 0;
   process->wait_status = process->has_ended ? gprof_process_exit_read_status (pidfd, process->pid) : -1;
-  process->is_stopped = !process->has_ended && is_stopped (live_thread);
+  process->is_stopped = !process->has_ended && is_stopped (self, live_thread);
   process->has_loop = self->loop.context_address != 0;
   process->end = gprof_now ();
   gprof_remote_process_add_row (process, &self->context);

@@ -33,14 +33,12 @@ settle_pending (GprofHeapTables *tables, int32_t tid, uintptr_t sp)
   for (uint32_t i = index->n_pending; i-- > 0;)
     {
       GprofHeapEntry *object = &tables->objects[index->pending[i].row];
-      bool is_complete = index->pending[i].sp <= sp;
 
       if (object->tid != tid)
         continue;
       /* One that stays pending may be complete too, and the process may die before we are sure. */
-      if (is_complete || gprof_load (&object->type) == 0)
-        update_type (object);
-      if (is_complete)
+      update_type (object);
+      if (index->pending[i].sp <= sp)
         drop_pending (index, i);
     }
   if (index->n_pending == GPROF_HEAP_MAX_PENDING)

@@ -15,9 +15,7 @@ typedef struct
   _Atomic int64_t credit;    /* what perf ticks have stood for beyond that */
   _Atomic int64_t user;      /* the kernel's own tick counts at the last timer tick */
   _Atomic int64_t system;
-  _Atomic int64_t unclaimed; /* when a tick last read the clock: the time that none stood for, */
-  _Atomic int64_t n_sleeps;  /* and the kernel's counts of switches */
-  _Atomic int64_t n_preemptions;
+  _Atomic int64_t unclaimed; /* the time that no tick stood for, when one last read the clock */
   _Atomic int64_t last_tick; /* a time at which the thread was certainly running */
   _Atomic uint32_t n_ticks;
   _Atomic bool has_sample;

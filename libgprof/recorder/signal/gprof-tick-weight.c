@@ -2,10 +2,6 @@
 
 #include "gprof-tick-weight.h"
 
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "gprof-handler.h"
 
 static int64_t
@@ -47,29 +43,24 @@ weigh_perf_tick (GprofAccount *account)
 }
 
 /* Some hypervisors take the CPU and let the thread's clock run on. The next tick comes at the place where
- * that happened. Time that was really spent elsewhere without a tick looks different: a thread misses the
- * kernel's own tick only by leaving the CPU before it. */
+ * that happened, ELAPSED after the one before. Counting the thread's switches would make this certain, but a
+ * host's seccomp filter may kill for a call that is new to it. */
 static int64_t
-weigh_clock_jump (GprofAccount *account, int64_t unaccounted)
+weigh_clock_jump (const GprofAccount *account, bool beside_perf, int64_t unaccounted, int64_t elapsed)
 {
-  int64_t kernel_tick = gprof_load (&gprof_sampling.kernel_tick);
-  int64_t growth = unaccounted - GPROF_MAX (gprof_load (&account->unclaimed), 0);
-  struct rusage usage;
+  int64_t interval = gprof_load (&gprof_sampling.interval),
+          kernel_tick = gprof_load (&gprof_sampling.kernel_tick);
+  int64_t unclaimed = gprof_load (&account->unclaimed);
+  int64_t growth = GPROF_MIN (unaccounted - GPROF_MAX (unclaimed, 0), elapsed);
 
-  if (syscall (SYS_getrusage, RUSAGE_THREAD, &usage) != 0)
-    return 0;
-
-  int64_t n_sleeps = exchange_for_step (&account->n_sleeps, usage.ru_nvcsw);
-  int64_t n_preemptions = exchange_for_step (&account->n_preemptions, usage.ru_nivcsw);
-  /* Preemption seldom costs a tick, so it is reckoned with only where a mistake would be large. */
-  int64_t n_missed = n_sleeps + (growth > get_max_unclaimed () ? n_preemptions : 0);
-  if (growth <= get_usual_step () + n_missed * kernel_tick)
+  /* A thread that is often off the CPU can miss the kernel's ticks, but not perf's too. */
+  if (growth <= 3 * kernel_tick + interval || (!beside_perf && growth < elapsed / 3 * 2))
     return 0;
 
   /* The kernel's ticks go on in a long system call, and while our signal is blocked. */
   int64_t ticked = gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_TICKS)) -
                    gprof_load (&account->user) - gprof_load (&account->system);
-  return ticked <= 2 * kernel_tick ? whole_intervals (growth - gprof_load (&gprof_sampling.interval) / 2) : 0;
+  return ticked <= 2 * kernel_tick ? whole_intervals (growth - interval / 2) : 0;
 }
 
 static GprofTickWeight
@@ -112,17 +103,17 @@ GprofTickWeight
 gprof_weigh_tick (GprofThread *thread, bool from_timer, int64_t now)
 {
   GprofAccount *account = &thread->account;
-  bool is_late = exchange_for_step (&account->last_tick, now) > get_usual_step ();
+  bool has_perf = gprof_load (&thread->perf_page) != NULL;
+  int64_t elapsed = exchange_for_step (&account->last_tick, now);
 
-  if (!from_timer && !is_late)
+  if (!from_timer && elapsed <= get_usual_step ())
     return weigh_perf_tick (account);
 
   int64_t unaccounted =
       gprof_read_clock (gprof_thread_clock (0, GPROF_CPU_CLOCK_EXACT)) - gprof_load (&account->accounted);
-  int64_t jump = weigh_clock_jump (account, unaccounted);
+  int64_t jump = weigh_clock_jump (account, has_perf, unaccounted, elapsed);
   GprofTickWeight weight =
-      from_timer ? weigh_timer_tick (account, gprof_load (&thread->perf_page) != NULL, unaccounted - jump)
-                 : weigh_perf_tick (account);
+      from_timer ? weigh_timer_tick (account, has_perf, unaccounted - jump) : weigh_perf_tick (account);
 
   weight.here += jump;
   gprof_store (&account->unclaimed, unaccounted - weight.here - weight.unseen);
