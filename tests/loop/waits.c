@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <glib-object.h>
 #include <poll.h>
 #include <pthread.h>
@@ -95,6 +96,10 @@ wait_among_decoys (void)
     decoys[i] = &data[2];
   return_long_ago ();
   decoys[31] = stale_return;
+  /* Two such records in a row, which lead past our own to the text at the top of the stack. */
+  decoys[40] = (gpointer) &decoys[44];
+  decoys[44] = (gpointer) (((guintptr) program_invocation_name + 15) & -16);
+  decoys[41] = decoys[45] = stale_return;
   g_assert_cmpint (usleep (300000), ==, 0);
   g_assert_true (decoys[0] == &data[2]);
 }

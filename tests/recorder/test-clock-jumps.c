@@ -94,7 +94,8 @@ test_a_blocked_signal_is_no_jump (void)
   start_recording (0);
   for (int i = 0; i < 20; i++)
     {
-      work_burn_ms (10);
+      /* Long enough to be armed again, if the watcher has noticed. */
+      work_burn_ms (40);
       pthread_sigmask (SIG_BLOCK, &everything, NULL);
       blocked_ms += work_burn_ms (20);
       unblock (&everything);

@@ -9,6 +9,7 @@
 
 /* Each costs a step of libunwind's, which no cache keeps. */
 #define MAX_RETRACED_FRAMES 16
+#define MAX_CHECKED_FRAMES 8
 
 /* The frame pointer points to where the rule says that the caller's is saved. */
 bool
@@ -46,6 +47,14 @@ measure_frame (void *data)
     job->size = gprof_arch_measure_frame (prologue, GPROF_MIN (sizeof prologue, address - function + 7));
 }
 
+static bool
+step_to_caller (GprofWalk *walk, GprofRule rule)
+{
+  return gprof_step_by_rule (walk, rule) == GPROF_STEP_DONE &&
+         (gprof_step_follows_call (walk, walk->registers.pc) || gprof_step_returns_from_signal (walk) ||
+          walk->registers.pc == gprof_fiber_return);
+}
+
 /* Takes up to two steps, the first by RULE, and fails if they show the frame pointer to be a wrong guess. */
 static GprofStepResult
 check_guess (GprofWalk *walk, GprofRule rule)
@@ -69,20 +78,37 @@ check_guess (GprofWalk *walk, GprofRule rule)
     return GPROF_STEP_DONE;
 
   /* The record of a call that is over has a caller whose frame has since been written over. */
-  bool caller_returns = gprof_step_by_rule (walk, rule) == GPROF_STEP_DONE &&
-                        (gprof_step_follows_call (walk, walk->registers.pc) ||
-                         gprof_step_returns_from_signal (walk) || walk->registers.pc == gprof_fiber_return);
-  return caller_returns ? GPROF_STEP_DONE : GPROF_STEP_FAILED;
+  return step_to_caller (walk, rule) ? GPROF_STEP_DONE : GPROF_STEP_FAILED;
+}
+
+/* Takes some more steps. Returns the sp at which they met no return address, or 0. */
+static uintptr_t
+find_dead_end (GprofWalk *walk)
+{
+  const GprofMapping *mapping;
+  GprofRawFrame frame;
+  GprofRule rule;
+
+  for (unsigned n = 0; n < MAX_CHECKED_FRAMES && !walk->fp_is_unknown && !walk->sp_is_too_low; n++)
+    {
+      if (gprof_modules_find (&walk->cache->mappings, &walk->memory, walk->registers.pc - 1, walk->in_handler,
+                              &mapping) != GPROF_LOOKUP_FOUND ||
+          !gprof_step_find_rule (walk, mapping, &rule, &frame) || !rule.is_ordinary)
+        break;
+      if (!step_to_caller (walk, rule))
+        return walk->registers.sp;
+    }
+  return 0;
 }
 
 /* The kernel tells only a blocked thread's sp and pc. The frame record is the first thing that looks like one
  * above the function's locals, which are skipped because they can hold records left over from earlier calls.
- */
+ * If its callers soon end in nothing, it yields to a record among them whose own callers do not. */
 __attribute__ ((noinline)) bool
 gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, GprofRule rule)
 {
   Measurement measurement = { walk, mapping, 0 };
-  uintptr_t caller_fp, return_address;
+  uintptr_t caller_fp, return_address, first_dead_end = 0;
   struct dl_find_object object;
   /* Compilers make the frame pointer point to the record. Hand-written code, as in libffi, need not. */
   intptr_t distance = rule.is_ordinary && rule.fp_place == GPROF_SAVED_AT_CFA
@@ -93,7 +119,9 @@ gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, Gprof
   if (!gprof_unwind_stack_run (measure_frame, &measurement, walk->in_handler))
     return false;
   for (uintptr_t record = walk->registers.sp + (measurement.size & -GPROF_WORD);
-       gprof_step_read_frame_record (walk, record, &caller_fp, &return_address); record += GPROF_WORD)
+       (first_dead_end == 0 || record < first_dead_end) &&
+       gprof_step_read_frame_record (walk, record, &caller_fp, &return_address);
+       record += GPROF_WORD)
     {
       return_address = gprof_arch_strip_return (return_address);
       if (record % alignment != 0 || _dl_find_object ((void *) return_address, &object) != 0 ||
@@ -105,14 +133,17 @@ gprof_recover_frame_pointer (GprofWalk *walk, const GprofMapping *mapping, Gprof
       trial.fp_is_unknown = false;
 
       GprofStepResult result = check_guess (&trial, rule);
+      uintptr_t dead_end = result == GPROF_STEP_DONE ? find_dead_end (&trial) : 0;
       /* The trial may have read other pages into the buffer that it shares with us. */
       walk->memory = trial.memory;
-      if (result != GPROF_STEP_FAILED)
-        {
-          walk->registers.fp = record - distance;
-          walk->fp_is_unknown = false;
-          return result != GPROF_STEP_BUSY;
-        }
+      if (result == GPROF_STEP_FAILED || (first_dead_end != 0 && dead_end != 0))
+        continue;
+
+      walk->registers.fp = record - distance;
+      walk->fp_is_unknown = false;
+      if (dead_end == 0)
+        return result != GPROF_STEP_BUSY;
+      first_dead_end = dead_end;
     }
   return true;
 }
