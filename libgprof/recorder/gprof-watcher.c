@@ -29,7 +29,6 @@
 #define IDLE_SLEEP (10 * GPROF_SECOND)
 #define IDLE_CPU GPROF_MS
 #define CATCH_UP_TIMEOUT (250 * GPROF_MS)
-#define REMOVAL_TIMEOUT GPROF_SECOND
 /* What has not run for a time is left alone for this fraction of that time. */
 #define BACK_OFF 8
 /* Longer than the pause between two frames. */
@@ -91,7 +90,6 @@ _Atomic GprofWatcherTask gprof_watcher_task;
 
 static Watch watches[GPROF_MAX_THREADS];
 static pthread_t watcher;
-static int32_t watcher_tid;
 static _Atomic bool is_running;
 static _Atomic uint32_t must_stop;  /* the id of the thread that waits for that */
 static _Atomic uint32_t n_requests; /* to catch up */
@@ -351,7 +349,7 @@ discard_if_starved (GprofGap gap)
 
       if (!gprof_load (&thread->is_own) &&
           gprof_proc_read_run_delay (gprof_load (&thread->tid)) - watch->earlier_run_delay >
-              (gap.end - gap.start - gap.own_delay) / 2)
+              (gap.end - gap.start) / 2)
         return (GprofGap){ 0 };
     }
   return gap;
@@ -460,8 +458,7 @@ watch_threads (void *unused)
   int64_t throttled_until = round.now - LONGEST_BURST;
 
   prctl (PR_SET_NAME, "gprof-watcher");
-  watcher_tid = gettid ();
-  gprof_threads_set_watcher (watcher_tid, true);
+  gprof_threads_set_watcher (gettid (), true);
   /* With a table of our own, the host can neither close our descriptors nor find their numbers taken. In
    * return this thread must never be the last, or exit would run without the host's files. */
   has_own_descriptors = gprof_threads_main_will_join () && close_range (0, ~0u, CLOSE_RANGE_UNSHARE) == 0;
@@ -541,15 +538,6 @@ gprof_watcher_stop (void)
   pthread_join (watcher, NULL);
   is_running = false;
   return true;
-}
-
-void
-gprof_watcher_await_removal (void)
-{
-  int64_t deadline = gprof_now () + REMOVAL_TIMEOUT;
-
-  while (tgkill (getpid (), watcher_tid, 0) == 0 && gprof_now () < deadline)
-    usleep (100);
 }
 
 void

@@ -11,8 +11,6 @@ extern GPROF_THREAD_LOCAL bool gprof_is_starting_watcher;
 void gprof_watcher_start (void);
 /* Returns whether it was running. */
 bool gprof_watcher_stop (void);
-/* The kernel counts the thread until it has finished exiting, for which it needs a CPU. */
-void gprof_watcher_await_removal (void);
 /* Has it inspect every thread now, and waits a short while for that. */
 void gprof_watcher_catch_up (void);
 bool gprof_watcher_is_running (void);

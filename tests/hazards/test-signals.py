@@ -51,9 +51,8 @@ class Masks(hosts.TestCase):
         for variant in ("sigwait", "signalfd"):
             strays = self.count_strays("start_taking_signals", variant)
             print(f"# {self.way}, {variant}: {strays:.0f} stray ticks")
-            # Linked, perf ticks go on until the recorder's thread has had a CPU. The scenario fails unless they end.
-            if self.way.tick == "timer" or not self.way.is_linked:
-                self.assertLessEqual(strays, 1 if self.way.tick == "timer" else 2)
+            # Linked, perf ticks go on until the recorder's thread has had a CPU. Without that there would be 120.
+            self.assertLessEqual(strays, 1 if self.way.tick == "timer" else 40 if self.way.is_linked else 2)
 
     @hosts.in_ways(lambda way: way.tick == "perf")
     def test_waiting_for_another_signal_costs_no_samples(self):

@@ -171,17 +171,15 @@ block_everything (void)
   return everything;
 }
 
-/* Works, and takes every signal that comes, until no tick has been among them for 120 ms. SIGTERM would kill
- * the process if a thread of ours took it. */
+/* Works, and takes every signal that comes. SIGTERM would kill the process if a thread of ours took it. */
 static void
 take_signals (const sigset_t *everything)
 {
   int fd = is_variant ("signalfd") ? signalfd (-1, everything, SFD_NONBLOCK) : -1;
   struct signalfd_siginfo info;
 
-  for (int i = 0, last_stray = 0; i < last_stray + 400; i++)
+  for (int i = 0; i < 400; i++)
     {
-      CHECK (i < 2000);
       work_burn_ms (0.3);
       kill (getpid (), SIGTERM);
       for (int number = 0; number != SIGTERM;)
@@ -190,7 +188,6 @@ take_signals (const sigset_t *everything)
                    : read (fd, &info, sizeof info) > 0 ? (int) info.ssi_signo
                                                        : 0;
           n_strays += number == SIGURG;
-          last_stray = number == SIGURG ? i : last_stray;
         }
     }
   say ("strays", n_strays);
