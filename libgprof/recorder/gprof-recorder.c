@@ -470,7 +470,7 @@ gprof_recorder_withdraw_watcher (void)
   lock ();
   bool was_running = gprof_watcher_stop ();
   if (was_running)
-    gprof_watcher_await_removal ();
+    gprof_threads_await_watcher_removal ();
   unlock ();
   return was_running;
 }

@@ -447,6 +447,15 @@ gprof_threads_set_watcher (int32_t tid, bool is_running)
   unlock ();
 }
 
+void
+gprof_threads_await_watcher_removal (void)
+{
+  int64_t deadline = gprof_now () + GPROF_SECOND;
+
+  while (tgkill (getpid (), watcher_tid, 0) == 0 && gprof_now () < deadline)
+    usleep (100);
+}
+
 static void
 discover_one (int32_t tid, void *found)
 {

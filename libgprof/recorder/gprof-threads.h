@@ -40,6 +40,9 @@ void gprof_threads_set_full (bool is_full);
 void gprof_threads_refresh_names (void);
 void gprof_threads_forget (void);
 
+/* After joining it. The kernel counts a thread until it has finished exiting, for which it needs a CPU. */
+void gprof_threads_await_watcher_removal (void);
+
 /* The rest is for the watcher. While it runs, it alone frees slots, so it may read them without the lock. */
 void gprof_threads_set_watcher (int32_t tid, bool is_running);
 /* Returns whether there were new ones. */

@@ -349,7 +349,7 @@ discard_if_starved (GprofGap gap)
 
       if (!gprof_load (&thread->is_own) &&
           gprof_proc_read_run_delay (gprof_load (&thread->tid)) - watch->earlier_run_delay >
-              (gap.end - gap.start) / 2)
+              (gap.end - gap.start - gap.own_delay) / 2)
         return (GprofGap){ 0 };
     }
   return gap;

@@ -131,9 +131,9 @@ fake_syscall (long number, long a, char *b, long c, long d, long e, long f)
         g_str_has_suffix (b, "/schedstat") ? strtol (b + strlen ("/proc/self/task/"), NULL, 10) : 0;
   else if (number == SYS_read && schedstat_tid != 0 && result > 0)
     result = add_run_delay (b, c, schedstat_tid);
-  if (number == SYS_futex && is_watcher ())
+  if (number == SYS_futex)
     fake_watcher_has_slept = true;
-  if (number == SYS_futex && fake_watcher_is_starved && is_watcher ())
+  if (number == SYS_futex && fake_watcher_is_starved)
     starve ();
   if (number == fake_preemption_after && is_watcher ())
     lose_time (&watcher_run_delay, &fake_preemption_after);

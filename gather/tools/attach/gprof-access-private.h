@@ -4,6 +4,8 @@
 
 /* The text of /proc/PID/NAME, or an empty one. */
 char *gprof_read_process_file (pid_t pid, const char *name, gsize *length);
+/* The kernel's letter for it, or NUL if it is gone. */
+char gprof_read_process_state (pid_t pid);
 
 /* PID itself, unless its first thread has ended and so lost the process's memory; 0 if none is left. */
 pid_t gprof_find_live_thread (pid_t pid);

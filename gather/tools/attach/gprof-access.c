@@ -25,6 +25,14 @@ gprof_read_process_file (pid_t pid, const char *name, gsize *length)
   return g_file_get_contents (path, &text, length, NULL) ? text : g_strdup ("");
 }
 
+char
+gprof_read_process_state (pid_t pid)
+{
+  g_autofree char *stat = gprof_read_process_file (pid, "stat", NULL);
+
+  return *gprof_proc_find_stat_field (stat, 3);
+}
+
 static void
 keep_if_live (int32_t tid, void *data)
 {

@@ -475,8 +475,7 @@ gprof_sampler_free (GprofSampler *self)
 static gboolean
 is_stopped (const GprofSampler *self, pid_t tid)
 {
-  g_autofree char *stat = gprof_read_process_file (tid, "stat", NULL);
-  char state = *gprof_proc_find_stat_field (stat, 3);
+  char state = gprof_read_process_state (tid);
 
   return state == 'T' || (state == 't' && self->n_pending == 0);
 }

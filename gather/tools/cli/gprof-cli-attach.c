@@ -17,7 +17,7 @@
 #include "gprof-cli-capture.h"
 #include "gprof-cli-report.h"
 #include "libgprof/gprof-options-private.h"
-#include "libgprof/recorder/gprof-proc.h"
+#include "libgprof/recorder/signal/gprof-clock.h"
 
 #define LONGEST_WAIT (250 * GPROF_MS)
 #define FREEZE_NOTICE (1100 * GPROF_MS)
@@ -185,9 +185,8 @@ static GprofPeer *
 find_profiler (pid_t pid)
 {
   g_autofree char *maps = gprof_read_process_file (pid, "maps", NULL);
-  g_autofree char *stat = gprof_read_process_file (pid, "stat", NULL);
   g_autofree char *target = g_strdup_printf ("%d", pid);
-  char state = *gprof_proc_find_stat_field (stat, 3);
+  char state = gprof_read_process_state (pid);
 
   if (strstr (maps, "/libgprof-1.so") == NULL || state == '\0' || g_ascii_tolower (state) == 't')
     return NULL;

@@ -30,17 +30,11 @@ settle_pending (GprofHeapTables *tables, int32_t tid, uintptr_t sp)
 {
   GprofHeapIndex *index = gprof_heap_get_index ();
 
+  /* One that stays pending may be complete too, and the process may die before we are sure. */
+  gprof_heap_update_types (tables, tid);
   for (uint32_t i = index->n_pending; i-- > 0;)
-    {
-      GprofHeapEntry *object = &tables->objects[index->pending[i].row];
-
-      if (object->tid != tid)
-        continue;
-      /* One that stays pending may be complete too, and the process may die before we are sure. */
-      update_type (object);
-      if (index->pending[i].sp <= sp)
-        drop_pending (index, i);
-    }
+    if (index->pending[i].sp <= sp && tables->objects[index->pending[i].row].tid == tid)
+      drop_pending (index, i);
   if (index->n_pending == GPROF_HEAP_MAX_PENDING)
     {
       update_type (&tables->objects[index->pending[0].row]);
