@@ -262,7 +262,8 @@ SCENARIO (sleep_without_retrying)
   int epoll = epoll_create1 (0);
   struct epoll_event event;
 
-  for (int i = 0; i < 180; i++)
+  /* Timer ticks skip long stretches of a thread that sleeps this often, so it needs much work. */
+  for (int i = 0; i < 500; i++)
     {
       ordinary_work (0.3);
       CHECK (usleep (200) == 0);
